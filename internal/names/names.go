@@ -1,0 +1,30 @@
+// Package names looks up what users type, and says what they could have typed.
+package names
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Find returns the position of name in known. Letter case matters only where
+// it tells two names apart. what is the kind of thing, for the error.
+func Find(what, name string, known []string) (int, error) {
+	if i := slices.Index(known, name); i >= 0 {
+		return i, nil
+	}
+	alike := func(k string) bool { return strings.EqualFold(k, strings.TrimSpace(name)) }
+	if i := slices.IndexFunc(known, alike); i >= 0 && !slices.ContainsFunc(known[i+1:], alike) {
+		return i, nil
+	}
+	return 0, fmt.Errorf("unknown %s %q: the known ones are %s", what, name, List(known))
+}
+
+// List joins names for a message, cutting a long list short.
+func List(names []string) string {
+	const most = 64
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}

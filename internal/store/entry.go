@@ -1,0 +1,37 @@
+package store
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/gob"
+	"errors"
+	"fmt"
+)
+
+// An entry is the magic, a format version byte, a gob, and the SHA-256 of those three.
+const (
+	magic         = "cfrlab\x00"
+	formatVersion = 1
+)
+
+var errDamaged = errors.New("damaged entry")
+
+func encode(value any) ([]byte, error) {
+	buffer := bytes.NewBuffer(append([]byte(magic), formatVersion))
+	if err := gob.NewEncoder(buffer).Encode(value); err != nil {
+		return nil, err
+	}
+	sum := sha256.Sum256(buffer.Bytes())
+	return append(buffer.Bytes(), sum[:]...), nil
+}
+
+func decode(data []byte, value any) error {
+	end := len(data) - sha256.Size
+	if end <= len(magic) || sha256.Sum256(data[:end]) != [sha256.Size]byte(data[end:]) {
+		return errDamaged
+	}
+	if version := data[len(magic)]; version > formatVersion {
+		return fmt.Errorf("saved in format %d by a newer cfrlab; this one reads format %d, so upgrade it", version, formatVersion)
+	}
+	return gob.NewDecoder(bytes.NewReader(data[len(magic)+1 : end])).Decode(value)
+}

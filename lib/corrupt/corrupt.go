@@ -1,0 +1,152 @@
+// Package corrupt implements the 19 image corruptions of Hendrycks and
+// Dietterich (2019) for images of any size, with the constants and the quirks of
+// the Python package imagecorruptions, on which published results rest.
+package corrupt
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"cfrlab/internal/names"
+	"cfrlab/internal/seed"
+	"cfrlab/internal/store"
+	"cfrlab/lib/picture"
+)
+
+// Severities is the number of severities, which count from 1.
+const Severities = 5
+
+// version must change with any output, because stored results are found by it.
+const version = "1"
+
+// Kind is one corruption.
+type Kind struct {
+	Name   string
+	custom bool
+	// apply takes the severity counted from 0.
+	apply func(w *work, m *picture.Image, level int) *picture.Image
+}
+
+// All lists the 19 corruptions, in the order of imagecorruptions.
+func All() []Kind {
+	return []Kind{
+		{Name: "gaussian_noise", apply: gaussianNoise},
+		{Name: "shot_noise", apply: shotNoise},
+		{Name: "impulse_noise", apply: impulseNoise},
+		{Name: "defocus_blur", apply: defocusBlur},
+		{Name: "glass_blur", apply: glassBlur},
+		{Name: "motion_blur", apply: motionBlur},
+		{Name: "zoom_blur", apply: zoomBlur},
+		{Name: "snow", apply: snow},
+		{Name: "frost", apply: frost},
+		{Name: "fog", apply: fog},
+		{Name: "brightness", apply: brightness},
+		{Name: "contrast", apply: contrast},
+		{Name: "elastic_transform", apply: elasticTransform},
+		{Name: "pixelate", apply: pixelate},
+		{Name: "jpeg_compression", apply: jpegCompression},
+		{Name: "speckle_noise", apply: speckleNoise},
+		{Name: "gaussian_blur", apply: gaussianBlur},
+		{Name: "spatter", apply: spatter},
+		{Name: "saturate", apply: saturate},
+	}
+}
+
+// Papers lists the 16 corruptions of the papers' grid.
+func Papers() []Kind { return All()[:16] }
+
+// Names returns the name of each kind.
+func Names(kinds []Kind) []string {
+	list := make([]string, len(kinds))
+	for i, kind := range kinds {
+		list[i] = kind.Name
+	}
+	return list
+}
+
+// Named returns the named corruptions, each once. "all" names the 19, "noise"
+// the four noises, and no name at all the papers' 16.
+func Named(wanted ...string) ([]Kind, error) {
+	if len(wanted) == 0 {
+		return Papers(), nil
+	}
+	all := All()
+	groups := [][]Kind{all, {all[0], all[1], all[2], all[15]}}
+	for _, kind := range all {
+		groups = append(groups, []Kind{kind})
+	}
+	var kinds []Kind
+	for _, name := range wanted {
+		i, err := names.Find("corruption", name, append([]string{"all", "noise"}, Names(all)...))
+		if err != nil {
+			return nil, err
+		}
+		for _, kind := range groups[i] {
+			if !slices.Contains(Names(kinds), kind.Name) {
+				kinds = append(kinds, kind)
+			}
+		}
+	}
+	return kinds, nil
+}
+
+// New defines a corruption of your own. apply changes a copy of the image in
+// place, and must take its random numbers from rng.
+func New(name string, apply func(m *picture.Image, severity int, rng *rand.Rand)) Kind {
+	return Kind{Name: name, custom: true, apply: func(w *work, m *picture.Image, level int) *picture.Image {
+		out := clone(m)
+		apply(out, level+1, w.Rand)
+		return out
+	}}
+}
+
+// Key identifies what the corruption does. For one of your own it is the hash of the program.
+func (k Kind) Key() (string, error) {
+	if k.custom {
+		hash, err := store.ProgramHash()
+		return k.Name + " " + hash, err
+	}
+	return k.Name + " " + version, nil
+}
+
+// CheckSeverities returns the given severities in order, each once, or all five if none is given.
+func CheckSeverities(severities ...int) ([]int, error) {
+	if len(severities) == 0 {
+		return []int{1, 2, 3, 4, 5}, nil
+	}
+	for _, severity := range severities {
+		if severity < 1 || severity > Severities {
+			return nil, fmt.Errorf("there is no severity %d: they run from 1 to %d", severity, Severities)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(severities))), nil
+}
+
+// Apply returns a corrupted copy of m, whose alpha is kept as it is. The random
+// draws follow from the seed and the image's name alone. The first use of frost
+// installs its photographs.
+func (k Kind) Apply(ctx context.Context, m *picture.Image, severity int, seedValue int64, name string) (*picture.Image, error) {
+	if _, err := CheckSeverities(severity); err != nil {
+		return nil, err
+	}
+	if k.apply == nil || m.W < 1 || m.H < 1 || len(m.Pix) != 3*m.W*m.H {
+		return nil, fmt.Errorf("cannot corrupt %s: it needs a Kind from this package, and 3·W·H samples", name)
+	}
+	w := newWork(seed.Source(seedValue, "corrupt", k.Name, severity, name))
+	defer w.release()
+	if k.Name == "frost" && !k.custom {
+		var err error
+		if w.frost, err = frostPhotograph(ctx, w.IntN(5)); err != nil {
+			return nil, err
+		}
+	}
+	out := k.apply(w, m, severity-1)
+	out.Alpha = slices.Clone(m.Alpha)
+	return out, nil
+}
+
+func clone(m *picture.Image) *picture.Image {
+	return &picture.Image{W: m.W, H: m.H, Pix: slices.Clone(m.Pix)}
+}

@@ -1,0 +1,129 @@
+// Package dataset defines what cfrlab needs of labelled images, and what it
+// derives from any such set. The sets themselves are under cfrlab/datasets.
+package dataset
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"cfrlab/internal/parallel"
+	"cfrlab/internal/seed"
+	"cfrlab/lib/dag"
+	"cfrlab/lib/picture"
+)
+
+// Set is a collection of labelled images of one size. Its methods may be called concurrently.
+type Set interface {
+	Info() Info
+	// Len is the number of images.
+	Len() int
+	// Item describes image i without reading it.
+	Item(i int) Item
+	// Image reads or renders image i.
+	Image(i int) (*picture.Image, error)
+}
+
+// Simulator is a set whose true mechanisms are known.
+type Simulator interface {
+	Set
+	// Counterfactual returns the labels that image i would have had if the
+	// variables numbered in do had been set to those raw values.
+	Counterfactual(i int, do map[int]float64) []float64
+	// Render draws any labels, in raw units.
+	Render(labels []float64) *picture.Image
+}
+
+// Info describes a set.
+type Info struct {
+	Name string
+	// Key must change whenever an image, a label or a split does: stored models are found by it.
+	Key       string
+	W, H      int
+	Variables []Variable
+	Graph     *dag.Graph // over Variables, in their order
+}
+
+// Names lists the variables.
+func (info Info) Names() []string {
+	names := make([]string, len(info.Variables))
+	for i, v := range info.Variables {
+		names[i] = v.Name
+	}
+	return names
+}
+
+// Variable is one labelled cause or effect.
+type Variable struct {
+	Name          string
+	Centre, Scale float64
+}
+
+// Normalise converts a raw label to the units of an intervention's c.
+func (v Variable) Normalise(raw float64) float64 { return (raw - v.Centre) / v.Scale }
+
+// Raw undoes [Variable.Normalise].
+func (v Variable) Raw(c float64) float64 { return v.Centre + c*v.Scale }
+
+// Item is one image's entry.
+type Item struct {
+	Name   string    // its file name, from which its random draws follow
+	Test   bool      // held out from training
+	Labels []float64 // in raw units, one per variable
+}
+
+// Split is a part of a set.
+type Split string
+
+// Validation is a tenth of the images that are not Test, and Train is the rest.
+const (
+	Train      Split = "train"
+	Validation Split = "validation"
+	Test       Split = "test"
+)
+
+// Select returns the numbers of n images of a split, or of all if n is 0 or
+// too many. They are shuffled by name alone, so any n is a fair sample and
+// contains every smaller one.
+func Select(set Set, split Split, n int) []int {
+	var chosen []int
+	rank := make([]uint64, set.Len())
+	for i := range rank {
+		item := set.Item(i)
+		source := seed.Source(0, "select", item.Name)
+		rank[i] = source.Uint64()
+		its := Train
+		if item.Test {
+			its = Test
+		} else if source.Uint64()%10 == 0 {
+			its = Validation
+		}
+		if its == split {
+			chosen = append(chosen, i)
+		}
+	}
+	slices.SortFunc(chosen, func(a, b int) int { return cmp.Compare(rank[a], rank[b]) })
+	if n > 0 && n < len(chosen) {
+		chosen = chosen[:n]
+	}
+	return chosen
+}
+
+// Images reads the numbered images.
+func Images(ctx context.Context, set Set, items []int) ([]*picture.Image, error) {
+	return parallel.Map(ctx, len(items), func(k int) (*picture.Image, error) { return set.Image(items[k]) })
+}
+
+// MeanImage is the mean of up to 512 training images.
+func MeanImage(ctx context.Context, set Set) (*picture.Image, error) {
+	items := Select(set, Train, 512)
+	if len(items) == 0 {
+		return nil, fmt.Errorf("%s has no training images", set.Info().Name)
+	}
+	images, err := Images(ctx, set, items)
+	if err != nil {
+		return nil, err
+	}
+	return picture.Mean(images), nil
+}

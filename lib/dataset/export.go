@@ -1,0 +1,46 @@
+package dataset
+
+import (
+	"context"
+	"path/filepath"
+
+	"cfrlab/internal/parallel"
+	"cfrlab/internal/safefile"
+	"cfrlab/internal/sheet"
+	"cfrlab/lib/progress"
+)
+
+// Export writes every image into dir as a PNG, the graph as graph.dag, and last
+// labels.csv: the file, its split and a column per variable in raw units.
+func Export(ctx context.Context, set Set, dir string) error {
+	info := set.Info()
+	rows := make([][]string, 1+set.Len())
+	rows[0] = []string{"file", "split"}
+	for _, name := range info.Names() {
+		rows[0] = append(rows[0], sheet.Text(name))
+	}
+	task := progress.Start(ctx, "writing "+info.Name, 0, set.Len())
+	err := parallel.For(ctx, set.Len(), func(i int) error {
+		item, split := set.Item(i), Train
+		if item.Test {
+			split = Test
+		}
+		rows[1+i] = []string{sheet.Text(item.Name), string(split)}
+		for _, label := range item.Labels {
+			rows[1+i] = append(rows[1+i], sheet.Number(label))
+		}
+		image, err := set.Image(i)
+		if err != nil {
+			return err
+		}
+		defer task.Step()
+		return image.Write(filepath.Join(dir, item.Name))
+	})
+	if err != nil {
+		return err
+	}
+	if err := safefile.Write(filepath.Join(dir, "graph.dag"), []byte(info.Graph.String())); err != nil {
+		return err
+	}
+	return safefile.Write(filepath.Join(dir, "labels.csv"), sheet.Encode(rows))
+}

@@ -1,0 +1,72 @@
+package features
+
+import (
+	"context"
+
+	"github.com/gomlx/gomlx/core/graph"
+	"github.com/gomlx/gomlx/core/tensors"
+	"github.com/gomlx/gomlx/ml/model"
+
+	"cfrlab/lib/backend"
+	"cfrlab/lib/dataset"
+	"cfrlab/lib/neural"
+	"cfrlab/lib/picture"
+)
+
+// Tuned is a small network that is trained to read a data set's labels off its
+// clean images. Its last hidden layer, of 64 numbers, is the features.
+type Tuned struct {
+	key              string
+	patches          neural.Patches
+	features, labels *neural.Function
+}
+
+// Tune returns the extractor of set from the store, or trains it. Its seed is
+// fixed, so that models of every seed are measured on one scale.
+func Tune(ctx context.Context, set dataset.Set, on backend.Name) (*Tuned, error) {
+	info := set.Info()
+	t := &Tuned{patches: neural.PatchesFor(info.W, info.H)}
+	features := func(s *model.Scope, in []*graph.Node) *graph.Node {
+		return t.patches.Read(s, neural.Unit(in[0]), 16, 128, 64)
+	}
+	labels := func(s *model.Scope, in []*graph.Node) *graph.Node {
+		return neural.Output(s.At("labels"), features(s, in), len(info.Variables))
+	}
+	trained, err := neural.Train(ctx, neural.Job{
+		Title: "the tuned features (" + info.Name + ")", Kind: "extractor", Version: "tuned 1",
+		// No model is likely to have this seed, and so to start from the same first layers.
+		Set: set, Seed: -0x7475, Backend: on,
+		Schedule: neural.Schedule{Steps: 1500, Batch: 32, Rate: 0.003},
+		Loss: func(s *model.Scope, batch neural.Batch) []neural.Term {
+			return []neural.Term{{Name: "labels", Value: neural.SquaredError(labels(s, []*graph.Node{batch.Images}), batch.Labels)}}
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	t.key = trained.Key
+	t.features = neural.NewFunction(trained.Backend, trained.Weights, features)
+	t.labels = neural.NewFunction(trained.Backend, trained.Weights, labels)
+	return t, nil
+}
+
+// Name is "tuned".
+func (t *Tuned) Name() string { return "tuned" }
+
+// Key identifies the weights.
+func (t *Tuned) Key() string { return t.key }
+
+// Size is the data set's.
+func (t *Tuned) Size() (w, h int) { return t.patches.W, t.patches.H }
+
+// Extract implements [Extractor].
+func (t *Tuned) Extract(ctx context.Context, batch *tensors.Tensor, n int) ([][]float64, error) {
+	return t.features.Rows(ctx, n, batch)
+}
+
+// Labels reads the normalised labels off images.
+func (t *Tuned) Labels(ctx context.Context, images []*picture.Image) ([][]float64, error) {
+	return neural.Apply(images, t.patches.W, t.patches.H, func(batch *tensors.Tensor, n int) ([][]float64, error) {
+		return t.labels.Rows(ctx, n, batch)
+	})
+}

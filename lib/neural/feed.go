@@ -1,0 +1,91 @@
+package neural
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/gomlx/gomlx/core/tensors"
+
+	"cfrlab/internal/seed"
+	"cfrlab/lib/dataset"
+	"cfrlab/lib/picture"
+)
+
+// feed makes training batches. A batch follows from its step's number alone,
+// so a resumed run sees what an undisturbed one would.
+type feed struct {
+	job   Job
+	items []int
+	// labels are normalised, a row per item.
+	labels [][]float32
+
+	epoch int
+	order []int
+}
+
+func newFeed(job Job) (*feed, error) {
+	job.Set = dataset.Remember(job.Set)
+	info := job.Set.Info()
+	f := &feed{job: job, items: dataset.Select(job.Set, dataset.Train, 0), epoch: -1}
+	if len(f.items) < 2 {
+		return nil, fmt.Errorf("%s has %d training images: at least two are needed", info.Name, len(f.items))
+	}
+	for _, i := range f.items {
+		row := make([]float32, len(info.Variables))
+		for v, raw := range job.Set.Item(i).Labels {
+			row[v] = float32(info.Variables[v].Normalise(raw))
+		}
+		f.labels = append(f.labels, row)
+	}
+	return f, nil
+}
+
+// background is the median level of some training images, from 0 to 1.
+func (f *feed) background(ctx context.Context) (float32, error) {
+	images, err := dataset.Images(ctx, f.job.Set, f.items[:min(64, len(f.items))])
+	if err != nil {
+		return 0, err
+	}
+	var counts [256]int
+	total := 0
+	for _, image := range images {
+		total += len(image.Pix)
+		for _, p := range image.Pix {
+			counts[p]++
+		}
+	}
+	level := 0
+	for below := counts[0]; 2*below < total; below += counts[level] {
+		level++
+	}
+	return float32(level) / 255, nil
+}
+
+// batch returns the images, labels and normal draws of a step.
+func (f *feed) batch(step int) ([]*tensors.Tensor, error) {
+	info, size := f.job.Set.Info(), f.job.Batch
+	images := make([]*picture.Image, size)
+	var labels []float32
+	for row := range images {
+		position := step*size + row
+		if epoch := position / len(f.items); epoch != f.epoch {
+			f.epoch, f.order = epoch, seed.Rand(f.job.Seed, "epoch", epoch).Perm(len(f.items))
+		}
+		k := f.order[position%len(f.items)]
+		labels = append(labels, f.labels[k]...)
+		var err error
+		if images[row], err = f.job.Set.Image(f.items[k]); err != nil {
+			return nil, err
+		}
+	}
+	rng := seed.Rand(f.job.Seed, "draws", step)
+	draws := make([]float32, size*max(1, f.job.Draws))
+	for i := range draws {
+		draws[i] = float32(rng.NormFloat64())
+	}
+	return []*tensors.Tensor{
+		Pack(images, size, info.W, info.H),
+		tensors.FromFlatDataAndDimensions(labels, size, len(info.Variables)),
+		tensors.FromFlatDataAndDimensions(draws, size, len(draws)/size),
+	}, nil
+}

@@ -1,0 +1,99 @@
+// Package neural is what every network of cfrlab shares on top of GoMLX: seeded
+// layers, the training loop, and running a trained network on images.
+//
+// Layers build graphs and so, like all of GoMLX's, panic on a wrong shape.
+// [Train] and [Function.Call] turn that into an error.
+package neural
+
+import (
+	"math"
+
+	"github.com/gomlx/compute"
+	"github.com/gomlx/compute/shapes"
+	"github.com/gomlx/gomlx/core/graph"
+	"github.com/gomlx/gomlx/ml/layers/activation"
+	"github.com/gomlx/gomlx/ml/model"
+	"github.com/gomlx/gomlx/ml/nn"
+
+	"cfrlab/internal/seed"
+)
+
+// seedParam is where a store keeps the seed of its first weights.
+const seedParam = "cfrlab_seed"
+
+// Weight returns the named weight of scope s, with the type of like. It starts
+// normal with the given deviation, drawn from the seed and its path alone, so
+// every backend starts from the same network.
+func Weight(s *model.Scope, name string, like *graph.Node, deviation float64, dims ...int) *graph.Node {
+	v := s.GetVariable(name)
+	if v == nil {
+		rng := seed.Rand(model.GetParamOr(s, seedParam, int64(0)), "weight", s.Scope(), name)
+		values := make([]float32, shapes.Make(like.DType(), dims...).Size())
+		for i := range values {
+			values[i] = float32(deviation * rng.NormFloat64())
+		}
+		v = s.VariableWithValue(name, Array{dims, values}.tensor(like.DType()))
+	}
+	return v.NodeValue(like.Graph())
+}
+
+// Dense maps the rows of x to width numbers each, through an activation.
+func Dense(s *model.Scope, x *graph.Node, width int, act activation.Type) *graph.Node {
+	return dense(s, x, width, act, math.Sqrt2)
+}
+
+// Output is a linear layer that starts near 0, as a network's last layer should.
+func Output(s *model.Scope, x *graph.Node, width int) *graph.Node {
+	return dense(s, x, width, activation.TypeNone, 0.1)
+}
+
+func dense(s *model.Scope, x *graph.Node, width int, act activation.Type, gain float64) *graph.Node {
+	inputs := x.Shape().Dim(-1)
+	weights := Weight(s, "weights", x, gain/math.Sqrt(float64(inputs)), inputs, width)
+	return nn.Dense(x, weights, Weight(s, "bias", x, 0, width), compute.DenseLayoutInputOutputs, act)
+}
+
+// Hidden is a stack of SiLU layers of the given widths.
+func Hidden(s *model.Scope, x *graph.Node, widths ...int) *graph.Node {
+	for i, width := range widths {
+		x = Dense(s.At("hidden%d", i), x, width, activation.TypeSilu)
+	}
+	return x
+}
+
+// Waves returns each column of x beside its sines and cosines at the given
+// number of frequencies. A small network learns sharp functions of a latent from
+// these in a fraction of the steps (Tancik et al. 2020).
+func Waves(x *graph.Node, frequencies int) *graph.Node {
+	const step = 1.5 // the slowest wave is longer than the labels' range of about -2 to 2
+	columns := x.Shape().Dim(1)
+	rates, phases := make([][]float64, columns), make([]float64, 2*frequencies*columns)
+	for c := range rates {
+		rates[c] = make([]float64, len(phases))
+		for f := range frequencies {
+			at := 2 * (c*frequencies + f)
+			rates[c][at], rates[c][at+1], phases[at+1] = float64(f+1)*step, float64(f+1)*step, math.Pi/2
+		}
+	}
+	angles := graph.Add(graph.MatMul(x, graph.ConstAs(x, rates)), graph.ConstAs(x, [][]float64{phases}))
+	return graph.Concatenate([]*graph.Node{x, graph.Sin(angles)}, 1)
+}
+
+// SquaredError is the squared distance between the rows of a and b, averaged over rows.
+func SquaredError(a, b *graph.Node) *graph.Node {
+	return graph.DivScalar(graph.ReduceAllSum(graph.Square(graph.Sub(a, b))), a.Shape().Dim(0))
+}
+
+// ClippedError is the mean loss of levels that will be clipped to 0..1. Its
+// gradient is that of the squared error after clipping, but never 0 for a wrong
+// pixel. Overshooting white or black costs nothing, which keeps edges sharp.
+func ClippedError(levels, target *graph.Node) *graph.Node {
+	clipped := graph.StopGradient(graph.ClipScalar(levels, 0, 1))
+	miss := graph.Sub(clipped, target)
+	return graph.ReduceAllMean(graph.Mul(miss, graph.Add(miss, graph.MulScalar(graph.Sub(levels, clipped), 2))))
+}
+
+// Columns returns n columns of x, starting at first.
+func Columns(x *graph.Node, first, n int) *graph.Node {
+	return graph.Slice(x, graph.AxisRange(), graph.AxisRange(first, first+n))
+}

@@ -1,0 +1,106 @@
+package neural
+
+import (
+	"math"
+
+	"github.com/gomlx/compute"
+	"github.com/gomlx/gomlx/core/graph"
+	"github.com/gomlx/gomlx/ml/layers/activation"
+	"github.com/gomlx/gomlx/ml/model"
+	"github.com/gomlx/gomlx/ml/nn"
+)
+
+// Patches cuts images of one size into squares. A dense layer over the squares
+// is a strided convolution done as one matrix product, which a CPU runs several
+// times faster than a convolution.
+type Patches struct {
+	W, H int // of the image
+	Side int
+}
+
+// PatchesFor chooses squares that cut a w×h image into at most 12×12.
+func PatchesFor(w, h int) Patches {
+	return Patches{w, h, max(4, (max(w, h)+11)/12)}
+}
+
+func (p Patches) grid() (rows, columns int) {
+	return (p.H + p.Side - 1) / p.Side, (p.W + p.Side - 1) / p.Side
+}
+
+// Count is the number of squares in an image.
+func (p Patches) Count() int {
+	rows, columns := p.grid()
+	return rows * columns
+}
+
+// Size is the number of values in a square.
+func (p Patches) Size() int { return 3 * p.Side * p.Side }
+
+// Cut turns [batch, H, W, 3] into [batch·Count, Size], padding with 0.
+func (p Patches) Cut(images *graph.Node) *graph.Node {
+	rows, columns := p.grid()
+	if rows*p.Side != p.H || columns*p.Side != p.W {
+		images = graph.Pad(images, graph.ScalarZero(images.Graph(), images.DType()),
+			compute.PadAxis{}, compute.PadAxis{End: rows*p.Side - p.H}, compute.PadAxis{End: columns*p.Side - p.W}, compute.PadAxis{})
+	}
+	squares := graph.Transpose(graph.Reshape(images, -1, p.Side, columns, 3*p.Side), 1, 2)
+	return graph.Reshape(squares, -1, p.Size())
+}
+
+// Join undoes [Patches.Cut].
+func (p Patches) Join(squares *graph.Node) *graph.Node {
+	rows, columns := p.grid()
+	images := graph.Transpose(graph.Reshape(squares, -1, columns, p.Side, 3*p.Side), 1, 2)
+	images = graph.Reshape(images, -1, rows*p.Side, columns*p.Side, 3)
+	if rows*p.Side != p.H || columns*p.Side != p.W {
+		images = graph.Slice(images, graph.AxisRange(), graph.AxisRange(0, p.H), graph.AxisRange(0, p.W))
+	}
+	return images
+}
+
+// Read is the trunk of every small network that looks at an image: channels
+// numbers a square, then hidden layers of the given widths over all of them.
+func (p Patches) Read(s *model.Scope, images *graph.Node, channels int, widths ...int) *graph.Node {
+	// Centred values keep a plain background from swamping the first layer.
+	squares := graph.Sub(p.Cut(images), Background(s, images))
+	codes := Dense(s.At("patch"), squares, channels, activation.TypeSilu)
+	return Hidden(s, graph.Reshape(codes, -1, p.Count()*channels), widths...)
+}
+
+// Paint is the small decoder. Each latent has a network of its own, which says
+// what it adds to every square; one shared network turns a square's sum into
+// levels, laid out as by [Patches.Cut].
+//
+// footprint is a group lasso over how much each latent touches each square. As
+// a penalty it keeps a latent from drawing what merely correlates with it.
+func (p Patches) Paint(s *model.Scope, latents []*graph.Node) (levels, footprint *graph.Node) {
+	const frequencies, width, channels = 8, 64, 16
+	var hidden []*graph.Node
+	for i, latent := range latents {
+		hidden = append(hidden, Hidden(s.At("latent%d", i), Waves(latent, frequencies), 2*width, width))
+	}
+	all := graph.Concatenate(hidden, 1)
+	place := Weight(s, "place", all, 0.01, len(latents)*width, p.Count()*channels)
+	codes := nn.Dense(all, place, Weight(s, "still", all, 0, p.Count()*channels), compute.DenseLayoutInputOutputs)
+	squares := Dense(s.At("patch"), graph.Reshape(codes, -1, channels), width, activation.TypeRelu)
+
+	output := s.At("output")
+	bias := graph.Add(Weight(output, "bias", all, 0, p.Size()), Background(s, all))
+	levels = nn.Dense(squares, Weight(output, "weights", all, 0.1/math.Sqrt(width), width, p.Size()), bias, compute.DenseLayoutInputOutputs)
+
+	energy := graph.ReduceSum(graph.Reshape(graph.Square(place), len(latents), width, -1), 1)
+	norms := graph.Sqrt(graph.AddScalar(graph.ReduceSum(graph.Reshape(energy, -1, channels), 1), 1e-8))
+	return levels, graph.DivScalar(graph.ReduceAllSum(norms), p.Count())
+}
+
+// backgroundPath holds the median level of the training images.
+const backgroundPath = "/background"
+
+// Background is the median level of the training images, from 0 to 1.
+func Background(s *model.Scope, like *graph.Node) *graph.Node {
+	v := s.Store().GetVariable(backgroundPath)
+	if v == nil {
+		return graph.Scalar(like.Graph(), like.DType(), 0.5)
+	}
+	return graph.ConvertDType(v.NodeValue(like.Graph()), like.DType())
+}

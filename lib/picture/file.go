@@ -1,0 +1,72 @@
+package picture
+
+import (
+	"bytes"
+	"fmt"
+	"image"
+	"image/png"
+	"io"
+	"os"
+	"sync"
+
+	"github.com/disintegration/imaging"
+	_ "golang.org/x/image/webp" // imaging registers the other formats
+
+	"cfrlab/internal/safefile"
+)
+
+// MaxPixels is the size of the largest image that [Read] accepts.
+const MaxPixels = 64_000_000
+
+// Read decodes a PNG, JPEG, GIF, BMP, TIFF or WebP file, upright by its EXIF tag.
+func Read(path string) (*Image, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	broken := func(err error) error {
+		return fmt.Errorf("%s is not a readable image (%w): replace or remove it", path, err)
+	}
+	header, _, err := image.DecodeConfig(file)
+	if err != nil {
+		return nil, broken(err)
+	}
+	if pixels := float64(header.Width) * float64(header.Height); pixels > MaxPixels || pixels == 0 {
+		return nil, fmt.Errorf("%s is %d×%d pixels: an image must have from 1 pixel to the limit of %d megapixels",
+			path, header.Width, header.Height, MaxPixels/1_000_000)
+	}
+	if _, err := file.Seek(0, io.SeekStart); err != nil {
+		return nil, err
+	}
+	decoded, err := imaging.Decode(file, imaging.AutoOrientation(true))
+	if err != nil {
+		return nil, broken(err)
+	}
+	return From(decoded), nil
+}
+
+// PNG encodes m.
+func (m *Image) PNG() []byte {
+	var file bytes.Buffer
+	// Encoding into memory fails only for an empty image, which then has no file.
+	_ = encoder.Encode(&file, m.NRGBA())
+	return file.Bytes()
+}
+
+// Write saves m as a PNG file, creating its folder.
+func (m *Image) Write(path string) error {
+	return safefile.Write(path, m.PNG())
+}
+
+// Without the pool, most of the time for a small image goes to allocating the compressor.
+var encoder = png.Encoder{CompressionLevel: png.BestSpeed, BufferPool: &bufferPool{}}
+
+type bufferPool struct{ pool sync.Pool }
+
+func (p *bufferPool) Get() *png.EncoderBuffer {
+	buffer, _ := p.pool.Get().(*png.EncoderBuffer)
+	return buffer
+}
+
+func (p *bufferPool) Put(buffer *png.EncoderBuffer) { p.pool.Put(buffer) }

@@ -1,0 +1,115 @@
+package picture
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cfrlab/internal/parallel"
+)
+
+// File is an image file that [List] found.
+type File struct {
+	Path string // where to read it
+	Name string // its identity: the path below the listed folder, with slashes
+}
+
+// Stem is the name without its extension.
+func (f File) Stem() string { return strings.TrimSuffix(f.Name, path.Ext(f.Name)) }
+
+var extensions = []string{".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp"}
+
+// List returns the file at root, or the images in the folder root and its
+// subfolders, in order of name. Hidden files and other kinds of file are passed over.
+func List(root string) ([]File, error) {
+	return list(root, nil)
+}
+
+func list(root string, skip fs.FileInfo) ([]File, error) {
+	info, err := os.Stat(root)
+	if err != nil {
+		return nil, err
+	}
+	if !info.IsDir() {
+		return []File{{root, filepath.Base(root)}}, nil
+	}
+	var files []File
+	var walk func(dir string, above []fs.FileInfo) error
+	walk = func(dir string, above []fs.FileInfo) error {
+		entries, err := os.ReadDir(filepath.Join(root, dir))
+		if err != nil {
+			return err
+		}
+		for _, entry := range entries {
+			file := File{filepath.Join(root, dir, entry.Name()), path.Join(dir, entry.Name())}
+			if strings.HasPrefix(entry.Name(), ".") {
+				continue
+			}
+			// Data sets are often linked in, so follow links, but not round a loop.
+			if !entry.Type().IsRegular() {
+				if info, err := os.Stat(file.Path); err == nil && info.IsDir() {
+					if !slices.ContainsFunc(above, func(a fs.FileInfo) bool { return os.SameFile(a, info) }) {
+						err = walk(file.Name, append(above, info))
+					}
+					if err != nil {
+						return err
+					}
+					continue
+				}
+			}
+			if slices.Contains(extensions, strings.ToLower(path.Ext(file.Name))) {
+				files = append(files, file)
+			}
+		}
+		return nil
+	}
+	if err := walk("", []fs.FileInfo{info, skip}); err != nil {
+		return nil, err
+	}
+	if len(files) == 0 {
+		return nil, fmt.Errorf("%s holds no image (%s)", root, strings.Join(extensions, " "))
+	}
+	return files, nil
+}
+
+// ListFor is [List] for work that writes <stem>.png under the folder out. It
+// leaves out of the list what lies in out, and refuses work in which one output
+// would replace another, or an input.
+func ListFor(root, out string) ([]File, error) {
+	outInfo, _ := os.Stat(out) // a folder that is not there yet holds no input
+	files, err := list(root, outInfo)
+	if err != nil {
+		return nil, err
+	}
+	byStem := make(map[string]File, len(files))
+	for _, file := range files {
+		if other, taken := byStem[file.Stem()]; taken {
+			return nil, fmt.Errorf("%s and %s would both be written as %s.png: rename one", other.Path, file.Path, file.Stem())
+		}
+		byStem[file.Stem()] = file
+	}
+	inputDir := root
+	if files[0].Path == root {
+		inputDir = filepath.Dir(root)
+	}
+	if inputInfo, err := os.Stat(inputDir); err == nil && os.SameFile(inputInfo, outInfo) {
+		return nil, fmt.Errorf("the output folder %s holds the input: name another, so that no image is overwritten", out)
+	}
+	return files, nil
+}
+
+// ReadFitted reads files, and [Image.Fit]s each to w×h.
+func ReadFitted(ctx context.Context, files []File, w, h int) ([]*Image, error) {
+	return parallel.Map(ctx, len(files), func(i int) (*Image, error) {
+		m, err := Read(files[i].Path)
+		if err != nil {
+			return nil, err
+		}
+		return m.Fit(w, h), nil
+	})
+}

@@ -1,0 +1,105 @@
+// Package progress carries news of long work from the library to whoever
+// shows it, through the context. Without a listener the library is silent.
+package progress
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+)
+
+// Event is a note, or the state of a task if Total is above 0.
+type Event struct {
+	Text        string
+	Done, Total int
+	Elapsed     time.Duration
+	Left        time.Duration // an estimate; 0 while unknown
+	Curve       Curve         // the losses so far, if the task is training
+}
+
+// Curve is the history of a training run.
+type Curve struct {
+	Terms  []string    // the names of the loss terms
+	Steps  []int       // the step at the end of each record
+	Losses [][]float64 // per record, the mean of each term since the record before
+}
+
+// Finished reports whether e is the last event of a task.
+func (e Event) Finished() bool { return e.Total > 0 && e.Done >= e.Total }
+
+// String is the event as one line.
+func (e Event) String() string {
+	switch {
+	case e.Total == 0:
+		return e.Text
+	case e.Finished():
+		return fmt.Sprintf("%s: done in %v", e.Text, e.Elapsed.Round(100*time.Millisecond))
+	case e.Left == 0:
+		return fmt.Sprintf("%s: %d of %d", e.Text, e.Done, e.Total)
+	}
+	return fmt.Sprintf("%s: %d of %d, %v left", e.Text, e.Done, e.Total, e.Left.Round(time.Second))
+}
+
+type listenerKey struct{}
+
+// With returns a context whose work reports to listen, one event at a time.
+func With(ctx context.Context, listen func(Event)) context.Context {
+	var mu sync.Mutex
+	return context.WithValue(ctx, listenerKey{}, func(e Event) {
+		mu.Lock()
+		defer mu.Unlock()
+		listen(e)
+	})
+}
+
+func send(ctx context.Context, e Event) {
+	if listen, ok := ctx.Value(listenerKey{}).(func(Event)); ok {
+		listen(e)
+	}
+}
+
+// Note reports one line.
+func Note(ctx context.Context, format string, args ...any) {
+	send(ctx, Event{Text: fmt.Sprintf(format, args...)})
+}
+
+// Task counts the steps of one piece of work, and reports about once a second.
+// Its methods may be called concurrently.
+type Task struct {
+	mu            sync.Mutex
+	send          func(Event)
+	state         Event
+	resumedAt     int
+	start, latest time.Time
+}
+
+// Start begins a task of total steps, done of which were finished earlier.
+func Start(ctx context.Context, text string, done, total int) *Task {
+	now := time.Now()
+	return &Task{
+		send:  func(e Event) { send(ctx, e) },
+		state: Event{Text: text, Done: done, Total: total}, resumedAt: done, start: now, latest: now,
+	}
+}
+
+// SetCurve attaches a loss curve to the events that follow.
+func (t *Task) SetCurve(curve Curve) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.state.Curve = curve
+}
+
+// Step counts one finished step.
+func (t *Task) Step() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	e := &t.state
+	e.Done++
+	if now := time.Now(); e.Finished() || now.Sub(t.latest) >= time.Second {
+		t.latest = now
+		e.Elapsed = now.Sub(t.start)
+		e.Left = e.Elapsed / time.Duration(e.Done-t.resumedAt) * time.Duration(e.Total-e.Done)
+		t.send(*e)
+	}
+}

@@ -1,0 +1,156 @@
+// Package results holds what a robustness study measured, and summarises and
+// saves it. It needs no backend.
+package results
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"cfrlab/lib/ers"
+	"cfrlab/lib/picture"
+)
+
+// None is the intervention of plain reconstruction.
+const None = "none"
+
+// Study is a finished grid. One study has one extractor and one N, so its distances can be compared.
+type Study struct {
+	Setting
+	Scores     *ers.Scores        // of the graph that the models were given
+	Importance map[string]float64 // spatial importance, by intervention
+	Cards      []Card             // one per model and seed
+	Rows       []Row
+}
+
+// Setting is what every figure of a study is conditional on.
+type Setting struct {
+	Dataset       string   `json:"dataset"`
+	DatasetKey    string   `json:"dataset_key"`
+	Graph         string   `json:"graph"`
+	Profile       string   `json:"profile"`
+	Backend       string   `json:"backend"`
+	Features      string   `json:"features"`
+	FeaturesKey   string   `json:"features_key"`
+	N             int      `json:"n"`
+	C             float64  `json:"c"`
+	Models        []string `json:"models"`
+	Seeds         []int64  `json:"seeds"`
+	Interventions []string `json:"interventions"` // the variables, then None
+	Corruptions   []string `json:"corruptions"`
+	Severities    []int    `json:"severities"`
+}
+
+// Row is one cell of the grid: the Fréchet distance between the counterfactuals
+// of corrupted and of clean images. Lower is more robust.
+type Row struct {
+	Model        string
+	Seed         int64
+	Intervention string
+	Corruption   string
+	Severity     int
+	Distance     float64
+	Scaled       float64 // Distance × the intervention's spatial importance
+}
+
+// Card says whether a model is any good. One that ignores its input is
+// perfectly robust, so no robustness figure means anything without this.
+type Card struct {
+	Model string `json:"model"`
+	Seed  int64  `json:"seed"`
+	Key   string `json:"key"`
+	// Reconstruction and MeanImage are the mean absolute errors of the model and
+	// of always answering with the mean image, in levels of 0 to 255.
+	Reconstruction float64 `json:"reconstruction_error"`
+	MeanImage      float64 `json:"mean_image_error"`
+	// Collapsed says that reconstructions vary less than a quarter as much as the images do.
+	Collapsed bool     `json:"collapsed"`
+	Effects   []Effect `json:"interventions"`
+	// Learned is the graph with the model's own edge weights, if it has any.
+	Learned string `json:"learned_graph,omitempty"`
+	// Examples holds a few inputs, their reconstructions, and then their counterfactuals by variable.
+	Examples [][]*picture.Image `json:"-"`
+}
+
+// Effect is the quality of the counterfactuals of one variable.
+type Effect struct {
+	Variable string  `json:"variable"`
+	C        float64 `json:"c"`
+	// Error is the distance to the true counterfactual over the input's distance
+	// to it: 0 is perfect and 1 is doing nothing. It is nil where no truth is known.
+	Error *float64 `json:"counterfactual_error"`
+	// Miss is the effectiveness: the mean distance from c of the variable as the
+	// tuned network reads it off the counterfactual, in normalised units.
+	Miss float64 `json:"effectiveness_error"`
+}
+
+// Filter chooses rows. An empty field chooses all.
+type Filter struct {
+	Model        string
+	Intervention string
+	Corruptions  []string
+	Severity     int
+	Scaled       bool // take Scaled, and not Distance
+}
+
+// Spread returns the mean of the chosen rows, and the standard deviation over
+// severities of that mean, as the papers report. With no rows the mean is NaN.
+func (s *Study) Spread(f Filter) (mean, deviation float64) {
+	bySeverity := map[int][]float64{}
+	for _, r := range s.Rows {
+		if (f.Model == "" || f.Model == r.Model) && (f.Intervention == "" || f.Intervention == r.Intervention) &&
+			(f.Corruptions == nil || slices.Contains(f.Corruptions, r.Corruption)) && (f.Severity == 0 || f.Severity == r.Severity) {
+			value := r.Distance
+			if f.Scaled {
+				value = r.Scaled
+			}
+			bySeverity[r.Severity] = append(bySeverity[r.Severity], value)
+		}
+	}
+	var means []float64
+	for _, severity := range s.Severities {
+		if values := bySeverity[severity]; values != nil {
+			means = append(means, stat.Mean(values, nil))
+		}
+	}
+	switch len(means) {
+	case 0:
+		return math.NaN(), 0
+	case 1:
+		return means[0], 0
+	}
+	return stat.MeanStdDev(means, nil)
+}
+
+// Noises lists the study's noise corruptions, which are the ones that ERS speaks of.
+func (s *Study) Noises() []string {
+	noises := []string{}
+	for _, name := range s.Corruptions {
+		if slices.Contains([]string{"gaussian_noise", "shot_noise", "impulse_noise", "speckle_noise"}, name) {
+			noises = append(noises, name)
+		}
+	}
+	return noises
+}
+
+// Collapsed reports whether the model collapsed for any seed.
+func (s *Study) Collapsed(model string) bool {
+	return slices.ContainsFunc(s.Cards, func(c Card) bool { return c.Model == model && c.Collapsed })
+}
+
+// Label is the model's name, with a warning if it collapsed.
+func (s *Study) Label(model string) string {
+	if s.Collapsed(model) {
+		return model + " (collapsed)"
+	}
+	return model
+}
+
+// Do is how an intervention is written.
+func Do(intervention string) string {
+	if intervention == None {
+		return "reconstruction"
+	}
+	return "do(" + intervention + ")"
+}

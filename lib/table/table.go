@@ -1,0 +1,85 @@
+// Package table shows rows of results, the same in a terminal, a notebook and a report.
+package table
+
+import (
+	"html"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+)
+
+// Table is text in rows and columns, with notes below.
+type Table struct {
+	Title  string
+	Header []string
+	Rows   [][]string
+	Notes  []string
+}
+
+// String lays the table out for a terminal.
+func (t Table) String() string {
+	var text strings.Builder
+	if t.Title != "" {
+		text.WriteString(Printable(t.Title) + "\n\n")
+	}
+	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range append([][]string{t.Header}, t.Rows...) {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = Printable(cell)
+		}
+		_, _ = columns.Write([]byte(strings.Join(cells, "\t") + "\n")) // writing to memory cannot fail
+	}
+	_ = columns.Flush()
+	for i, note := range t.Notes {
+		if i == 0 {
+			text.WriteString("\n")
+		}
+		text.WriteString(Printable(note) + "\n")
+	}
+	return text.String()
+}
+
+// Printable escapes the characters in a user's text that a terminal would obey.
+func Printable(s string) string {
+	if !strings.ContainsFunc(s, unicode.IsControl) {
+		return s
+	}
+	quoted := strconv.Quote(s)
+	return quoted[1 : len(quoted)-1]
+}
+
+// maxRows keeps the table of a huge graph from freezing a page.
+const maxRows = 200
+
+// HTML lays the table out for a page. The classes keep MathJax off users' names.
+func (t Table) HTML() string {
+	var page strings.Builder
+	page.WriteString(`<div class="cfr-table tex2jax_ignore mathjax_ignore">`)
+	if t.Title != "" {
+		page.WriteString("<p><b>" + html.EscapeString(t.Title) + "</b></p>")
+	}
+	row := func(tag string, cells []string) {
+		page.WriteString("<tr>")
+		for _, cell := range cells {
+			page.WriteString("<" + tag + ` style="text-align:left">` + html.EscapeString(cell) + "</" + tag + ">")
+		}
+		page.WriteString("</tr>")
+	}
+	page.WriteString(`<table style="margin:0 0 .6em 0"><thead>`)
+	row("th", t.Header)
+	page.WriteString("</thead><tbody>")
+	for _, cells := range t.Rows[:min(len(t.Rows), maxRows)] {
+		row("td", cells)
+	}
+	page.WriteString("</tbody></table>")
+	if more := len(t.Rows) - maxRows; more > 0 {
+		page.WriteString("<p>and " + strconv.Itoa(more) + " more rows</p>")
+	}
+	for _, note := range t.Notes {
+		page.WriteString(`<p style="margin:0 0 .2em 0;font-size:90%">` + html.EscapeString(note) + "</p>")
+	}
+	page.WriteString("</div>")
+	return page.String()
+}
