@@ -17,10 +17,11 @@ import (
 
 	"cfrlab/internal/names"
 	"cfrlab/internal/setup"
+	"cfrlab/lib/progress"
 )
 
 // Name names a backend. The empty name is CFRLAB_BACKEND, or else CUDA where
-// there is an NVIDIA GPU, or else CPU.
+// there is an NVIDIA GPU, or else Go, which is the faster on a CPU if built with [SIMD], or else CPU.
 type Name string
 
 // The backends.
@@ -45,6 +46,8 @@ func (n Name) Resolve() (Name, error) {
 	fallback := CPU
 	if HasGPU() {
 		fallback = CUDA
+	} else if SIMD {
+		fallback = Go
 	}
 	known := []string{string(CUDA), string(CPU), string(Go)}
 	i, err := names.Find("backend", cmp.Or(string(n), os.Getenv("CFRLAB_BACKEND"), string(fallback)), known)
@@ -78,6 +81,9 @@ func (n Name) open(ctx context.Context) (b compute.Backend, err error) {
 	part, options := setup.XLACPU, ",shared_buffers"
 	switch n {
 	case Go:
+		if !SIMD {
+			progress.Note(ctx, "this build lacks GOEXPERIMENT=simd, so the go backend is 40 times slower than it could be")
+		}
 		return gobackend.New("no_probe") // the probe takes half a gigabyte
 	case CUDA:
 		if !HasGPU() {

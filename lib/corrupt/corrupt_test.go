@@ -54,7 +54,9 @@ func TestDrawsFollowTheSeedAndTheName(t *testing.T) {
 	m := random(64, 64)
 	fixed := []string{"defocus_blur", "zoom_blur", "brightness", "contrast", "pixelate", "jpeg_compression", "gaussian_blur", "saturate"}
 	for _, kind := range corrupt.All() {
-		run := func(seed int64, name string) []byte { return testkit.Must(kind.Apply(t.Context(), m, 3, seed, name)).Pix }
+		run := func(seed int64, name string) []byte {
+			return testkit.Must(kind.Apply(t.Context(), m, 3, seed, name)).Pix
+		}
 		want := slices.Contains(fixed, kind.Name)
 		if bytes.Equal(run(0, "a"), run(1, "a")) != want || bytes.Equal(run(0, "a"), run(0, "b")) != want {
 			t.Errorf("%s: independent of the seed and the name should be %v", kind.Name, want)

@@ -127,3 +127,8 @@ func MeanImage(ctx context.Context, set Set) (*picture.Image, error) {
 	}
 	return picture.Mean(images), nil
 }
+
+// Sample returns the first n test images, in the order of [Select].
+func Sample(ctx context.Context, set Set, n int) ([]*picture.Image, error) {
+	return Images(ctx, set, Select(set, Test, n))
+}

@@ -84,7 +84,9 @@ func reconstruction(ctx context.Context, m *models.Model, inputs []*picture.Imag
 	if err != nil {
 		return card, err
 	}
-	variation := func(images []*picture.Image) float64 { return difference(images, []*picture.Image{picture.Mean(images)}) }
+	variation := func(images []*picture.Image) float64 {
+		return difference(images, []*picture.Image{picture.Mean(images)})
+	}
 	shown := min(examples, len(inputs))
 	card = results.Card{
 		Model: m.Config.Model, Seed: m.Config.Seed, Key: m.Key,

@@ -1,0 +1,25 @@
+export GOTOOLCHAIN := go1.27.3
+export GOEXPERIMENT := simd
+
+.PHONY: lab test build lint browser-test bench
+
+# Set up whatever is missing, and open JupyterLab. LAB_FLAGS go to `cfrlab lab`.
+lab: build
+	bin/cfrlab lab $(LAB_FLAGS)
+
+test:
+	go test -timeout 20m ./...
+
+build:
+	go build -o bin/cfrlab ./cmd/cfrlab
+
+lint:
+	go vet -tags browser ./...
+	go tool -modfile=.ci/lint.mod golangci-lint run
+
+# Runs the course in Chromium, from a copy of the repository and an empty CFRLAB_HOME.
+browser-test:
+	go test -tags browser -count 1 -timeout 25m -v ./internal/browsertest
+
+bench:
+	go test -run '^$$' -bench . -p 1 ./...

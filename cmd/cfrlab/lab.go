@@ -1,0 +1,120 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"cfrlab"
+	"cfrlab/internal/doctor"
+	"cfrlab/internal/lab"
+	"cfrlab/internal/nbcheck"
+	"cfrlab/lib/backend"
+	"cfrlab/lib/progress"
+	"cfrlab/lib/table"
+)
+
+func labCommand() *cobra.Command {
+	var options lab.Options
+	var on string
+	cmd := &cobra.Command{
+		Use: "lab", Short: "Set up if needed, and open JupyterLab on the course", Args: arguments(0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			l, err := prepareLab(cmd, on)
+			if err != nil {
+				return err
+			}
+			return l.Serve(cmd.Context(), options, cmd.ErrOrStderr())
+		},
+	}
+	addBackendFlag(cmd, &on)
+	cmd.Flags().StringVar(&options.Dir, "dir", "", "folder of the notebooks (default the clone's, else ./cfrlab-notebooks)")
+	cmd.Flags().IntVar(&options.Port, "port", 8888, "first port to try")
+	cmd.Flags().BoolVar(&options.NoBrowser, "no-browser", false, "print the address without opening it")
+	return cmd
+}
+
+// prepareLab hands the choice of backend down to every cell.
+func prepareLab(cmd *cobra.Command, on string) (*lab.Lab, error) {
+	name, err := backend.Name(on).Resolve()
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Setenv("CFRLAB_BACKEND", string(name)); err != nil {
+		return nil, err
+	}
+	return lab.Prepare(cmd.Context(), cfrlab.Source)
+}
+
+func checkCommand() *cobra.Command {
+	var on string
+	var timeout time.Duration
+	var save bool
+	cmd := &cobra.Command{
+		Use: "check [NOTEBOOK...]", Short: "Run notebooks, by default the course, and fail if any cell fails",
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			for _, path := range paths {
+				if _, err := os.Stat(path); err != nil {
+					return err
+				}
+			}
+			l, err := prepareLab(cmd, on)
+			if err == nil && len(paths) == 0 {
+				paths, err = l.Course()
+			}
+			if err != nil {
+				return err
+			}
+			var failures []error
+			for _, path := range paths {
+				progress.Note(cmd.Context(), "running %s", path)
+				start := time.Now()
+				err := nbcheck.Run(cmd.Context(), l, path, timeout, save)
+				if err == nil {
+					err = printf(cmd, "ok  %s  %v\n", path, time.Since(start).Round(time.Second))
+				}
+				failures = append(failures, err)
+			}
+			return errors.Join(failures...)
+		},
+	}
+	addBackendFlag(cmd, &on)
+	cmd.Flags().DurationVar(&timeout, "timeout", 15*time.Minute, "longest time for one cell")
+	cmd.Flags().BoolVar(&save, "save", false, "write the new outputs into each notebook that passes")
+	return cmd
+}
+
+func doctorCommand() *cobra.Command {
+	var selfTest string
+	cmd := &cobra.Command{
+		Use: "doctor", Short: "Say what is installed and what is wrong", Args: arguments(0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if selfTest != "" {
+				outcome, err := doctor.SelfTest(cmd.Context(), backend.Name(selfTest))
+				if err != nil {
+					return err
+				}
+				return printf(cmd, "%s\n", outcome)
+			}
+			self, err := os.Executable()
+			if err != nil {
+				return err
+			}
+			report, broken := table.Table{Header: []string{"state", "part", "detail"}}, 0
+			for _, f := range doctor.Examine(cmd.Context(), self, "doctor", "--self-test") {
+				if report.Rows = append(report.Rows, []string{string(f.State), f.Subject, f.Detail}); f.State == doctor.Broken {
+					broken++
+				}
+			}
+			if err := printf(cmd, "%v", report); err != nil || broken == 0 {
+				return err
+			}
+			return fmt.Errorf("%d of the checks failed: see the lines marked %s", broken, doctor.Broken)
+		},
+	}
+	cmd.Flags().StringVar(&selfTest, "self-test", "", "only train one step on this backend, installing it if need be")
+	return cmd
+}

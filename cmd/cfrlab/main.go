@@ -1,0 +1,77 @@
+// Command cfrlab measures and explains the robustness of causal generative models.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"cfrlab/lib/progress"
+	"cfrlab/lib/table"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status int) {
+	root := &cobra.Command{
+		Use: "cfrlab", Short: "Measure and explain the robustness of causal generative models",
+		SilenceUsage: true, SilenceErrors: true,
+	}
+	cobra.EnableCommandSorting = false
+	root.AddCommand(labCommand(), ersCommand(), dataCommand(), corruptCommand(), fidCommand(),
+		trainCommand(), counterfactualCommand(), studyCommand(), checkCommand(), doctorCommand())
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	meter := newMeter(stderr)
+	err := root.ExecuteContext(progress.With(ctx, meter.show))
+	meter.clear()
+	if err == nil {
+		return 0
+	}
+	if status = 1; errors.Is(err, context.Canceled) {
+		status, err = 130, errors.New("interrupted: finished work is kept, and the same command goes on from it")
+	}
+	lines := strings.Split(err.Error(), "\n")
+	for i, line := range lines {
+		lines[i] = table.Printable(strings.ReplaceAll(line, "\t", "  "))
+	}
+	fmt.Fprintln(stderr, "cfrlab:", strings.Join(lines, "\n"))
+	return status
+}
+
+// arguments requires exactly n arguments, and shows the usage line otherwise.
+func arguments(n int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != n {
+			return fmt.Errorf("%s takes %d arguments, not %d; usage: %s", cmd.Name(), n, len(args), cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+func printJSON(cmd *cobra.Command, value any) error {
+	encoder := json.NewEncoder(cmd.OutOrStdout())
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+func printf(cmd *cobra.Command, format string, args ...any) error {
+	_, err := fmt.Fprintf(cmd.OutOrStdout(), format, args...)
+	return err
+}

@@ -1,0 +1,118 @@
+//go:build browser
+
+package browsertest
+
+import (
+	"encoding/json"
+	"net/http"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"cfrlab/internal/testkit"
+)
+
+const (
+	prompts = `[...document.querySelectorAll('.jp-CodeCell .jp-InputPrompt')].map(p => p.textContent)`
+	ready   = `document.querySelector('.jp-Notebook-ExecutionIndicator[data-status=idle]')`
+)
+
+// runAll runs every cell, and calls during while they run.
+func (p tab) runAll(during func()) {
+	p.until(time.Minute, ready)
+	start := time.Now()
+	p.menu("Run", "Run All Cells")
+	p.until(time.Minute, prompts+`.includes('[*]:')`)
+	during()
+	p.until(10*time.Minute, `!`+prompts+`.includes('[*]:')`)
+	p.t.Logf("Run All took %v", time.Since(start).Round(time.Second))
+	if errors := p.MustEval(`() => [...document.querySelectorAll('[data-mime-type="application/vnd.jupyter.stderr"]')].map(e => e.textContent).join('')`).Str(); errors != "" {
+		p.t.Fatalf("a cell failed:\n%s", errors)
+	}
+}
+
+func TestTour(t *testing.T) {
+	const charts = 9
+	origin, token := makeLab(t)
+	p := open(t, origin+"/lab/tree/00-tour.ipynb?reset&token="+token)
+	response := testkit.Must(http.Get(origin + "/api/contents"))
+	if testkit.OK(t, response.Body.Close()); response.StatusCode != http.StatusForbidden {
+		t.Errorf("without the token the server answers %s", response.Status)
+	}
+
+	p.tall()
+	if os.Getenv("CFRLAB_TEST_HOME") == "" { // a kept home has trusted the notebook
+		p.pictured(charts)
+	}
+	p.screenshot("untrusted")
+
+	p.runAll(func() {
+		if os.Getenv("CFRLAB_TEST_HOME") == "" {
+			p.until(5*time.Minute, `document.querySelector('progress[max="4000"]') && document.querySelector('img[alt="Training loss"]')`)
+			p.screenshot("training")
+		}
+	})
+	p.drawn(charts)
+	p.screenshot("light")
+
+	p.menu("File", "Save Notebook")
+	p.until(time.Minute, `!document.querySelector('.jp-mod-dirty')`)
+	p.MustReload().MustWaitLoad()
+	p.drawn(charts)
+
+	p.menu("Settings", "Theme", "JupyterLab Dark")
+	p.until(time.Minute, `document.body.dataset.jpThemeLight == 'false' && !document.querySelector('#jupyterlab-splash')`)
+	p.drawn(charts)
+	p.screenshot("dark")
+	p.menu("Settings", "Theme", "JupyterLab Light")
+	p.until(time.Minute, `document.body.dataset.jpThemeLight == 'true'`)
+}
+
+func TestReportWorksOffline(t *testing.T) {
+	dir := t.TempDir()
+	if output, err := cfrlab(t, dir, "study", "--out", "."); err != nil {
+		t.Fatal(output)
+	}
+	p := open(t, "file://"+filepath.Join(dir, "report.html"))
+	p.MustSetViewport(1000, 3600, 1, false)
+	p.drawn(5)
+	p.screenshot("page")
+}
+
+func TestCheckPassesTheCourse(t *testing.T) {
+	output, err := cfrlab(t, clone, "check")
+	t.Log(output)
+	testkit.OK(t, err)
+	testkit.Holds(t, output, "ok  "+filepath.Join(clone, "notebooks", "00-tour.ipynb"))
+}
+
+// This runs outside the clone, so cells import the source that the binary unpacks.
+func TestCheckFailsWhereGoNBReportsSuccess(t *testing.T) {
+	dir := t.TempDir()
+	cells := map[string]string{
+		"good":    "import \"cfrlab/lib/dag\"\n%%\n_, err := dag.Parse(`a -> a`)\nfmt.Fprintln(os.Stderr, err)",
+		"panic":   "%%\npanic(\"boom\")",
+		"exit":    "%%\nfmt.Fprint(os.Stderr, \"no newline\")\nos.Exit(3)",
+		"compile": "%%\nmissing()",
+		"shell":   "!false",
+		"magic":   "%nonsense",
+		"test":    "%test\nfunc TestIt(t *testing.T) { t.Fatal(\"no\") }",
+	}
+	args := []string{"check"}
+	for name, source := range cells {
+		notebook := testkit.Must(json.Marshal(map[string]any{"nbformat": 4, "nbformat_minor": 4, "metadata": map[string]any{}, "cells": []any{
+			map[string]any{"cell_type": "code", "source": source, "metadata": map[string]any{}, "outputs": []any{}, "execution_count": nil},
+		}}))
+		testkit.OK(t, os.WriteFile(filepath.Join(dir, name+".ipynb"), notebook, 0o666))
+		args = append(args, name+".ipynb")
+	}
+	output, err := cfrlab(t, dir, args...)
+	testkit.Fails(t, err, "exit status 1")
+	testkit.Holds(t, output, "ok  good.ipynb", "boom", "undefined: missing")
+	for name := range cells {
+		if name != "good" {
+			testkit.Holds(t, output, name+".ipynb: cell 1 failed")
+		}
+	}
+}

@@ -1,0 +1,92 @@
+//go:build browser
+
+package browsertest
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"cfrlab/internal/lab"
+	"cfrlab/internal/testkit"
+)
+
+// clone holds the files that git tracks or would track.
+var clone string
+
+func TestMain(m *testing.M) {
+	scratch := testkit.Must(os.MkdirTemp("", "cfrlab browser test"))
+	defer func() { _ = os.RemoveAll(scratch) }()
+	clone = filepath.Join(scratch, "clone")
+	root := lab.Checkout()
+	files := testkit.Must(exec.Command("git", "-C", root, "ls-files", "-z", "--cached", "--others", "--exclude-standard").Output())
+	for name := range strings.SplitSeq(strings.Trim(string(files), "\x00"), "\x00") {
+		if content, err := os.ReadFile(filepath.Join(root, name)); err == nil {
+			target := filepath.Join(clone, name)
+			testkit.Must(0, os.MkdirAll(filepath.Dir(target), 0o777))
+			testkit.Must(0, os.WriteFile(target, content, 0o666))
+		}
+	}
+	testkit.Must(0, os.Setenv("CFRLAB_HOME", cmp.Or(os.Getenv("CFRLAB_TEST_HOME"), filepath.Join(scratch, "home"))))
+	testkit.Must(0, os.Unsetenv("CFRLAB_STORE"))
+	m.Run()
+}
+
+// cfrlab runs the clone's binary in dir, and returns all that it prints.
+func cfrlab(t *testing.T, dir string, args ...string) (string, error) {
+	testkit.OK(t, exec.Command("make", "-C", clone, "build").Run())
+	cmd := exec.CommandContext(t.Context(), filepath.Join(clone, "bin", "cfrlab"), args...)
+	cmd.Dir = dir
+	output, err := cmd.CombinedOutput()
+	return string(output), err
+}
+
+// makeLab starts the lab until the test ends, and returns its origin and token.
+func makeLab(t *testing.T) (origin, token string) {
+	listener := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))
+	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+	testkit.OK(t, listener.Close())
+
+	ctx, stop := context.WithTimeout(context.Background(), 20*time.Minute)
+	cmd := exec.CommandContext(ctx, "make", "lab", "LAB_FLAGS=--no-browser --port "+port)
+	cmd.Dir, cmd.SysProcAttr = clone, &syscall.SysProcAttr{Setpgid: true}
+	cmd.Env = append(os.Environ(), "JUPYTER_TOKEN=") // which must not turn the token off
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGINT) }
+	log := testkit.Must(cmd.StderrPipe())
+	start := time.Now()
+	testkit.OK(t, cmd.Start())
+	drained := make(chan struct{})
+	t.Cleanup(func() {
+		stop()
+		<-drained // the log closes once the server is gone too
+		_ = cmd.Wait()
+	})
+	defer func() {
+		go func() {
+			_, _ = io.Copy(io.Discard, log)
+			close(drained)
+		}()
+	}()
+
+	address := regexp.MustCompile(`(http://127\.0\.0\.1:\d+)/\S*token=([0-9a-f]{32,})`)
+	var seen []string
+	for lines := bufio.NewScanner(log); lines.Scan(); seen = append(seen, lines.Text()) {
+		if match := address.FindStringSubmatch(lines.Text()); match != nil {
+			t.Logf("make lab was ready after %v", time.Since(start).Round(time.Second))
+			return match[1], match[2]
+		}
+	}
+	t.Fatalf("make lab printed no address with a token:\n%s", strings.Join(seen, "\n"))
+	return "", ""
+}

@@ -1,0 +1,85 @@
+// Package lab sets up and starts JupyterLab with a private GoNB kernel.
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"cfrlab/internal/safefile"
+	"cfrlab/internal/setup"
+	"cfrlab/internal/store"
+)
+
+// Checkout returns the clone of cfrlab that the working folder is in, or "".
+func Checkout() string {
+	dir, err := os.Getwd()
+	for ; err == nil; dir = filepath.Dir(dir) {
+		module, _ := os.ReadFile(filepath.Join(dir, "go.mod"))
+		if words := strings.Fields(string(module)); len(words) > 1 && words[0] == "module" && words[1] == "cfrlab" {
+			return dir
+		}
+		if dir == filepath.Dir(dir) {
+			break
+		}
+	}
+	return ""
+}
+
+// unpack returns a folder that holds the embedded source.
+func unpack(ctx context.Context, source fs.FS) (string, error) {
+	part := setup.Part{
+		Name: "source", Title: "the library's source",
+		Install: func(_ context.Context, dir string) error { return os.CopyFS(dir, source) },
+	}
+	err := fs.WalkDir(source, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := fs.ReadFile(source, path)
+		part.Pin, part.Files = part.Pin+path+store.Hash(content), append(part.Files, path)
+		return err
+	})
+	if err != nil {
+		return "", err
+	}
+	return part.Ensure(ctx)
+}
+
+// Course lists the notebooks that come with the library.
+func (l *Lab) Course() ([]string, error) {
+	entries, err := os.ReadDir(filepath.Join(l.source, "notebooks"))
+	var paths []string
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) == ".ipynb" {
+			paths = append(paths, filepath.Join(l.source, "notebooks", entry.Name()))
+		}
+	}
+	return paths, err
+}
+
+// copyCourse adds to dir the notebooks that it lacks. It never replaces one.
+func (l *Lab) copyCourse(dir string) error {
+	course, err := l.Course()
+	if err != nil {
+		return err
+	}
+	for _, path := range course {
+		target := filepath.Join(dir, filepath.Base(path))
+		if _, err := os.Lstat(target); !errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		content, err := os.ReadFile(path)
+		if err == nil {
+			err = safefile.Write(target, content)
+		}
+		if err != nil {
+			return fmt.Errorf("cannot copy the course: %w", err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,89 @@
+// Package nbcheck runs notebooks and finds the cells that failed. Jupyter cannot:
+// GoNB reports success for a cell that panics, exits or names an unknown magic.
+package nbcheck
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+type notebook struct {
+	Format int `json:"nbformat"`
+	Cells  []struct {
+		Type    string `json:"cell_type"`
+		Source  text
+		Count   *int `json:"execution_count"`
+		Outputs []output
+	}
+}
+
+type output struct {
+	Type   string `json:"output_type"`
+	Name   string
+	Text   text
+	Evalue string
+}
+
+// text is a string that a notebook may store whole or as a list of lines.
+type text string
+
+func (t *text) UnmarshalJSON(data []byte) error {
+	var lines []string
+	if json.Unmarshal(data, &lines) == nil {
+		*t = text(strings.Join(lines, ""))
+		return nil
+	}
+	return json.Unmarshal(data, (*string)(t))
+}
+
+func parse(data []byte) (n notebook, err error) {
+	if err := json.Unmarshal(data, &n); err != nil {
+		return n, fmt.Errorf("not a notebook: %w", err)
+	}
+	if n.Format != 4 {
+		return n, errors.New("not a notebook of format 4")
+	}
+	return n, nil
+}
+
+// failure matches what GoNB adds to stderr when a cell's program or shell command
+// fails. It comes straight after the program's own output, even in mid-line.
+var failure = regexp.MustCompile(`(?m)(exit status \d+|signal: [a-z][a-zA-Z /()]*)$|unknown or not implemented`)
+
+// Inspect returns an error that names the first failed cell of an executed notebook.
+func Inspect(executed []byte) error {
+	n, err := parse(executed)
+	if err != nil {
+		return err
+	}
+	for i, cell := range n.Cells {
+		source := strings.TrimSpace(string(cell.Source))
+		if cell.Type != "code" || source == "" {
+			continue
+		}
+		var stderr, raised string
+		for _, o := range cell.Outputs {
+			switch {
+			case o.Type == "error":
+				raised += o.Evalue + "\n"
+			case o.Name == "stderr":
+				stderr += string(o.Text)
+			}
+		}
+		if cell.Count == nil {
+			raised = "it did not run"
+		}
+		if raised != "" || failure.MatchString(stderr) {
+			return fmt.Errorf("cell %d failed:\n%s", i+1, excerpt(stderr+raised))
+		}
+	}
+	return nil
+}
+
+func excerpt(message string) string {
+	lines := strings.Split(strings.TrimSpace(message), "\n")
+	return "  " + strings.Join(lines[:min(len(lines), 12)], "\n  ")
+}

@@ -1,0 +1,107 @@
+package chart
+
+import (
+	"slices"
+
+	"github.com/go-echarts/go-echarts/v2/charts"
+	"github.com/go-echarts/go-echarts/v2/opts"
+
+	"cfrlab/lib/results"
+)
+
+// Series is a named list of values, each with a spread if Spreads is set.
+// A value that is not finite is left out.
+type Series struct {
+	Name    string
+	Values  []float64
+	Spreads []float64
+}
+
+func (s Series) spread(i int) float64 {
+	if i < len(s.Spreads) && finite(s.Spreads[i]) {
+		return s.Spreads[i]
+	}
+	return 0
+}
+
+// Axes names a chart and its axes.
+type Axes struct{ Title, X, Y string }
+
+// plot starts a chart with two axes, and the legend of its series.
+func plot(title string, width float64, series []Series) (c *Chart, f frame, legend []string) {
+	var colours []string
+	for k, s := range series {
+		legend, colours = append(legend, s.Name), append(colours, Colour(k))
+	}
+	legend, widest := shorten(legend, 200)
+	c = newChart(title, max(width, min(float64(len(legend))*(widest+40), 1600)), 340)
+	c.picture.legend(legend, colours)
+	return c, frame{left: 76, top: 62, width: c.spec.Width - 100, height: 228}, legend
+}
+
+// Bars draws a group of bars for each category, with whiskers of ± the spread.
+func Bars(axes Axes, categories []string, series ...Series) *Chart {
+	low, high := 0.0, 0.0
+	for _, s := range series {
+		if len(s.Values) != len(categories) {
+			return failed(axes.Title, "%s has %d values for %d categories", s.Name, len(s.Values), len(categories))
+		}
+		for i, v := range s.Values {
+			if finite(v) {
+				high = max(high, v+s.spread(i))
+				low = min(low, v-s.spread(i))
+			}
+		}
+	}
+	if len(series) == 0 || len(categories) == 0 {
+		return failed(axes.Title, "there are no values")
+	}
+	positive := !anyValue(series, func(v float64) bool { return v < 0 })
+	if positive {
+		low = 0
+	}
+	_, widest := shorten(categories, 160)
+	c, f, legend := plot(axes.Title, max(fullWidth, 100+float64(len(categories))*min(widest, 132)), series)
+	y := linearScale(low, high)
+	bar := charts.NewBar()
+	bar.SetGlobalOptions(f.grid(), charts.WithYAxisOpts(c.yAxis(f, y, axes.Y)),
+		charts.WithXAxisOpts(c.categories(c.xName(f, axes.X), f, f.bottom()+14, categories)))
+
+	level := func(v float64) float64 { return f.bottom() - y.share(v)*f.height }
+	band := f.width / float64(len(categories))
+	width := band * 0.7 / float64(len(series))
+	for k, s := range series {
+		var data []opts.BarData
+		var whiskers []opts.MarkLineNameCoordItem
+		tips := make([]string, len(categories))
+		for i, v := range s.Values {
+			if !finite(v) {
+				data = append(data, opts.BarData{Value: "-"})
+				continue
+			}
+			data, tips[i] = append(data, opts.BarData{Value: v}), categories[i]+"\n"+s.Name+": "+results.Number(v)
+			x := f.left + band*(float64(i)+0.15) + float64(k)*width
+			c.picture.rect(x, level(max(v, 0)), width, level(min(v, 0))-level(max(v, 0)), Colour(k))
+			if spread := s.spread(i); spread > 0 {
+				tips[i] += " ± " + results.Number(spread)
+				from, to, x := max(v-spread, y.low), v+spread, x+width/2
+				whiskers = append(whiskers, opts.MarkLineNameCoordItem{Coordinate0: []any{i, from}, Coordinate1: []any{i, to}})
+				c.picture.line(ink, 1.5, point{x - 4, level(from)}, point{x + 4, level(from)}, point{x, level(from)},
+					point{x, level(to)}, point{x - 4, level(to)}, point{x + 4, level(to)})
+			}
+		}
+		c.spec.Tips = append(c.spec.Tips, tips)
+		bar.AddSeries(legend[k], data,
+			charts.WithBarChartOpts(opts.BarChart{BarGap: "0%", BarCategoryGap: "30%"}),
+			charts.WithItemStyleOpts(opts.ItemStyle{Color: Colour(k)}),
+			charts.WithMarkLineNameCoordItemOpts(whiskers...),
+			charts.WithMarkLineStyleOpts(opts.MarkLineStyle{
+				Symbol: []string{"rect", "rect"}, Label: &opts.Label{Show: opts.Bool(false)}, LineStyle: &opts.LineStyle{Type: "solid", Width: 1.5},
+			}))
+	}
+	return c.finish(bar, legend)
+}
+
+func anyValue(series []Series, is func(float64) bool) bool {
+	return slices.ContainsFunc(series, func(s Series) bool { return slices.ContainsFunc(s.Values, is) })
+}

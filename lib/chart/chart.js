@@ -1,0 +1,56 @@
+async function (box, spec) {
+  const jupyter = document.getElementById("jupyter-config-data");
+  if (!window.echarts && !jupyter) return;
+  window.cfrlabECharts ??= window.echarts ? Promise.resolve() : new Promise((loaded, failed) => {
+    const script = document.createElement("script");
+    script.src = JSON.parse(jupyter.textContent).baseUrl + "kernelspecs/cfrlab/echarts.min.js";
+    Object.assign(script, { onload: loaded, onerror: failed });
+    document.head.append(script);
+  });
+  try { await window.cfrlabECharts; } catch { return; } // the static picture stays
+
+  const text = p => spec.tips[p.dataType === "edge" ? 1 : p.seriesIndex]?.[p.dataIndex] ?? "";
+  const option = spec.option, series = option.series[0];
+  option.animation = false;
+  option.toolbox = { right: 4, feature: { saveAsImage: { title: "Save", pixelRatio: 2, name: "chart" } } };
+  option.tooltip = { confine: true, formatter(p) {
+    if (p.componentType !== "series" || !text(p)) return "";
+    const tip = document.createElement("div");
+    tip.style.whiteSpace = "pre";
+    tip.textContent = text(p);
+    if (p.data.symbol?.startsWith("image://")) {
+      const zoom = Object.assign(new Image(), { src: p.data.symbol.slice(8) });
+      zoom.style.cssText = "display:block;height:" + Math.min(240, spec.height - 70) + "px;image-rendering:pixelated";
+      tip.append(zoom);
+    }
+    return tip;
+  } };
+  if (series.type === "graph") {
+    series.label.formatter = p => spec.labels[p.dataIndex] ?? "";
+    // Only the last stretch of a bent edge has a head.
+    for (const link of series.links) if (!series.data[link.target].symbolSize) link.symbol = ["none", "none"];
+  }
+  for (const s of option.series) if (s.markLine) Object.assign(s.markLine, { silent: true, precision: 12, symbolSize: [8, 1.5] });
+
+  const canvas = document.createElement("div");
+  canvas.style.cssText = `width:${spec.width}px;height:${spec.height}px`;
+  box.replaceChildren(canvas);
+  let chart;
+  const draw = () => {
+    const dark = document.body.dataset.jpThemeLight === "false";
+    const [ink, paper, rule] = dark ? ["#e2e5e9", "#111111", "#363b42"] : ["#24292f", "#ffffff", "#e3e6ea"];
+    const axis = { axisTick: { show: false }, axisLabel: { color: ink }, nameTextStyle: { color: ink }, axisLine: { lineStyle: { color: "#8c959f" } }, splitLine: { lineStyle: { color: rule } } };
+    chart?.dispose();
+    chart = window.echarts.init(canvas, {
+      backgroundColor: paper, textStyle: { color: ink },
+      title: { textStyle: { color: ink, fontSize: 14 } }, legend: { top: 28, left: 0, textStyle: { color: ink } },
+      categoryAxis: axis, valueAxis: axis, logAxis: axis, visualMap: { textStyle: { color: ink } },
+      graph: { label: { color: ink, textBorderColor: paper, textBorderWidth: 3 } },
+      heatmap: { itemStyle: { borderColor: paper, borderWidth: 1 } }, markLine: { lineStyle: { color: ink } },
+    }, { width: spec.width, height: spec.height });
+    chart.setOption(option);
+    box.dispatchEvent(new CustomEvent("cfr-drawn", { bubbles: true, detail: { chart, spec } }));
+  };
+  draw();
+  new MutationObserver(draw).observe(document.body, { attributeFilter: ["data-jp-theme-light"] });
+}

@@ -1,0 +1,71 @@
+package chart
+
+import (
+	"cmp"
+	"encoding/base64"
+	"strconv"
+
+	"github.com/go-echarts/go-echarts/v2/charts"
+	"github.com/go-echarts/go-echarts/v2/opts"
+
+	"cfrlab/lib/picture"
+)
+
+// Row is one labelled row of an image grid.
+type Row struct {
+	Label  string
+	Images []*picture.Image
+}
+
+// Images draws a grid of images, which enlarge under the pointer. columns labels the columns, and may be nil.
+func Images(title string, columns []string, rows ...Row) *Chart {
+	const gap, largest = 6, 96
+	count, labels := len(columns), make([]string, len(rows))
+	for r, row := range rows {
+		count, labels[r] = max(count, len(row.Images)), row.Label
+	}
+	if count == 0 || len(rows) == 0 || count*len(rows) > 1000 {
+		return failed(title, "a grid takes from 1 to 1,000 images, not %d", count*len(rows))
+	}
+	f := frame{top: titleHeight}
+	if columns != nil {
+		f.top += 20
+	}
+	labels, f.left = shorten(labels, 200)
+	f.left += 14
+	side := min(largest, max(40, int((fullWidth-f.left)/float64(count))-gap))
+	cell := float64(side + gap)
+	f.width, f.height = cell*float64(count), cell*float64(len(rows))
+	c := newChart(title, f.right(), f.bottom()+2)
+
+	headings := make([]string, count)
+	copy(headings, columns)
+	x := c.categories(opts.XAxis{Position: "top"}, f, f.top-12, headings)
+	x.AxisLine = &opts.AxisLine{Show: opts.Bool(false)}
+	scatter := charts.NewScatter()
+	scatter.SetGlobalOptions(f.grid(), charts.WithXAxisOpts(x), charts.WithYAxisOpts(c.rowLabels(f, labels)))
+
+	var data, mounts []opts.ScatterData
+	var tips []string
+	for r, row := range rows {
+		for k, image := range row.Images {
+			if image == nil {
+				continue
+			}
+			if longest := max(image.W, image.H); longest > 256 {
+				image = image.Fit(max(1, image.W*256/longest), max(1, image.H*256/longest))
+			}
+			uri := "data:image/png;base64," + base64.StdEncoding.EncodeToString(image.PNG())
+			left, top := f.left+float64(k)*cell+gap/2, f.top+float64(r)*cell+gap/2
+			c.picture.rect(left-1, top-1, float64(side+2), float64(side+2), rule)
+			c.picture.add(`<image x="%.0f" y="%.0f" width="%d" height="%[3]d" href="%s"/>`, left, top, side, uri)
+			data = append(data, opts.ScatterData{Value: []int{k, r}, Symbol: "image://" + uri, SymbolSize: side})
+			mounts = append(mounts, opts.ScatterData{Value: []int{k, r}, Symbol: "rect", SymbolSize: side + 2})
+			tips = append(tips, row.Label+", "+cmp.Or(headings[k], "image "+strconv.Itoa(k+1)))
+		}
+	}
+	c.spec.Tips = [][]string{nil, tips}
+	scatter.AddSeries("mounts", mounts, charts.WithItemStyleOpts(opts.ItemStyle{Color: rule}))
+	scatter.AddSeries("images", data, charts.WithSeriesSymbolKeepAspect(true), charts.WithItemStyleOpts(opts.ItemStyle{Opacity: opts.Float(1)}))
+	return c.finish(scatter, nil)
+}
