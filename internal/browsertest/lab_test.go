@@ -15,7 +15,7 @@ import (
 
 const (
 	prompts = `[...document.querySelectorAll('.jp-CodeCell .jp-InputPrompt')].map(p => p.textContent)`
-	ready   = `document.querySelector('.jp-Notebook-ExecutionIndicator[data-status=idle]')`
+	ready   = `/Go \(cfrlab\) \| (Idle|Unknown)/.test(document.querySelector('#jp-main-statusbar')?.textContent)`
 )
 
 // runAll runs every cell, and calls during while they run.

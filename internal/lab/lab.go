@@ -69,6 +69,11 @@ func Prepare(ctx context.Context, embedded fs.FS) (l *Lab, err error) {
 	for _, folder := range []string{"JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "JUPYTERLAB_SETTINGS_DIR", "JUPYTERLAB_WORKSPACES_DIR", "IPYTHONDIR"} {
 		l.environ = append(l.environ, folder+"="+filepath.Join(state, strings.ToLower(folder)))
 	}
+	// GoNB has no debugger, and the announcements would ask the user about fetching news.
+	const page = `{"disabledExtensions": {"@jupyterlab/debugger-extension": true, "@jupyterlab/apputils-extension:announcements": true}}`
+	if err := safefile.Write(filepath.Join(state, "jupyter_config_dir", "labconfig", "page_config.json"), []byte(page)); err != nil {
+		return nil, err
+	}
 	// Cells run in their notebook's folder, where a relative path would name another place.
 	storeDir, err := store.Dir()
 	l.environ = append(l.environ, "CFRLAB_HOME="+filepath.Dir(state), "CFRLAB_STORE="+storeDir)
@@ -122,7 +127,7 @@ func (l *Lab) writeKernel(ctx context.Context) (string, error) {
 // Command returns a program of the private Jupyter, which ctx ends gently so that it stops its kernels.
 func (l *Lab) Command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, filepath.Join(l.python, "bin", program), args...)
-	cmd.Env, cmd.WaitDelay = l.environ, 15*time.Second
+	cmd.Env, cmd.WaitDelay, cmd.SysProcAttr = l.environ, 15*time.Second, detached()
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	return cmd
 }

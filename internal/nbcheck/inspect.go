@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"html"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -25,6 +27,9 @@ type output struct {
 	Name   string
 	Text   text
 	Evalue string
+	Data   struct {
+		HTML text `json:"text/html"`
+	}
 }
 
 // text is a string that a notebook may store whole or as a list of lines.
@@ -53,6 +58,9 @@ func parse(data []byte) (n notebook, err error) {
 // fails. It comes straight after the program's own output, even in mid-line.
 var failure = regexp.MustCompile(`(?m)(exit status \d+|signal: [a-z][a-zA-Z /()]*)$|unknown or not implemented`)
 
+// markup matches all of GoNB's page of errors but the messages.
+var markup = regexp.MustCompile(`(?s)<style.*?</style>|<div class="gonb-err-context">.*?</div>|<[^>]*>`)
+
 // Inspect returns an error that names the first failed cell of an executed notebook.
 func Inspect(executed []byte) error {
 	n, err := parse(executed)
@@ -69,6 +77,8 @@ func Inspect(executed []byte) error {
 			switch {
 			case o.Type == "error":
 				raised += o.Evalue + "\n"
+			case strings.Contains(string(o.Data.HTML), "gonb-err"): // the compiler's messages
+				raised += html.UnescapeString(markup.ReplaceAllString(string(o.Data.HTML), ""))
 			case o.Name == "stderr":
 				stderr += string(o.Text)
 			}
@@ -83,7 +93,10 @@ func Inspect(executed []byte) error {
 	return nil
 }
 
+var colours = regexp.MustCompile("\x1b\\[[0-9;]*m")
+
 func excerpt(message string) string {
-	lines := strings.Split(strings.TrimSpace(message), "\n")
+	lines := slices.Compact(strings.FieldsFunc(colours.ReplaceAllString(message, ""), func(r rune) bool { return r == '\n' }))
+	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" })
 	return "  " + strings.Join(lines[:min(len(lines), 12)], "\n  ")
 }

@@ -51,7 +51,10 @@ func (n Name) Resolve() (Name, error) {
 	}
 	known := []string{string(CUDA), string(CPU), string(Go)}
 	i, err := names.Find("backend", cmp.Or(string(n), os.Getenv("CFRLAB_BACKEND"), string(fallback)), known)
-	return Name(known[i]), err
+	if err != nil {
+		return "", err
+	}
+	return Name(known[i]), nil
 }
 
 var (
@@ -60,6 +63,9 @@ var (
 )
 
 // Open returns the process's one instance of the backend, installing its plugin if need be.
+//
+// The Go backend picks its kernels by how many calls are under way, which changes
+// the last bits. For the same bytes every time, make one call at a time, or use [Name.OpenConcurrent].
 func (n Name) Open(ctx context.Context) (compute.Backend, error) {
 	n, err := n.Resolve()
 	if err != nil {
@@ -77,6 +83,19 @@ func (n Name) Open(ctx context.Context) (compute.Backend, error) {
 	return opened[n], nil
 }
 
+// OpenConcurrent is [Name.Open] for many calls at once. On the Go backend each then keeps to one core.
+func (n Name) OpenConcurrent(ctx context.Context) (compute.Backend, error) {
+	if resolved, _ := n.Resolve(); resolved == Go {
+		return concurrentGo()
+	}
+	return n.Open(ctx)
+}
+
+// goOptions turns off a probe of the memory's speed that takes half a gigabyte.
+const goOptions = "no_probe"
+
+var concurrentGo = sync.OnceValues(func() (compute.Backend, error) { return gobackend.New(goOptions + ",intra_call_parallelism=1") })
+
 func (n Name) open(ctx context.Context) (b compute.Backend, err error) {
 	part, options := setup.XLACPU, ",shared_buffers"
 	switch n {
@@ -84,7 +103,7 @@ func (n Name) open(ctx context.Context) (b compute.Backend, err error) {
 		if !SIMD {
 			progress.Note(ctx, "this build lacks GOEXPERIMENT=simd, so the go backend is 40 times slower than it could be")
 		}
-		return gobackend.New("no_probe") // the probe takes half a gigabyte
+		return gobackend.New(goOptions)
 	case CUDA:
 		if !HasGPU() {
 			return nil, fmt.Errorf("this machine shows no NVIDIA GPU")

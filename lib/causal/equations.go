@@ -32,7 +32,7 @@ func mechanism(s *model.Scope, x, like *graph.Node) *graph.Node {
 }
 
 func weightedSum(s *model.Scope, parents []*graph.Node) *graph.Node {
-	weights := neural.Weight(s, "edges", parents[0], 0.1, len(parents), 1)
+	weights := neural.Weight(s, "edges", parents[0], 0, len(parents), 1)
 	return graph.Reshape(graph.MatMul(graph.Reshape(graph.Stack(parents, 2), -1, len(parents)), weights), parents[0].Shape().Dimensions...)
 }
 

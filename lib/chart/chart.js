@@ -43,7 +43,7 @@ async function (box, spec) {
     chart?.dispose();
     chart = window.echarts.init(canvas, {
       backgroundColor: paper, textStyle: { color: ink },
-      title: { textStyle: { color: ink, fontSize: 14 } }, legend: { top: 28, left: 0, textStyle: { color: ink } },
+      title: { top: 6, textStyle: { color: ink, fontSize: 14 } }, legend: { top: 30, left: 0, textStyle: { color: ink } },
       categoryAxis: axis, valueAxis: axis, logAxis: axis, visualMap: { textStyle: { color: ink } },
       graph: { label: { color: ink, textBorderColor: paper, textBorderWidth: 3 } },
       heatmap: { itemStyle: { borderColor: paper, borderWidth: 1 } }, markLine: { lineStyle: { color: ink } },

@@ -1,12 +1,18 @@
 package features
 
 import (
+	"bytes"
 	"fmt"
+	"os"
 	"reflect"
+	"regexp"
+	"strconv"
 
 	"github.com/gomlx/compute/dtypes/float16"
 	"github.com/gomlx/gomlx/core/tensors/numpy"
 )
+
+var npyShape, npyNumber = regexp.MustCompile(`'shape'\s*:\s*\(([^)]*)\)`), regexp.MustCompile(`\d+`)
 
 // ReadNPY reads a matrix of N × d features that NumPy saved.
 func ReadNPY(path string) (rows [][]float64, err error) {
@@ -15,7 +21,22 @@ func ReadNPY(path string) (rows [][]float64, err error) {
 			rows, err = nil, fmt.Errorf("%s is not a readable .npy file: %v", path, cause)
 		}
 	}()
-	matrix, err := numpy.FromNpyFile(path)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	// GoMLX allocates whatever the header claims.
+	if shape := npyShape.FindSubmatch(data[:min(len(data), 1<<16)]); shape != nil {
+		count := 1.0
+		for _, digits := range npyNumber.FindAll(shape[1], -1) {
+			dim, _ := strconv.ParseFloat(string(digits), 64)
+			count *= dim
+		}
+		if count > float64(len(data)) {
+			return nil, fmt.Errorf("%s is cut short: it is too small for its shape (%s)", path, shape[1])
+		}
+	}
+	matrix, err := numpy.FromNpyReader(bytes.NewReader(data))
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a readable .npy file: %w", path, err)
 	}

@@ -66,7 +66,7 @@ func (t *Tuned) Extract(ctx context.Context, batch *tensors.Tensor, n int) ([][]
 
 // Labels reads the normalised labels off images.
 func (t *Tuned) Labels(ctx context.Context, images []*picture.Image) ([][]float64, error) {
-	return neural.Apply(images, t.patches.W, t.patches.H, func(batch *tensors.Tensor, n int) ([][]float64, error) {
+	return neural.Apply(ctx, images, t.patches.W, t.patches.H, func(batch *tensors.Tensor, n int) ([][]float64, error) {
 		return t.labels.Rows(ctx, n, batch)
 	})
 }

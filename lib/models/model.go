@@ -144,7 +144,7 @@ func fromNoise[T any](
 	read func(*tensors.Tensor, int) ([]T, error),
 ) ([]T, error) {
 	info := m.Config.Data.Info()
-	return neural.Apply(images, info.W, info.H, func(batch *tensors.Tensor, n int) ([]T, error) {
+	return neural.Apply(ctx, images, info.W, info.H, func(batch *tensors.Tensor, n int) ([]T, error) {
 		noise, err := m.Encode(ctx, batch)
 		if err != nil {
 			return nil, err

@@ -85,12 +85,13 @@ func (v vae) Loss(s *model.Scope, batch neural.Batch) []neural.Term {
 	levels, footprint := v.paint(s, z)
 
 	labels := neural.SquaredError(z, batch.Labels)
+	mechanisms := neural.SquaredError(v.layer.Predict(s.At(layerScope), batch.Labels), batch.Labels)
 	if v.masked { // CausalVAE also aligns Pη, before the mask
 		linear := v.layer
 		linear.Equation = causal.Linear
 		labels = graph.Add(labels, neural.SquaredError(linear.Solve(s.At(layerScope), noise, causal.Do{}), batch.Labels))
+		mechanisms = graph.Add(mechanisms, neural.SquaredError(linear.Predict(s.At(layerScope), batch.Labels), batch.Labels))
 	}
-	mechanisms := neural.SquaredError(v.layer.Predict(s.At(layerScope), batch.Labels), batch.Labels)
 	kl := graph.ReduceAllMean(graph.Sub(graph.Add(graph.Square(mean), graph.Expm1(logVariance)), logVariance))
 	return []neural.Term{
 		{Name: "pixels", Value: graph.MulScalar(neural.ClippedError(levels, v.patches.Cut(batch.Images)), pixelWeight)},

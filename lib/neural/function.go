@@ -61,7 +61,7 @@ func (f *Function) compiled(ctx context.Context) (*model.Exec, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.exec == nil {
-		device, err := f.backend.Open(ctx)
+		device, err := f.backend.OpenConcurrent(ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,7 @@
 package neural
 
 import (
+	"context"
 	"errors"
 	"math"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/gomlx/compute/shapes"
 	"github.com/gomlx/gomlx/core/tensors"
 
+	"cfrlab/internal/parallel"
 	"cfrlab/lib/picture"
 )
 
@@ -68,16 +70,12 @@ func Rows(matrix *tensors.Tensor, n int) ([][]float64, error) {
 }
 
 // Apply packs images into batches, and collects what run makes of the n images in each.
-func Apply[T any](images []*picture.Image, w, h int, run func(batch *tensors.Tensor, n int) ([]T, error)) ([]T, error) {
-	all := make([]T, 0, len(images))
-	for chunk := range slices.Chunk(images, BatchSize) {
-		batch := Pack(chunk, BatchSize, w, h)
-		values, err := run(batch, len(chunk))
-		Free(batch)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, values...)
-	}
-	return all, nil
+func Apply[T any](ctx context.Context, images []*picture.Image, w, h int, run func(batch *tensors.Tensor, n int) ([]T, error)) ([]T, error) {
+	chunks := slices.Collect(slices.Chunk(images, BatchSize))
+	results, err := parallel.Map(ctx, len(chunks), func(i int) ([]T, error) {
+		batch := Pack(chunks[i], BatchSize, w, h)
+		defer Free(batch)
+		return run(batch, len(chunks[i]))
+	})
+	return slices.Concat(results...), err
 }

@@ -50,7 +50,17 @@ func Output(s *model.Scope, x *graph.Node, width int) *graph.Node {
 func dense(s *model.Scope, x *graph.Node, width int, act activation.Type, gain float64) *graph.Node {
 	inputs := x.Shape().Dim(-1)
 	weights := Weight(s, "weights", x, gain/math.Sqrt(float64(inputs)), inputs, width)
-	return nn.Dense(x, weights, Weight(s, "bias", x, 0, width), compute.DenseLayoutInputOutputs, act)
+	return affine(s, x, weights, Weight(s, "bias", x, 0, width), act)
+}
+
+func affine(s *model.Scope, x, weights, bias *graph.Node, act activation.Type) *graph.Node {
+	// From 64 rows on, the Go backend sums a fused bias's gradient in the order
+	// that its threads finish, and no two runs would give the same weights.
+	if s.IsTraining(x.Graph()) && x.Shape().Dim(0) >= 64 {
+		product := nn.Dense(x, weights, nil, compute.DenseLayoutInputOutputs)
+		return activation.Apply(act, graph.Add(product, graph.Reshape(bias, 1, -1)))
+	}
+	return nn.Dense(x, weights, bias, compute.DenseLayoutInputOutputs, act)
 }
 
 // Hidden is a stack of SiLU layers of the given widths.

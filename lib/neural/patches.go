@@ -7,7 +7,6 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/layers/activation"
 	"github.com/gomlx/gomlx/ml/model"
-	"github.com/gomlx/gomlx/ml/nn"
 )
 
 // Patches cuts images of one size into squares. A dense layer over the squares
@@ -81,12 +80,12 @@ func (p Patches) Paint(s *model.Scope, latents []*graph.Node) (levels, footprint
 	}
 	all := graph.Concatenate(hidden, 1)
 	place := Weight(s, "place", all, 0.01, len(latents)*width, p.Count()*channels)
-	codes := nn.Dense(all, place, Weight(s, "still", all, 0, p.Count()*channels), compute.DenseLayoutInputOutputs)
+	codes := affine(s, all, place, Weight(s, "still", all, 0, p.Count()*channels), activation.TypeNone)
 	squares := Dense(s.At("patch"), graph.Reshape(codes, -1, channels), width, activation.TypeRelu)
 
 	output := s.At("output")
 	bias := graph.Add(Weight(output, "bias", all, 0, p.Size()), Background(s, all))
-	levels = nn.Dense(squares, Weight(output, "weights", all, 0.1/math.Sqrt(width), width, p.Size()), bias, compute.DenseLayoutInputOutputs)
+	levels = affine(s, squares, Weight(output, "weights", all, 0.1/math.Sqrt(width), width, p.Size()), bias, activation.TypeNone)
 
 	energy := graph.ReduceSum(graph.Reshape(graph.Square(place), len(latents), width, -1), 1)
 	norms := graph.Sqrt(graph.AddScalar(graph.ReduceSum(graph.Reshape(energy, -1, channels), 1), 1e-8))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gomlx/compute/dtypes"
@@ -81,7 +82,6 @@ const (
 	loopVersion     = 1
 	checkpointEvery = 15 * time.Second
 	curveRecords    = 100
-	ratePath        = "/" + scopeName + "/optimizers/learning_rate"
 )
 
 // Train returns the trained network from the store, or trains it. A run that
@@ -107,7 +107,7 @@ func Train(ctx context.Context, job Job) (*Trained, error) {
 		}
 		weights := Weights{}
 		for path, array := range last.State {
-			if path == backgroundPath || strings.HasPrefix(path, "/"+scopeName+"/") && path != ratePath {
+			if !strings.Contains(path, "/"+optimizer.AdamDefaultScope+"/") && !strings.Contains(path, "/"+optimizer.Scope+"/") {
 				weights[path] = array
 			}
 		}
@@ -164,7 +164,7 @@ func (job Job) run(ctx context.Context, key store.Key) (at checkpoint, err error
 			return at, err
 		}
 		inputs = append(inputs, tensors.FromScalar(job.rate(at.Step)))
-		results, err := call(exec, inputs)
+		results, err := step(exec, inputs)
 		if err != nil {
 			return at, err
 		}
@@ -178,6 +178,15 @@ func (job Job) run(ctx context.Context, key store.Key) (at checkpoint, err error
 	}
 	at.capture(variables)
 	return at, nil
+}
+
+var stepping sync.Mutex
+
+// step runs alone in the process, so that its bits do not depend on other training.
+func step(exec *model.Exec, inputs []*tensors.Tensor) ([]*tensors.Tensor, error) {
+	stepping.Lock()
+	defer stepping.Unlock()
+	return call(exec, inputs)
 }
 
 // compile returns one step of training, which fills in names when it first runs.

@@ -19,7 +19,10 @@ import (
 const MaxPixels = 64_000_000
 
 // Read decodes a PNG, JPEG, GIF, BMP, TIFF or WebP file, upright by its EXIF tag.
-func Read(path string) (*Image, error) {
+func Read(path string) (*Image, error) { return read(path, true) }
+
+// read checks the file's header, and goes on to the pixels if whole is set.
+func read(path string, whole bool) (*Image, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -35,6 +38,9 @@ func Read(path string) (*Image, error) {
 	if pixels := float64(header.Width) * float64(header.Height); pixels > MaxPixels || pixels == 0 {
 		return nil, fmt.Errorf("%s is %d×%d pixels: an image must have from 1 pixel to the limit of %d megapixels",
 			path, header.Width, header.Height, MaxPixels/1_000_000)
+	}
+	if !whole {
+		return nil, nil
 	}
 	if _, err := file.Seek(0, io.SeekStart); err != nil {
 		return nil, err

@@ -25,7 +25,8 @@ func (f File) Stem() string { return strings.TrimSuffix(f.Name, path.Ext(f.Name)
 var extensions = []string{".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp"}
 
 // List returns the file at root, or the images in the folder root and its
-// subfolders, in order of name. Hidden files and other kinds of file are passed over.
+// subfolders, in order of name. Hidden files and other kinds of file are passed
+// over. It reads each header, so that most broken files are found before any work.
 func List(root string) ([]File, error) {
 	return list(root, nil)
 }
@@ -36,7 +37,8 @@ func list(root string, skip fs.FileInfo) ([]File, error) {
 		return nil, err
 	}
 	if !info.IsDir() {
-		return []File{{root, filepath.Base(root)}}, nil
+		_, err := read(root, false)
+		return []File{{root, filepath.Base(root)}}, err
 	}
 	var files []File
 	var walk func(dir string, above []fs.FileInfo) error
@@ -63,6 +65,9 @@ func list(root string, skip fs.FileInfo) ([]File, error) {
 				}
 			}
 			if slices.Contains(extensions, strings.ToLower(path.Ext(file.Name))) {
+				if _, err := read(file.Path, false); err != nil {
+					return err
+				}
 				files = append(files, file)
 			}
 		}

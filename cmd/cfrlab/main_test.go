@@ -1,0 +1,213 @@
+package main
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"cfrlab/datasets/pendulum"
+	"cfrlab/internal/testkit"
+	"cfrlab/lib/picture"
+)
+
+// TestMain lets doctor run the test binary as the command.
+func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == "doctor" {
+		main()
+	}
+	m.Run()
+}
+
+func execute(t *testing.T, line string) (stdout, stderr string, status int) {
+	var out, errs bytes.Buffer
+	status = run(t.Context(), strings.Fields(line), &out, &errs)
+	return out.String(), errs.String(), status
+}
+
+func succeed(t *testing.T, line string) string {
+	t.Helper()
+	stdout, stderr, status := execute(t, line)
+	if status != 0 {
+		t.Fatalf("cfrlab %s: %s", line, stderr)
+	}
+	return stdout
+}
+
+func decode[T any](t *testing.T, line string) (value T) {
+	t.Helper()
+	testkit.OK(t, json.Unmarshal([]byte(succeed(t, line)), &value))
+	return value
+}
+
+func write(t *testing.T, path, content string) {
+	testkit.OK(t, os.MkdirAll(filepath.Dir(path), 0o777))
+	testkit.OK(t, os.WriteFile(path, []byte(content), 0o666))
+}
+
+func read(path string) string { return string(testkit.Must(os.ReadFile(path))) }
+
+// workspace moves into a new folder with three images in "in", and empties the store.
+func workspace(t *testing.T) {
+	testkit.EmptyStore(t)
+	t.Chdir(t.TempDir())
+	for i, name := range []string{"a.png", "b.PNG", "sub/c.png"} {
+		testkit.OK(t, testkit.Must(testkit.Must(pendulum.New(1)).Image(3000*i)).Fit(96-20*i, 96).Write(filepath.Join("in", name)))
+	}
+}
+
+func npy(kind, shape string, values any) string {
+	header := fmt.Sprintf("%-117s\n", "{'descr': '"+kind+"', 'fortran_order': False, 'shape': ("+shape+"), }")
+	return string(testkit.Must(binary.Append([]byte("\x93NUMPY\x01\x00\x76\x00"+header), binary.LittleEndian, values)))
+}
+
+func TestERS(t *testing.T) {
+	type scores struct {
+		Lambda1   float64
+		Edges     []map[string]any
+		Variables []map[string]any
+	}
+	s := decode[scores](t, "ers --json celeba-smile")
+	testkit.Near(t, "lambda1", s.Lambda1, 2.2279, 5e-5)
+	for field, want := range map[string]float64{"ers": 1.0642, "lambda1_after": 1.5126, "gain": 1.5126, "rank": 1} {
+		testkit.Near(t, field, s.Variables[0][field].(float64), want, 5e-5)
+	}
+	if e := s.Edges[1]; s.Variables[0]["name"] != "eyes_open" || e["from"] != "smile" || e["to"] != "eyes_open" || e["weight"] != 0.65 {
+		t.Errorf("got %+v", s)
+	}
+	testkit.Holds(t, succeed(t, "ers pendulum"), "1.7707", "0.4572", "1.5135")
+	if first := decode[scores](t, "ers pendulum --json --transpose").Variables[0]["name"]; first != "angle" {
+		t.Errorf("transposed, %v is first", first)
+	}
+}
+
+func TestData(t *testing.T) {
+	workspace(t)
+	succeed(t, "data pendulum out --noise 0")
+	rows := testkit.Records("out/labels.csv")
+	testkit.Holds(t, read("out/labels.csv"), "file,split,angle,light,shadow_length,shadow_position\na_-40_60.png,train,-40,60,3,2.00803219194")
+	if last := testkit.Must(picture.Read(filepath.Join("out", rows[7307]["file"]))); len(rows) != 7308 || rows[4]["split"] != "test" || last.W != 96 {
+		t.Errorf("%d rows", len(rows))
+	}
+}
+
+func TestCorrupt(t *testing.T) {
+	workspace(t)
+	testkit.Holds(t, succeed(t, "corrupt in all"), "wrote 240 images")
+	succeed(t, "corrupt --kind Fog --severity 2 in/a.png one")
+	succeed(t, "corrupt --kind fog --severity 2 in/a.png other --seed 1")
+	if fog := read("one/fog/2/a.png"); fog != read("all/fog/2/a.png") || fog == read("other/fog/2/a.png") {
+		t.Error("a file's corruption must follow from its name and the seed alone")
+	}
+	if m := testkit.Must(picture.Read("all/speckle_noise/5/sub/c.png")); m.W != 56 || m.H != 96 {
+		t.Errorf("the size became %d×%d", m.W, m.H)
+	}
+}
+
+func TestFID(t *testing.T) {
+	workspace(t)
+	type result struct {
+		Distance float64
+		Features string
+		N        int
+	}
+	// The means are 1 and 7, and the deviations √2 and 3√2: 36 + 8.
+	write(t, "a.npy", npy("<f4", "2, 1", []float32{0, 2}))
+	write(t, "b.npy", npy("<i8", "2, 1", []int64{4, 10}))
+	testkit.Near(t, "distance", decode[result](t, "fid a.npy b.npy --json").Distance, 44, 1e-12)
+	if got := decode[result](t, "fid in in --json --features tuned"); got != (result{0, "tuned", 3}) {
+		t.Errorf("a folder against itself: %+v", got)
+	}
+	succeed(t, "corrupt in out --kind fog --severity 5")
+	if got := decode[result](t, "fid in out/fog/5 --json --features tuned"); got.Distance < 1 {
+		t.Errorf("against fog: %+v", got)
+	}
+}
+
+func TestTrainCounterfactualAndStudyShareTheStore(t *testing.T) {
+	workspace(t)
+	const model = " --steps 60"
+	testkit.Holds(t, succeed(t, "train"+model), "scmvae", "counterfactual error")
+	_, log, _ := execute(t, "counterfactual in same"+model)
+	testkit.Holds(t, log, "loaded scmvae")
+	succeed(t, "counterfactual in moved --do angle=0.5 --do light=-1"+model)
+	if read("same/sub/c.png") == read("moved/sub/c.png") {
+		t.Error("--do changed nothing")
+	}
+	for _, out := range []string{"first", "second"} {
+		succeed(t, "study --images 5 --out "+out+model)
+	}
+	rows := testkit.Records("first/results.csv")
+	if len(rows) != 5*16*5 || rows[399]["intervention"] != "none" || rows[0]["n"] != "5" || rows[0].Number("distance") <= 0 {
+		t.Errorf("%d rows, from %v", len(rows), rows[0])
+	}
+	for _, name := range []string{"results.csv", "summary.json", "report.html"} {
+		if read("first/"+name) != read("second/"+name) {
+			t.Errorf("%s differs between runs", name)
+		}
+	}
+}
+
+func TestBadInputGetsOneMessageAndNoWork(t *testing.T) {
+	workspace(t)
+	write(t, "cycle.dag", "a -> b -> c -> a")
+	write(t, "other.dag", "angle -> moon")
+	write(t, "bad/broken.png", "no image")
+	write(t, "bad/empty.png", "")
+	write(t, "one.npy", npy("<f8", "1, 2", []float64{1, 2}))
+	write(t, "flat.npy", npy("<f8", "2,", []float64{1, 2}))
+	write(t, "cut.npy", npy("<f8", "20000000, 2000000", []float64{1, 2}))
+	const variables = "angle, light, shadow_length, shadow_position"
+	for line, phrase := range map[string]string{
+		"ers cycle.dag":                       "a -> b -> c -> a",
+		"ers nowhere":                         "pendulum, celeba-smile, celeba-beard",
+		"ers":                                 "usage: cfrlab ers GRAPH",
+		"data moon out":                       "pendulum",
+		"data pendulum out --noise -1":        "from 0",
+		"corrupt bad out":                     "broken.png",
+		"corrupt in out --kind rain":          "gaussian_noise",
+		"corrupt in out --severity 6":         "1 to 5",
+		"counterfactual in out --do moon=1":   variables,
+		"counterfactual in out --do angle":    "name=c",
+		"counterfactual bad out":              "broken.png",
+		"counterfactual in in":                "holds the input",
+		"train --graph other.dag":             variables,
+		"train --model gan":                   "scmvae, causalvae",
+		"train --backend tpu":                 "cuda, cpu, go",
+		"train --colour":                      "--help",
+		"fid in in/sub --features tuned":      "two images",
+		"fid in bad --features tuned":         "broken.png",
+		"fid one.npy one.npy":                 "two images",
+		"fid flat.npy flat.npy":               "a row per image",
+		"fid cut.npy cut.npy":                 "cut.npy",
+		"fid in one.npy":                      "two image folders or two .npy",
+		"study":                               "--out",
+		"study --out o --images 1":            "two images",
+		"study --out o --features x":          "tuned",
+		"study --out cycle.dag/o":             "cycle.dag",
+		"study --out o --model scmvae,absent": "absent",
+		"check absent.ipynb":                  "absent.ipynb",
+	} {
+		stdout, stderr, status := execute(t, line)
+		if status != 1 || stdout != "" || strings.Count(stderr, "\n") != 1 || !strings.Contains(stderr, phrase) {
+			t.Errorf("cfrlab %s: status %d, want one line with %q:\n%s%s", line, status, phrase, stdout, stderr)
+		}
+	}
+}
+
+func TestDoctor(t *testing.T) {
+	succeed(t, "doctor --self-test cpu")
+	testkit.Holds(t, strings.Join(strings.Fields(succeed(t, "doctor")), " "), "ok cpu backend trains correctly")
+
+	t.Setenv("XLA_FLAGS", "--xla_no_such_flag")
+	t.Setenv("CFRLAB_BACKEND", "tpu")
+	stdout, stderr, status := execute(t, "doctor")
+	testkit.Holds(t, stdout, "try without XLA_FLAGS", `unknown backend "tpu"`)
+	if status != 1 || !strings.Contains(stderr, "2 of the checks failed") {
+		t.Errorf("status %d: %s", status, stderr)
+	}
+}

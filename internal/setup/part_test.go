@@ -1,0 +1,49 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"cfrlab/internal/testkit"
+)
+
+func TestAPartIsInstalledOnceAndMendsItself(t *testing.T) {
+	t.Setenv("CFRLAB_HOME", t.TempDir())
+	installs, failure := 0, errors.New("cut off")
+	part := Part{Name: "p", Title: "the part", Files: []string{"file"}, Install: func(_ context.Context, dir string) error {
+		installs++
+		if left := testkit.Must(os.ReadDir(dir)); len(left) > 0 {
+			t.Errorf("%v is left from before", left)
+		}
+		return errors.Join(os.WriteFile(filepath.Join(dir, "file"), []byte("content"), 0o666), failure)
+	}}
+	_, err := part.Ensure(t.Context())
+	testkit.Fails(t, err, "cannot install the part", "cut off")
+	if !errors.Is(part.Check(), os.ErrNotExist) {
+		t.Error("an interrupted installation counts as done")
+	}
+
+	failure = nil
+	file := testkit.Must(part.File(t.Context()))
+	if testkit.Must(part.Ensure(t.Context())); installs != 2 {
+		t.Errorf("%d installations, want 2", installs)
+	}
+	testkit.OK(t, os.Truncate(file, 3))
+	testkit.Fails(t, part.Check(), "changed")
+	if got := testkit.Must(os.ReadFile(testkit.Must(part.File(t.Context())))); string(got) != "content" {
+		t.Errorf("the cut file is now %q", got)
+	}
+}
+
+func TestAnAlteredDownloadIsRefused(t *testing.T) {
+	t.Setenv("CFRLAB_HOME", t.TempDir())
+	curl := testkit.File(t, "curl", "#!/bin/sh\n/bin/mkdir -p package/dist && echo altered > "+echartsFile+"\n")
+	testkit.OK(t, os.Chmod(curl, 0o777))
+	t.Setenv("PATH", filepath.Dir(curl)) // and so no npm
+	_, err := ECharts.Ensure(t.Context())
+	testkit.Fails(t, err, "checksum")
+	testkit.Fails(t, CheckPython(t.Context()), "python3")
+}

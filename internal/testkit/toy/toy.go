@@ -1,0 +1,52 @@
+// Package toy is a data set small enough to train on in a test.
+package toy
+
+import (
+	"fmt"
+
+	"cfrlab/internal/seed"
+	"cfrlab/internal/testkit"
+	"cfrlab/lib/dag"
+	"cfrlab/lib/dataset"
+	"cfrlab/lib/picture"
+)
+
+// Set has images of 10×9 pixels, which no patch size divides. Variable v sets
+// the grey of v+1 rows. Its graph is a → b → c, and it is no [dataset.Simulator].
+type Set struct {
+	// OnImage, if set, is called for every image that is read.
+	OnImage func(i int)
+}
+
+// Info describes the set.
+func (Set) Info() dataset.Info {
+	return dataset.Info{
+		Name: "toy", Key: "toy", W: 10, H: 9, Graph: testkit.Must(dag.Parse("a -> b -> c")),
+		Variables: []dataset.Variable{{Name: "a", Scale: 1}, {Name: "b", Scale: 1}, {Name: "c", Scale: 1}},
+	}
+}
+
+// Len is the number of images, of which a third are held out.
+func (Set) Len() int { return 210 }
+
+// Item draws the labels of image i.
+func (Set) Item(i int) dataset.Item {
+	rng := seed.Rand(0, "toy", i)
+	a := 2*rng.Float64() - 1
+	b := 0.5*a + rng.Float64() - 0.5
+	return dataset.Item{Name: fmt.Sprintf("%d.png", i), Test: i%3 == 0, Labels: []float64{a, b, -0.5*b + rng.Float64() - 0.5}}
+}
+
+// Image draws image i.
+func (s Set) Image(i int) (*picture.Image, error) {
+	if s.OnImage != nil {
+		s.OnImage(i)
+	}
+	m, labels := picture.White(10, 9), s.Item(i).Labels
+	for row, v := range []int{0, 1, 1, 2, 2, 2} {
+		for k := range 30 {
+			m.Pix[30*row+k] = uint8(128 + 100*labels[v])
+		}
+	}
+	return m, nil
+}

@@ -1,0 +1,95 @@
+package frechet_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"cfrlab/internal/testkit"
+	"cfrlab/lib/frechet"
+)
+
+// wave is a matrix that NumPy can build to the last bit: ((i+1)·(j+k)² mod 1009) / 1009, times scale.
+func wave(n, d, k int, scale float64) [][]float64 {
+	rows := make([][]float64, n)
+	for i := range rows {
+		for j := range d {
+			rows[i] = append(rows[i], float64((i+1)*(j+k)*(j+k)%1009)/1009*scale)
+		}
+	}
+	return rows
+}
+
+// The expected values are NumPy's, from the SVD of the product of the centred matrices.
+func TestAgainstNumPy(t *testing.T) {
+	for _, c := range []struct {
+		n, m, d int
+		want    float64
+	}{
+		{2, 2, 1, 0.33516014135908645},
+		{2, 3, 40, 12.510691893177805},
+		{30, 50, 200, 35.654072949136726},
+		{64, 64, 64, 6.775231090289061},
+		{500, 300, 64, 3.2940240125416373},
+		{20, 400, 100, 16.02644062442515},
+		{200, 200, 2048, 349.9060835836861},
+	} {
+		got := testkit.Must(frechet.Distance(wave(c.n, c.d, 3, 1), wave(c.m, c.d, 17, 1.25)))
+		testkit.Near(t, fmt.Sprint(c), got, c.want, 1e-10*c.want)
+	}
+}
+
+func normal(rng *rand.Rand, n, d int) [][]float64 {
+	rows := make([][]float64, n)
+	for i := range rows {
+		for j := range d {
+			rows[i] = append(rows[i], 3+rng.NormFloat64()*math.Exp(float64(j%7)))
+		}
+	}
+	return rows
+}
+
+func TestProperties(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for range 200 {
+		d := 1 + rng.IntN(60)
+		a, b := normal(rng, 2+rng.IntN(80), d), normal(rng, 2+rng.IntN(80), d)
+		distance := testkit.Must(frechet.Distance(a, b))
+		testkit.Near(t, "the distance back", testkit.Must(frechet.Distance(b, a)), distance, 1e-10*distance)
+		testkit.Near(t, "a set against itself", testkit.Must(frechet.Distance(a, a)), 0, 0)
+
+		moved := make([][]float64, len(a))
+		for i, row := range a {
+			moved[len(a)-1-i] = slices.Clone(row)
+			moved[len(a)-1-i][0] += 0.5
+		}
+		testkit.Near(t, "a shift by 0.5", testkit.Must(frechet.Distance(a, moved)), 0.25, 1e-9)
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	two := [][]float64{{1, 2}, {3, 5}}
+	for phrase, other := range map[string][][]float64{
+		"at least two images": {{1, 2}},
+		"row 2":               {{1, 2}, {math.NaN(), 0}},
+		"same extractor":      {{1}, {2}},
+		"the first has 2":     {{1, 2}, {1}},
+	} {
+		_, err := frechet.Distance(two, other)
+		testkit.Fails(t, err, phrase)
+	}
+}
+
+func BenchmarkDistance(b *testing.B) {
+	for _, size := range [][2]int{{500, 64}, {500, 2048}, {1461, 2048}} {
+		rng := rand.New(rand.NewPCG(1, 2))
+		x, y := normal(rng, size[0], size[1]), normal(rng, size[0], size[1])
+		b.Run(fmt.Sprintf("N=%d,d=%d", size[0], size[1]), func(b *testing.B) {
+			for b.Loop() {
+				testkit.Must(frechet.Distance(x, y))
+			}
+		})
+	}
+}
