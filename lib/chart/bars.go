@@ -61,7 +61,7 @@ func Bars(axes Axes, categories []string, series ...Series) *Chart {
 		low = 0
 	}
 	_, widest := shorten(categories, 160)
-	c, f, legend := plot(axes.Title, max(fullWidth, 100+float64(len(categories))*min(widest, 132)), series)
+	c, f, legend := plot(axes.Title, max(fullWidth, 100+float64(len(categories))*(widest+6)), series)
 	y := linearScale(low, high)
 	bar := charts.NewBar()
 	bar.SetGlobalOptions(f.grid(), charts.WithYAxisOpts(c.yAxis(f, y, axes.Y)),

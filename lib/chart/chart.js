@@ -32,6 +32,7 @@ async function (box, spec) {
   }
   for (const s of option.series) if (s.markLine) Object.assign(s.markLine, { silent: true, precision: 12, symbolSize: [8, 1.5] });
 
+  if (series.type === "heatmap") option.xAxis[1].z = 5; // its lines part the blocks
   const canvas = document.createElement("div");
   canvas.style.cssText = `width:${spec.width}px;height:${spec.height}px`;
   box.replaceChildren(canvas);
@@ -42,9 +43,9 @@ async function (box, spec) {
     const axis = { axisTick: { show: false }, axisLabel: { color: ink }, nameTextStyle: { color: ink }, axisLine: { lineStyle: { color: "#8c959f" } }, splitLine: { lineStyle: { color: rule } } };
     chart?.dispose();
     chart = window.echarts.init(canvas, {
-      backgroundColor: paper, textStyle: { color: ink },
+      backgroundColor: paper, textStyle: { color: ink, fontFamily: "Arial, Helvetica, sans-serif" }, toolbox: { iconStyle: { borderColor: "#8c959f" } },
       title: { top: 6, textStyle: { color: ink, fontSize: 14 } }, legend: { top: 30, left: 0, textStyle: { color: ink } },
-      categoryAxis: axis, valueAxis: axis, logAxis: axis, visualMap: { textStyle: { color: ink } },
+      categoryAxis: { ...axis, splitLine: { lineStyle: { color: paper, width: 5 } } }, valueAxis: axis, logAxis: axis, visualMap: { textStyle: { color: ink } },
       graph: { label: { color: ink, textBorderColor: paper, textBorderWidth: 3 } },
       heatmap: { itemStyle: { borderColor: paper, borderWidth: 1 } }, markLine: { lineStyle: { color: ink } },
     }, { width: spec.width, height: spec.height });

@@ -44,9 +44,9 @@ func Grid(s *results.Study, model string) *Chart {
 	labels, widest := shorten(s.Corruptions, 160)
 	f := frame{left: widest + 10, top: titleHeight + 22, height: 22 * float64(len(labels))}
 	_, heading := shorten(interventions, 140)
-	f.width = max(fullWidth-f.left-2, float64(len(interventions))*min(heading, 124))
+	f.width = max(fullWidth-f.left-2, float64(len(interventions))*(heading+6))
 	c := newChart("Fréchet distance in every cell: "+s.Label(model), f.right()+2, f.bottom()+84)
-	c.Caption = "Darker is less robust; the colour scale is logarithmic. " + s.Describe() + "."
+	c.Caption = "Darker is less robust; the colour scale is logarithmic. Setting: " + s.Describe() + "."
 
 	heat := charts.NewHeatMap()
 	below := c.categories(c.xName(f, "severity"), f, f.bottom()+14, severities)
@@ -71,6 +71,10 @@ func Grid(s *results.Study, model string) *Chart {
 			data = append(data, opts.HeatMapData{Value: []any{x, y, math.Round(1000*share) / 1000}})
 			tips = append(tips, fmt.Sprintf("%s\n%s, severity %d\ndistance %s", results.Do(intervention), corruption, severity, results.Number(distance)))
 		}
+	}
+	for k := range interventions {
+		x := f.left + f.width*float64(k+1)/float64(len(interventions))
+		c.picture.line("#fff", 5, point{x, f.top}, point{x, f.bottom()})
 	}
 	c.spec.Tips = [][]string{tips}
 	heat.AddSeries("distance", data)
@@ -129,7 +133,7 @@ func Robustness(s *results.Study, corruptions ...string) *Chart {
 		}
 	}
 	c := Bars(Axes{"Robustness to " + over, "intervention", "Fréchet distance"}, categories, series...)
-	c.Caption = "Lower is more robust. Whiskers are ± one standard deviation over severities, cut off at 0. " + s.Describe() + "."
+	c.Caption = "Lower is more robust. Whiskers are ± one standard deviation over severities, cut off at 0. Setting: " + s.Describe() + "."
 	return c
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html"
 	"strings"
+	"unicode"
 
 	"cfrlab/lib/table"
 )
@@ -19,7 +20,7 @@ type svg struct{ body strings.Builder }
 
 func newSVG(width, height float64) *svg {
 	s := new(svg)
-	s.add(`<svg xmlns="http://www.w3.org/2000/svg" width="%.0f" height="%.0f" viewBox="0 0 %.0[1]f %.0[2]f" font-family="sans-serif" font-size="12" fill="%s">`, width, height, ink)
+	s.add(`<svg xmlns="http://www.w3.org/2000/svg" width="%.0f" height="%.0f" viewBox="0 0 %.0[1]f %.0[2]f" font-family="Arial, Helvetica, sans-serif" font-size="12" fill="%s">`, width, height, ink)
 	s.rect(0, 0, width, height, "#fff")
 	return s
 }
@@ -77,12 +78,19 @@ func (s *svg) legend(names, colours []string) {
 
 func escape(text string) string { return html.EscapeString(table.Printable(text)) }
 
-// textWidth errs on the wide side, for 12-pixel type.
+// textWidth errs on the wide side, for 12-pixel Arial.
 func textWidth(text string) float64 {
 	width := 0.0
 	for _, r := range text {
-		if width += 7.2; r >= 0x2e80 { // East Asian scripts are square
-			width += 5
+		switch {
+		case strings.ContainsRune("fijlrt .,:()/", r):
+			width += 3.8
+		case r >= 0x2e80 || strings.ContainsRune("mwMW…→", r): // East Asian scripts are square
+			width += 12
+		case r > unicode.MaxASCII || unicode.IsUpper(r):
+			width += 8.8
+		default:
+			width += 6.8
 		}
 	}
 	return width
@@ -92,7 +100,7 @@ func textWidth(text string) float64 {
 func shorten(labels []string, width float64) (short []string, widest float64) {
 	for _, label := range labels {
 		if runes := []rune(table.Printable(label)); textWidth(string(runes)) > width {
-			runes = runes[:min(len(runes), int(width/7))]
+			runes = runes[:min(len(runes), int(width/3))]
 			for len(runes) > 1 && textWidth(string(runes)+"…") > width {
 				runes = runes[:len(runes)-1]
 			}

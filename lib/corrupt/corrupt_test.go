@@ -70,7 +70,7 @@ func TestNoiseHasItsDistributionsMoments(t *testing.T) {
 		"gaussian_noise": 255 * 0.08,
 		"speckle_noise":  grey * 0.15,
 		"shot_noise":     255 * math.Sqrt(0.4/60),
-		"impulse_noise":  math.Sqrt(0.015*(grey*grey+153*153) - math.Pow(0.015*(153-grey), 2)),
+		"impulse_noise":  math.Sqrt(0.015*(grey*grey+153*153) - 0.015*0.015*(153-grey)*(153-grey)),
 	} {
 		var values []float64
 		for _, p := range apply(t, name, flat(300, 300, grey), 1).Pix {

@@ -33,7 +33,7 @@ var cellContext = sync.OnceValue(func() context.Context {
 			return
 		}
 		if blocks[e.Text] == "" {
-			blocks[e.Text] = gonbui.UniqueID()
+			blocks[e.Text] = gonbui.UniqueId()
 		}
 		send(blocks[e.Text], progressHTML(e), e.String())
 	})

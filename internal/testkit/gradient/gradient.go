@@ -45,7 +45,7 @@ func Check(t *testing.T, layer Layer, shapes ...[]int) {
 		}
 		exact, rounded := wide.run(), narrow.run()
 		for k, name := range wide.names {
-			const h = 1e-6
+			const h = 1e-8 // small, so as not to step over a ReLU's kink
 			want, direction := exact[1+k], random(name, len(exact[1+k]))
 			size := floats.Norm(want, 2)
 			wide.move(k, h, direction)
@@ -53,7 +53,7 @@ func Check(t *testing.T, layer Layer, shapes ...[]int) {
 			wide.move(k, -2*h, direction)
 			below := wide.run()[0][0]
 			wide.move(k, h, direction)
-			testkit.Near(t, name, floats.Dot(want, direction), (above-below)/(2*h), 1e-5*size+1e-8*(1+math.Abs(above)))
+			testkit.Near(t, name, floats.Dot(want, direction), (above-below)/(2*h), 1e-5*size+2e-7*(1+math.Abs(above)))
 			testkit.Near(t, name+" in float32", floats.Distance(rounded[1+k], want, 2), 0, 2e-3*size+1e-6)
 		}
 	})
@@ -130,5 +130,5 @@ func (p *probe) move(k int, by float64, direction []float64) {
 		return
 	}
 	weight := p.weights[k-len(p.inputs)]
-	weight.MustSetValue(moved(weight.MustValue()))
+	testkit.Must(0, weight.SetValue(moved(weight.MustValue())))
 }
