@@ -16,7 +16,7 @@ func dataCommand() *cobra.Command {
 	var data dataFlags
 	cmd := &cobra.Command{
 		Use: "data NAME OUT", Short: "Write a data set as PNG files and labels.csv", Args: arguments(2),
-		Example: "  cfrlab data pendulum images --noise 0",
+		Example: "  cfrlab data pendulum images --noise 0\n  cfrlab data scene images --graph mine.dag",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			data.name = args[0]
 			set, err := data.open()
@@ -30,6 +30,7 @@ func dataCommand() *cobra.Command {
 		},
 	}
 	data.addNoise(cmd)
+	cmd.Flags().StringVar(&data.truth, "graph", "", "graph that a scene is rendered from")
 	return cmd
 }
 
@@ -59,7 +60,7 @@ func corruptCommand() *cobra.Command {
 
 func fidCommand() *cobra.Command {
 	var data dataFlags
-	var extractor string
+	var extractor, on string
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use: "fid A B", Short: "Measure the Fréchet distance between two image folders or .npy matrices", Args: arguments(2),
@@ -73,7 +74,7 @@ func fidCommand() *cobra.Command {
 				if err != nil {
 					return nil, err
 				}
-				return features.Open(cmd.Context(), extractor, set, backend.Name(data.backend))
+				return features.Open(cmd.Context(), extractor, set, backend.Name(on))
 			})
 			switch {
 			case err != nil:
@@ -85,6 +86,7 @@ func fidCommand() *cobra.Command {
 		},
 	}
 	data.add(cmd)
+	addBackendFlag(cmd, &on)
 	cmd.Flags().StringVar(&extractor, "features", "inception", "feature extractor; this version has only tuned, which is trained on --dataset")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd

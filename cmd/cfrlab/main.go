@@ -30,7 +30,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status i
 		SilenceUsage: true, SilenceErrors: true,
 	}
 	cobra.EnableCommandSorting = false
-	root.AddCommand(labCommand(), ersCommand(), dataCommand(), corruptCommand(), fidCommand(),
+	root.AddCommand(labCommand(), ersCommand(), graphCommand(), dataCommand(), corruptCommand(), fidCommand(),
 		trainCommand(), counterfactualCommand(), studyCommand(), checkCommand(), doctorCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
@@ -65,10 +65,32 @@ func arguments(n int) cobra.PositionalArgs {
 	}
 }
 
+// atLeast is [arguments] for n or more.
+func atLeast(n int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < n {
+			return fmt.Errorf("%s takes at least %d arguments; usage: %s", cmd.Name(), n, cmd.UseLine())
+		}
+		return nil
+	}
+}
+
 func printJSON(cmd *cobra.Command, value any) error {
 	encoder := json.NewEncoder(cmd.OutOrStdout())
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(value)
+}
+
+// show prints value as JSON, or else the tables.
+func show(cmd *cobra.Command, asJSON bool, value any, tables ...table.Table) error {
+	if asJSON {
+		return printJSON(cmd, value)
+	}
+	texts := make([]string, len(tables))
+	for i, t := range tables {
+		texts[i] = t.String()
+	}
+	return printf(cmd, "%s", strings.Join(texts, "\n"))
 }
 
 func printf(cmd *cobra.Command, format string, args ...any) error {

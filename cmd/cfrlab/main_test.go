@@ -85,6 +85,33 @@ func TestERS(t *testing.T) {
 	}
 }
 
+func TestGraphCommands(t *testing.T) {
+	workspace(t)
+	write(t, "m.csv", ",a,b,c\na,0,0.8,0\nb,0,0,-0.5\nc,0,0,0\n")
+	testkit.Holds(t, succeed(t, "ers m.csv --do a,b --best 2 --paths a->b --uncertainty 0.1"),
+		"rows as causes", "do(a, b)", "best of all sets", "a → b → c", "± 10%")
+	testkit.Holds(t, succeed(t, "graph convert m.csv back.dot --transpose"), "columns as causes")
+	succeed(t, "graph convert back.dot again.csv --transpose --matrix")
+	if read("again.csv") != read("m.csv") {
+		t.Errorf("the matrix came back as\n%s", read("again.csv"))
+	}
+	testkit.Holds(t, succeed(t, "graph compare m.csv back.dot"), "absent", "same independences", "up ")
+
+	write(t, "gap.dag", "a -> b")
+	const scene = " --dataset scene --truth m.csv"
+	testkit.Holds(t, succeed(t, "graph test m.csv gap.dag"+scene), `"m.csv" passes`, `"gap.dag" fails`)
+	for _, source := range []string{"fitted", "learned --steps 400"} {
+		edges := decode[struct{ Edges []struct{ Weight float64 } }](t, "ers gap.dag --json --weights "+source+scene).Edges
+		testkit.Near(t, source, edges[0].Weight, 0.8, 0.05)
+	}
+	testkit.Holds(t, succeed(t, "graph evidence m.csv back.dot --out e --steps 20 --images 5 --seeds 2"+scene), "counterfactual error", "same independences")
+	if rows := testkit.Records("e/evidence.csv"); len(rows) != 6 || !json.Valid([]byte(read("e/evidence.json"))) || !strings.Contains(read("e/evidence.html"), "back.dot") {
+		t.Errorf("%d rows", len(rows))
+	}
+	succeed(t, "data scene out --graph m.csv")
+	testkit.Holds(t, read("out/labels.csv"), "file,split,a,b,c\n0000.png,train,")
+}
+
 func TestData(t *testing.T) {
 	workspace(t)
 	succeed(t, "data pendulum out --noise 0")
@@ -166,6 +193,16 @@ func TestBadInputGetsOneMessageAndNoWork(t *testing.T) {
 		"ers cycle.dag":                       "a -> b -> c -> a",
 		"ers nowhere":                         "pendulum, celeba-smile, celeba-beard",
 		"ers":                                 "usage: cfrlab ers GRAPH",
+		"ers pendulum --do moon":              variables,
+		"ers pendulum --best 5":               "5 of 4",
+		"ers pendulum --paths light->angle":   "no edge",
+		"ers pendulum --weights guessed":      "fitted",
+		"graph convert pendulum g.png":        ".dagitty",
+		"graph compare pendulum":              "at least 2",
+		"graph test other.dag":                variables,
+		"graph evidence other.dag":            variables,
+		"graph guess":                         "unknown command",
+		"data pendulum out --graph other.dag": "only a scene",
 		"data moon out":                       "pendulum",
 		"data pendulum out --noise -1":        "from 0",
 		"corrupt bad out":                     "broken.png",

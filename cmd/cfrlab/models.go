@@ -40,6 +40,7 @@ func trainCommand() *cobra.Command {
 		},
 	}
 	flags.add(cmd, "model")
+	flags.addGraph(cmd)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }
@@ -77,6 +78,7 @@ func counterfactualCommand() *cobra.Command {
 		},
 	}
 	flags.add(cmd, "model")
+	flags.addGraph(cmd)
 	cmd.Flags().StringSliceVar(&settings, "do", nil, "set a variable, as name=c in normalised units; none reconstructs")
 	return cmd
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 
 	"cfrlab/internal/names"
 	"cfrlab/lib/dag"
@@ -19,7 +20,7 @@ var files embed.FS
 func Names() []string { return []string{"pendulum", "celeba-smile", "celeba-beard"} }
 
 // Builtin returns a built-in graph.
-func Builtin(name string) (*dag.Graph, error) {
+func Builtin(name string, options ...dag.Option) (*dag.Graph, error) {
 	i, err := names.Find("graph", name, Names())
 	if err != nil {
 		return nil, err
@@ -28,20 +29,20 @@ func Builtin(name string) (*dag.Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	g, err := dag.Parse(string(text))
+	g, err := dag.Parse(string(text), options...)
 	if err != nil {
 		return nil, err
 	}
-	g.Note = "The papers print no weights: these were fitted to their tables, and others fit too."
+	g.Note = strings.TrimSpace(g.Note + " The papers print no weights: these were fitted to their tables, and others fit too.")
 	return g, nil
 }
 
 // Open returns the graph in a file or, if there is no such file, the built-in one of that name.
-func Open(nameOrPath string) (*dag.Graph, error) {
+func Open(nameOrPath string, options ...dag.Option) (*dag.Graph, error) {
 	if info, err := os.Stat(nameOrPath); !errors.Is(err, fs.ErrNotExist) && (err != nil || !info.IsDir()) {
-		return dag.Read(nameOrPath)
+		return dag.Read(nameOrPath, options...)
 	}
-	g, err := Builtin(nameOrPath)
+	g, err := Builtin(nameOrPath, options...)
 	if err != nil {
 		return nil, fmt.Errorf("%q is neither a file nor a built-in graph (%s)", nameOrPath, names.List(Names()))
 	}

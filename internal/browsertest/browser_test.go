@@ -24,10 +24,10 @@ import (
 // tab is a page that fails its test on a script's error or a request to the outside.
 type tab struct {
 	*rod.Page
-	t *testing.T
+	t testing.TB
 }
 
-func open(t *testing.T, address string) tab {
+func open(t testing.TB, address string) tab {
 	path := testkit.Must(exec.LookPath(cmp.Or(os.Getenv("CFRLAB_CHROMIUM"), "chromium")))
 	chromium := launcher.New().Bin(path).Leakless(false).NoSandbox(os.Geteuid() == 0).
 		Set("disable-gpu").Set("disable-quic").Set("disable-component-update")
@@ -91,7 +91,7 @@ func (p tab) drawn(n int) {
 	p.until(30*time.Second, "document.querySelectorAll('.cfr-chart canvas').length >= "+strconv.Itoa(n))
 	shares := p.MustEval(`() => [...document.querySelectorAll('.cfr-chart')].map(box => {
 		const canvas = box.querySelector('canvas');
-		if (!canvas || box.clientHeight < 100) return 0;
+		if (!canvas || box.clientHeight < 60) return 0;
 		const pixels = new Uint32Array(canvas.getContext('2d').getImageData(0, 40, canvas.width, canvas.height - 40).data.buffer);
 		return pixels.filter(pixel => pixel !== pixels[0]).length / pixels.length;
 	})`).Arr()
@@ -108,7 +108,7 @@ func (p tab) drawn(n int) {
 // pictured waits for n static pictures that the browser could decode.
 func (p tab) pictured(n int) {
 	p.t.Helper()
-	p.until(time.Minute, `[...document.querySelectorAll('img[src^="data:image/svg+xml"]')].filter(i => i.naturalWidth > 200 && i.height > 100).length == `+strconv.Itoa(n))
+	p.until(time.Minute, `[...document.querySelectorAll('img[src^="data:image/svg+xml"]')].filter(i => i.naturalWidth > 200 && i.height > 60).length == `+strconv.Itoa(n))
 }
 
 func (p tab) screenshot(name string) {

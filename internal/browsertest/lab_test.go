@@ -32,6 +32,15 @@ func (p tab) runAll(during func()) {
 	}
 }
 
+// writeNotebook saves a notebook of one cell.
+func writeNotebook(t testing.TB, path, source string) {
+	testkit.OK(t, os.WriteFile(path, testkit.Must(json.Marshal(map[string]any{
+		"nbformat": 4, "nbformat_minor": 4,
+		"metadata": map[string]any{"kernelspec": map[string]string{"name": "cfrlab", "display_name": "Go (cfrlab)"}},
+		"cells":    []any{map[string]any{"cell_type": "code", "source": source, "metadata": map[string]any{}, "outputs": []any{}, "execution_count": nil}},
+	})), 0o666))
+}
+
 func TestTour(t *testing.T) {
 	const charts = 9
 	origin, token := makeLab(t)
@@ -80,11 +89,23 @@ func TestReportWorksOffline(t *testing.T) {
 	p.screenshot("page")
 }
 
+func TestWorkbench(t *testing.T) {
+	origin, token := makeLab(t)
+	p := open(t, origin+"/lab/tree/workbench.ipynb?reset&token="+token)
+	p.tall()
+	p.runAll(func() {
+		p.until(10*time.Minute, editing)
+		p.screenshot("editing")
+		p.MustElement(".cfr-editor [name=done]").MustClick()
+	})
+	p.drawn(8)
+}
+
 func TestCheckPassesTheCourse(t *testing.T) {
 	output, err := cfrlab(t, clone, "check")
 	t.Log(output)
 	testkit.OK(t, err)
-	testkit.Holds(t, output, "ok  "+filepath.Join(clone, "notebooks", "00-tour.ipynb"))
+	testkit.Holds(t, output, "ok  "+filepath.Join(clone, "notebooks", "00-tour.ipynb"), "workbench.ipynb")
 }
 
 // This runs outside the clone, so cells import the source that the binary unpacks.
@@ -101,10 +122,7 @@ func TestCheckFailsWhereGoNBReportsSuccess(t *testing.T) {
 	}
 	args := []string{"check"}
 	for name, source := range cells {
-		notebook := testkit.Must(json.Marshal(map[string]any{"nbformat": 4, "nbformat_minor": 4, "metadata": map[string]any{}, "cells": []any{
-			map[string]any{"cell_type": "code", "source": source, "metadata": map[string]any{}, "outputs": []any{}, "execution_count": nil},
-		}}))
-		testkit.OK(t, os.WriteFile(filepath.Join(dir, name+".ipynb"), notebook, 0o666))
+		writeNotebook(t, filepath.Join(dir, name+".ipynb"), source)
 		args = append(args, name+".ipynb")
 	}
 	output, err := cfrlab(t, dir, args...)

@@ -53,7 +53,7 @@ func cfrlab(t *testing.T, dir string, args ...string) (string, error) {
 }
 
 // makeLab starts the lab until the test ends, and returns its origin and token.
-func makeLab(t *testing.T) (origin, token string) {
+func makeLab(t testing.TB) (origin, token string) {
 	listener := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))
 	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 	testkit.OK(t, listener.Close())

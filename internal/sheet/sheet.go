@@ -1,4 +1,4 @@
-// Package sheet writes CSV that is safe to open in a spreadsheet.
+// Package sheet reads CSV as people save it, and writes CSV that is safe to open in a spreadsheet.
 package sheet
 
 import (
@@ -11,7 +11,7 @@ import (
 // Text makes a cell of a user's text. A spreadsheet would run one that starts
 // like a formula, so that gets the apostrophe which marks text.
 func Text(s string) string {
-	if s != "" && strings.ContainsRune("=+-@\t\r'", rune(s[0])) {
+	if needsMark(s) {
 		return "'" + s
 	}
 	return s
@@ -25,4 +25,14 @@ func Encode(rows [][]string) []byte {
 	var file bytes.Buffer
 	_ = csv.NewWriter(&file).WriteAll(rows) // writing to memory cannot fail
 	return file.Bytes()
+}
+
+func needsMark(s string) bool { return s != "" && strings.IndexByte("=+-@\t\r'", s[0]) >= 0 }
+
+// unmark undoes [Text].
+func unmark(cell string) string {
+	if rest, marked := strings.CutPrefix(cell, "'"); marked && needsMark(rest) {
+		return rest
+	}
+	return cell
 }

@@ -91,8 +91,9 @@ func (n Name) OpenConcurrent(ctx context.Context) (compute.Backend, error) {
 	return n.Open(ctx)
 }
 
-// goOptions turns off a probe of the memory's speed that takes half a gigabyte.
-const goOptions = "no_probe"
+// goOptions turns off a probe of the memory's speed that takes half a gigabyte, and
+// running operations side by side, which is no faster and leaks up to a megabyte a step.
+const goOptions = "no_probe,ops_sequential"
 
 var concurrentGo = sync.OnceValues(func() (compute.Backend, error) { return gobackend.New(goOptions + ",intra_call_parallelism=1") })
 

@@ -1,12 +1,9 @@
 package causal
 
 import (
-	"fmt"
-
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/model"
 
-	"cfrlab/lib/dag"
 	"cfrlab/lib/neural"
 )
 
@@ -34,21 +31,4 @@ func mechanism(s *model.Scope, x, like *graph.Node) *graph.Node {
 func weightedSum(s *model.Scope, parents []*graph.Node) *graph.Node {
 	weights := neural.Weight(s, "edges", parents[0], 0, len(parents), 1)
 	return graph.Reshape(graph.MatMul(graph.Reshape(graph.Stack(parents, 2), -1, len(parents)), weights), parents[0].Shape().Dimensions...)
-}
-
-// Learned returns the graph with the weights A that [Linear] or [Masked] learned
-// in the given scope, or nil if the equations have none.
-func (l Layer) Learned(weights neural.Weights, scope string) (*dag.Graph, error) {
-	var learned []float32
-	for i := range l.Graph.Len() {
-		learned = append(learned, weights.In(fmt.Sprintf("%s/equation%d/edges", scope, i)).Values...)
-	}
-	if learned == nil {
-		return nil, nil
-	}
-	edges := l.Graph.Edges()
-	for k := range edges {
-		edges[k].Weight = float64(learned[k])
-	}
-	return dag.New(l.Graph.Names(), edges)
 }

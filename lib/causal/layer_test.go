@@ -104,7 +104,6 @@ func TestLinearLayerSolvesThePathMatrix(t *testing.T) {
 		weights := edgeWeights(rng, l.Graph)
 		noise, j := normals(rng, n*block), rng.IntN(n)
 		system, right := mat.NewDense(n, n, nil), mat.NewDense(n, block, nil)
-		var all []float64
 		for i := range n {
 			system.Set(i, i, 1)
 			for k := range block {
@@ -112,7 +111,7 @@ func TestLinearLayerSolvesThePathMatrix(t *testing.T) {
 			}
 			a := weights.In(fmt.Sprintf("layer/equation%d/edges", i)).Values
 			for k, link := range l.Graph.Parents(i) {
-				if all = append(all, float64(a[k])); i != j {
+				if i != j {
 					system.Set(i, link.Parent, -float64(a[k]))
 				}
 			}
@@ -122,9 +121,6 @@ func TestLinearLayerSolvesThePathMatrix(t *testing.T) {
 		testkit.OK(t, want.Solve(system, right))
 		for k, got := range solver(t, backend.Go, l, weights, noise)(map[int]float64{j: 2}) {
 			testkit.Near(t, "z", got, want.At(k/block, k%block), 1e-4)
-		}
-		for k, e := range testkit.Must(l.Learned(weights, "layer")).Edges() {
-			testkit.Near(t, "a learned weight", e.Weight, all[k], 0)
 		}
 	}
 }

@@ -33,8 +33,11 @@ type spec struct {
 	Height float64        `json:"height"`
 	Option map[string]any `json:"option"`
 	// Tips are by series and then by item. A graph's edges count as its second series.
-	Tips   [][]string `json:"tips"`
-	Labels []string   `json:"labels,omitempty"` // of a graph's variables
+	Tips [][]string `json:"tips"`
+	// A graph also has the label and the name of each variable, and the ends of each stretch of edge.
+	Labels    []string    `json:"labels,omitempty"`
+	Variables []string    `json:"variables,omitempty"`
+	Edges     [][2]string `json:"edges,omitempty"`
 }
 
 //go:embed chart.js
@@ -46,7 +49,7 @@ const (
 )
 
 func newChart(title string, width, height float64) *Chart {
-	width = max(width, textWidth(title)*1.25+40)
+	width = max(width, min(textWidth(title)*1.3+50, fullWidth))
 	c := &Chart{title: title, picture: newSVG(width, height), spec: spec{Width: width, Height: height}}
 	c.picture.title(title)
 	return c
@@ -96,13 +99,16 @@ func (c *Chart) SVG() string {
 	return c.picture.String()
 }
 
+// MarshalJSON returns what the page draws the chart from.
+func (c *Chart) MarshalJSON() ([]byte, error) { return json.Marshal(c.spec) }
+
 // StaticHTML is the static picture alone, for a figure that is about to be replaced.
 func (c *Chart) StaticHTML() string { return c.html("") }
 
 // HTML is the figure for a notebook or a page. It uses the page's ECharts, or
 // else fetches the one that cfrlab's kernel serves.
 func (c *Chart) HTML() string {
-	data, err := json.Marshal(c.spec) // which escapes <, so no text can end the script
+	data, err := json.Marshal(c) // which escapes <, so no text can end the script
 	if err != nil {
 		return failed(c.title, "%w", err).StaticHTML()
 	}
@@ -113,11 +119,14 @@ func (c *Chart) html(script string) string {
 	if c.err != nil {
 		return "<p>" + html.EscapeString(c.err.Error()) + "</p>"
 	}
-	caption := ""
-	if c.Caption != "" {
-		caption = fmt.Sprintf(`<p style="max-width:%dpx;margin:.3em 0 1em 0;font-size:90%%">%s</p>`, fullWidth, html.EscapeString(c.Caption))
-	}
 	return fmt.Sprintf(`<div class="tex2jax_ignore mathjax_ignore"><div class="cfr-chart" style="overflow-x:auto">`+
 		`<img alt="%s" width="%.0f" src="data:image/svg+xml;base64,%s"></div>%s%s</div>`,
-		html.EscapeString(c.title), c.spec.Width, base64.StdEncoding.EncodeToString([]byte(c.SVG())), script, caption)
+		html.EscapeString(c.title), c.spec.Width, base64.StdEncoding.EncodeToString([]byte(c.SVG())), script, captionHTML(c.Caption))
+}
+
+func captionHTML(text string) string {
+	if text == "" {
+		return ""
+	}
+	return fmt.Sprintf(`<p class="tex2jax_ignore mathjax_ignore" style="max-width:%dpx;margin:.3em 0 1em 0;font-size:90%%">%s</p>`, fullWidth, html.EscapeString(text))
 }

@@ -19,7 +19,7 @@ import (
 const hostile = "</script><b>__f__&x"
 
 func TestUsersTextStaysText(t *testing.T) {
-	scores := testkit.Must(ers.Score(t.Context(), testkit.Must(dag.New(nil, []dag.Edge{{From: hostile, To: "\x1b[2J", Weight: 1}}))))
+	scores := testkit.Must(ers.Score(t.Context(), testkit.Must(dag.New(nil, []dag.Edge{{From: hostile, To: "b", Weight: 1}}))))
 	study := &results.Study{
 		Setting: results.Setting{Dataset: hostile, Models: []string{hostile}, Interventions: []string{hostile}, Corruptions: []string{hostile}, Severities: []int{1}},
 		Rows:    []results.Row{{Model: hostile, Intervention: hostile, Corruption: hostile, Severity: 1}},
@@ -40,7 +40,8 @@ func TestUsersTextStaysText(t *testing.T) {
 			t.Errorf("%v has a spoilt picture: %s", c, picture)
 		}
 	}
-	if table := scores.Table(); strings.Contains(table.HTML(), "<b>_") || strings.Contains(table.String(), "\x1b") {
+	table := scores.Table()
+	if table.Rows[0][0] = "\x1b[2J"; strings.Contains(table.HTML(), "<b>_") || strings.Contains(table.String(), "\x1b") {
 		t.Error("the table lets markup or a control character through")
 	}
 }

@@ -19,11 +19,32 @@ const maxDrawnNodes, maxDrawnEdges = 120, 600
 type mark struct {
 	label, tip, colour string
 	width              float64 // of an edge
+	dashed             bool
 }
 
-// Graph draws a graph with its variables and edges coloured by ERS.
-func Graph(scores *ers.Scores) *Chart {
-	g := scores.Graph()
+// Graph draws a graph with its variables and edges coloured by ERS. It marks an
+// intervention on the variables in do, and dashes the edges which that cuts.
+func Graph(scores *ers.Scores, do ...string) *Chart {
+	g, title := scores.Graph(), "Edge Robustness Score, λ₁ = "+ers.Number(scores.Lambda1)
+	nodes, edges := scoreMarks(scores)
+	for _, name := range do {
+		v, err := g.Index(name)
+		if err != nil {
+			return failed(title, "%w", err)
+		}
+		nodes[v].label, nodes[v].colour = "do", Colour(2)
+		for k, e := range scores.Edges {
+			if e.To == g.Names()[v] {
+				edges[k].colour, edges[k].width, edges[k].dashed = grey, 1.5, true
+			}
+		}
+	}
+	c := drawGraph(title, g, nodes, edges, fullWidth)
+	c.Caption = "Deeper blue is a higher score: intervening there should be more robust to noise. Grey is 0, and orange is negative. " + scores.Note
+	return c
+}
+
+func scoreMarks(scores *ers.Scores) (nodes, edges []mark) {
 	largest, largestEdge := 1e-300, 1e-300
 	for _, v := range scores.Variables {
 		largest = max(largest, math.Abs(v.ERS))
@@ -39,8 +60,7 @@ func Graph(scores *ers.Scores) *Chart {
 		}
 		byName[v.Name] = mark{label: fmt.Sprintf("ERS %.3g", v.ERS), tip: tip, colour: diverging.at(0.5 + v.ERS/largest/2)}
 	}
-	var nodes, edges []mark
-	for _, name := range g.Names() {
+	for _, name := range scores.Graph().Names() {
 		nodes = append(nodes, byName[name])
 	}
 	for _, e := range scores.Edges {
@@ -49,38 +69,42 @@ func Graph(scores *ers.Scores) *Chart {
 			colour: diverging.at(0.5 + e.ERS/largestEdge/2), width: 1.5 + 2*math.Abs(e.ERS)/largestEdge,
 		})
 	}
-	c := drawGraph("Edge Robustness Score, λ₁ = "+ers.Number(scores.Lambda1), g, nodes, edges)
-	c.Caption = "Deeper blue is a higher score: intervening there should be more robust to noise. Grey is 0, and orange is negative. " + scores.Note
-	return c
+	return nodes, edges
 }
 
 const nodeRadius = 15
 
-func drawGraph(title string, g *dag.Graph, nodes, edges []mark) *Chart {
+// drawGraph keeps to the width if the labels allow.
+func drawGraph(title string, g *dag.Graph, nodes, edges []mark, width float64) *Chart {
 	if len(nodes) > maxDrawnNodes || len(edges) > maxDrawnEdges {
 		return failed(title, "%d variables and %d edges are past the %d and %d that can be drawn; show its table instead",
 			len(nodes), len(edges), maxDrawnNodes, maxDrawnEdges)
 	}
 	l := newLayout(g)
 	names, widest := shorten(g.Names(), 150)
-	widest = max(widest, 76)
-	step := max(widest+20, min(300, (fullWidth-widest-20)/float64(max(1, len(l.columns)-1))))
+	widest = max(widest, 64)
+	step := max(widest+20, min(300, (width-widest-20)/float64(max(1, len(l.columns)-1))))
 	c := newChart(title, widest+20+step*float64(len(l.columns)-1), titleHeight+l.height+10)
 	left := (c.spec.Width - step*float64(len(l.columns)-1)) / 2
 	at := func(i int) point {
 		return point{left + step*float64(l.spots[i].column), titleHeight - 12 + l.spots[i].y}
 	}
 
-	c.spec.Tips = make([][]string, 2)
+	c.spec.Tips, c.spec.Variables = make([][]string, 2), g.Names()
 	var links []opts.GraphLink
 	for k, route := range l.routes {
 		e, path := edges[k], []point{at(route[0])}
+		style := &opts.LineStyle{Color: e.colour, Width: float32(e.width), Opacity: opts.Float(1)}
+		if e.dashed {
+			style.Type = "dashed"
+		}
+		ends := [2]string{g.Names()[route[0]], g.Names()[route[len(route)-1]]}
 		for n, to := range route[1:] {
 			path = append(path, at(to))
-			links = append(links, opts.GraphLink{Source: route[n], Target: to, LineStyle: &opts.LineStyle{Color: e.colour, Width: float32(e.width), Opacity: opts.Float(1)}})
-			c.spec.Tips[1] = append(c.spec.Tips[1], e.tip)
+			links = append(links, opts.GraphLink{Source: route[n], Target: to, LineStyle: style})
+			c.spec.Tips[1], c.spec.Edges = append(c.spec.Tips[1], e.tip), append(c.spec.Edges, ends)
 		}
-		c.picture.arrow(e.colour, e.width, path)
+		c.picture.arrow(e, path)
 	}
 	var points []opts.GraphNode
 	place := func(p point, size int, colour string) {
@@ -113,14 +137,18 @@ func drawGraph(title string, g *dag.Graph, nodes, edges []mark) *Chart {
 }
 
 // arrow draws a path that ends with a head at the rim of a variable.
-func (s *svg) arrow(colour string, width float64, path []point) {
+func (s *svg) arrow(e mark, path []point) {
 	end, from := path[len(path)-1], path[len(path)-2]
 	sin, cos := math.Sincos(math.Atan2(end.y-from.y, end.x-from.x))
 	back := func(along, across float64) point {
 		return point{end.x - along*cos - across*sin, end.y - along*sin + across*cos}
 	}
 	path[len(path)-1] = back(nodeRadius+9, 0)
-	s.line(colour, width, path...)
+	if e.dashed {
+		s.add(`<g stroke-dasharray="6 3">`)
+		defer s.add(`</g>`)
+	}
+	s.line(e.colour, e.width, path...)
 	tip, a, b := back(nodeRadius, 0), back(nodeRadius+12, 6), back(nodeRadius+12, -6)
-	s.add(`<path fill="%s" d="M%.1f %.1fL%.1f %.1fL%.1f %.1fz"/>`, colour, tip.x, tip.y, a.x, a.y, b.x, b.y)
+	s.add(`<path fill="%s" d="M%.1f %.1fL%.1f %.1fL%.1f %.1fz"/>`, e.colour, tip.x, tip.y, a.x, a.y, b.x, b.y)
 }

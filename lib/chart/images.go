@@ -3,6 +3,7 @@ package chart
 import (
 	"cmp"
 	"encoding/base64"
+	"math"
 	"strconv"
 
 	"github.com/go-echarts/go-echarts/v2/charts"
@@ -19,10 +20,16 @@ type Row struct {
 
 // Images draws a grid of images, which enlarge under the pointer. columns labels the columns, and may be nil.
 func Images(title string, columns []string, rows ...Row) *Chart {
-	const gap, largest = 6, 96
+	const gap, largest = 6, 116
 	count, labels := len(columns), make([]string, len(rows))
+	widest, tallest := 96, 0.0 // the height as a share of the width, up to a square
 	for r, row := range rows {
 		count, labels[r] = max(count, len(row.Images)), row.Label
+		for _, image := range row.Images {
+			if image != nil {
+				widest, tallest = max(widest, image.W), max(tallest, min(1, float64(image.H)/float64(image.W)))
+			}
+		}
 	}
 	if count == 0 || len(rows) == 0 || count*len(rows) > 1000 {
 		return failed(title, "a grid takes from 1 to 1,000 images, not %d", count*len(rows))
@@ -33,9 +40,10 @@ func Images(title string, columns []string, rows ...Row) *Chart {
 	}
 	labels, f.left = shorten(labels, 200)
 	f.left += 14
-	side := min(largest, max(40, int((fullWidth-f.left)/float64(count))-gap))
-	cell := float64(side + gap)
-	f.width, f.height = cell*float64(count), cell*float64(len(rows))
+	side := min(largest, widest, max(40, int((fullWidth-f.left)/float64(count))-gap))
+	height := max(14, int(math.Ceil(float64(side)*tallest)))
+	cell, line := float64(side+gap), float64(height+gap)
+	f.width, f.height = cell*float64(count), line*float64(len(rows))
 	c := newChart(title, f.right(), f.bottom()+2)
 
 	headings := make([]string, count)
@@ -56,16 +64,17 @@ func Images(title string, columns []string, rows ...Row) *Chart {
 				image = image.Fit(max(1, image.W*256/longest), max(1, image.H*256/longest))
 			}
 			uri := "data:image/png;base64," + base64.StdEncoding.EncodeToString(image.PNG())
-			left, top := f.left+float64(k)*cell+gap/2, f.top+float64(r)*cell+gap/2
-			c.picture.rect(left-1, top-1, float64(side+2), float64(side+2), rule)
-			c.picture.add(`<image x="%.0f" y="%.0f" width="%d" height="%[3]d" href="%s"/>`, left, top, side, uri)
-			data = append(data, opts.ScatterData{Value: []int{k, r}, Symbol: "image://" + uri, SymbolSize: side})
-			mounts = append(mounts, opts.ScatterData{Value: []int{k, r}, Symbol: "rect", SymbolSize: side + 2})
+			left, top := f.left+float64(k)*cell+gap/2, f.top+float64(r)*line+gap/2
+			c.picture.rect(left-1, top-1, float64(side+2), float64(height+2), rule)
+			c.picture.add(`<image x="%.0f" y="%.0f" width="%d" height="%d" href="%s"/>`, left, top, side, height, uri)
+			data = append(data, opts.ScatterData{Value: []int{k, r}, Symbol: "image://" + uri})
+			mounts = append(mounts, opts.ScatterData{Value: []int{k, r}, Symbol: "rect"})
 			tips = append(tips, row.Label+", "+cmp.Or(headings[k], "image "+strconv.Itoa(k+1)))
 		}
 	}
 	c.spec.Tips = [][]string{nil, tips}
-	scatter.AddSeries("mounts", mounts, charts.WithItemStyleOpts(opts.ItemStyle{Color: rule}))
-	scatter.AddSeries("images", data, charts.WithSeriesSymbolKeepAspect(true), charts.WithItemStyleOpts(opts.ItemStyle{Opacity: opts.Float(1)}))
+	scatter.AddSeries("mounts", mounts, charts.WithScatterChartOpts(opts.ScatterChart{SymbolSize: []int{side + 2, height + 2}}), charts.WithItemStyleOpts(opts.ItemStyle{Color: rule}))
+	scatter.AddSeries("images", data, charts.WithScatterChartOpts(opts.ScatterChart{SymbolSize: []int{side, height}, SymbolKeepAspect: opts.Bool(true)}),
+		charts.WithItemStyleOpts(opts.ItemStyle{Opacity: opts.Float(1)}))
 	return c.finish(scatter, nil)
 }

@@ -3,6 +3,7 @@
 package dag
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ const (
 	MaxFileSize = 64 << 20
 	MaxNodes    = 100_000
 	MaxEdges    = 1_000_000
+	MaxNesting  = 100
 )
 
 // Edge is a direct effect of one variable on another.
@@ -33,7 +35,8 @@ type Link struct {
 // Graph is a directed acyclic graph. It never changes, and neither may the
 // slices that its methods return. Variables are numbered as [Graph.Names] lists them.
 type Graph struct {
-	// Note says where the weights come from, if that needs saying wherever they are shown.
+	// Note says what was assumed in reading the graph, or where its weights come
+	// from, if that needs saying wherever it is shown.
 	Note string
 
 	names   []string
@@ -49,6 +52,9 @@ type CycleError struct {
 func (e *CycleError) Error() string {
 	if len(e.Cycle) == 1 {
 		return fmt.Sprintf("the graph has a self-loop, a cycle of one edge: %[1]s -> %[1]s; remove it", e.Cycle[0])
+	}
+	if len(e.Cycle) == 2 {
+		return fmt.Sprintf("the graph has a cycle: %[1]s -> %[2]s -> %[1]s, which is also how a matrix holds an undirected edge; keep one direction", e.Cycle[0], e.Cycle[1])
 	}
 	shown := e.Cycle
 	if len(shown) > 40 {
@@ -111,23 +117,41 @@ func (g *Graph) Depths() []int {
 	return depths
 }
 
-// Transposed returns g with every edge reversed.
-func (g *Graph) Transposed() *Graph {
-	t := &Graph{Note: g.Note, names: g.names, parents: make([][]Link, g.Len()), order: slices.Clone(g.order)}
-	slices.Reverse(t.order)
+// Reweighted returns g with the weight of each edge replaced.
+func (g *Graph) Reweighted(weight func(Edge) float64) (*Graph, error) {
+	other := &Graph{names: g.names, parents: make([][]Link, g.Len()), order: g.order}
 	for v, links := range g.parents {
-		for _, link := range links {
-			t.parents[link.Parent] = append(t.parents[link.Parent], Link{v, link.Weight})
+		other.parents[v] = slices.Clone(links)
+		for k, link := range links {
+			w := weight(Edge{g.names[link.Parent], g.names[v], link.Weight})
+			if err := checkWeight(g.names[link.Parent], g.names[v], w); err != nil {
+				return nil, err
+			}
+			other.parents[v][k].Weight = w
 		}
 	}
-	return t
+	return other, nil
+}
+
+// Equal reports whether two graphs have the same variables and weighted edges, in any order.
+func (g *Graph) Equal(other *Graph) bool {
+	sorted := func(g *Graph) []Edge {
+		return slices.SortedFunc(slices.Values(g.Edges()), func(a, b Edge) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) })
+	}
+	return slices.Equal(slices.Sorted(slices.Values(g.names)), slices.Sorted(slices.Values(other.names))) && slices.Equal(sorted(g), sorted(other))
 }
 
 // Over returns g with exactly the given variables, in their order: those that g
 // does not mention have no edges, and one that is not among them is an error.
 func (g *Graph) Over(variables []string) (*Graph, error) {
 	spelling := make(map[string]string, g.Len())
+	for _, name := range variables {
+		spelling[name] = name
+	}
 	for _, name := range g.names {
+		if spelling[name] != "" {
+			continue
+		}
 		i, err := names.Find("variable", name, variables)
 		if err != nil {
 			return nil, err

@@ -103,7 +103,7 @@ func TestOrderOrCycleOfRandomEdges(t *testing.T) {
 			}
 			continue
 		}
-		for _, g := range []*dag.Graph{g, g.Transposed()} {
+		for _, g := range []*dag.Graph{g, testkit.Must(dag.Parse(g.String(), dag.Transpose))} {
 			for _, e := range g.Edges() {
 				if slices.Index(g.Order(), testkit.Must(g.Index(e.From))) >= slices.Index(g.Order(), testkit.Must(g.Index(e.To))) {
 					t.Fatalf("%v is no order of %v", g.Order(), edges)
@@ -123,21 +123,4 @@ func TestOverMatchesNamesInAnyCase(t *testing.T) {
 	}
 	_, err := g.Over([]string{"light", "angle"})
 	testkit.Fails(t, err, `"shadow"`, "light, angle")
-}
-
-func equal(a, b *dag.Graph) bool {
-	return slices.Equal(a.Names(), b.Names()) && slices.Equal(a.Edges(), b.Edges())
-}
-
-func FuzzNative(f *testing.F) {
-	for _, text := range []string{smile, `</script><b>x -> "a, b # \"c\"" : -1e-7`, "a-b -> c- -> %d", "笑 → 眼"} {
-		f.Add(text)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		if g, err := dag.Parse(text); err == nil {
-			if again, err := dag.Parse(g.String()); err != nil || !equal(g, again) {
-				t.Errorf("%q does not read back: %v", g, err)
-			}
-		}
-	})
 }

@@ -6,10 +6,9 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 )
 
-// Parse reads the native format, a statement a line:
+// readNative reads a statement a line:
 //
 //	# a comment
 //	gender, smile -> eyes_open, mouth_open : 0.6
@@ -18,30 +17,25 @@ import (
 //
 // Every name before an arrow causes every name after it. An edge with no weight
 // weighs 1. A line with no arrow declares variables.
-func Parse(text string) (*Graph, error) {
-	var b builder
+func readNative(b *builder, text string) error {
 	number := 0
-	for line := range strings.Lines(newlines.Replace(text)) {
+	for line := range strings.Lines(text) {
 		number++
-		if err := parseLine(&b, line); err != nil {
-			return nil, fmt.Errorf("line %d: %w", number, err)
+		if err := parseLine(b, line); err != nil {
+			return fmt.Errorf("line %d: %w", number, err)
 		}
 	}
-	return b.graph()
+	return nil
 }
-
-var newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // marks end a bare name. Longer ones come first, so that they match first.
 var marks = []string{"<->", "-->", "->", "<-", "--", "→", "←", "↔", ",", ":", ";", "#", `"`}
 
+var typographic = strings.NewReplacer("→", "->", "←", "<-", "↔", "<->")
+
 func markAt(s string) string {
 	if s != "" && strings.IndexByte("<-,:;#\"\xe2", s[0]) >= 0 { // the arrows all start with 0xe2
-		for _, mark := range marks {
-			if strings.HasPrefix(s, mark) {
-				return mark
-			}
-		}
+		return prefixIn(s, marks)
 	}
 	return ""
 }
@@ -71,7 +65,7 @@ func cutNames(s string) (list []string, rest string, err error) {
 			return nil, "", errors.New("a name is missing: write cause -> effect")
 		}
 		if list = append(list, name); len(list) > MaxNodes {
-			return nil, "", errors.New("the line has more nodes than the limit of 100,000")
+			return nil, "", errTooManyNodes
 		}
 		rest = strings.TrimSpace(s[len(raw):])
 		if !strings.HasPrefix(rest, ",") {
@@ -86,7 +80,6 @@ func parseLine(b *builder, line string) error {
 	if line == "" || line[0] == '#' {
 		return nil
 	}
-	type arrow struct{ causes, effects []string }
 	var arrows []arrow
 	left, rest, err := cutNames(line)
 	if err != nil {
@@ -102,12 +95,10 @@ func parseLine(b *builder, line string) error {
 		switch {
 		case rest == "" || mark == "#" || mark == ":" && len(arrows) > 0:
 			weight, err := parseWeight(rest)
-			for _, a := range arrows {
-				if err == nil {
-					err = b.connect(a.causes, a.effects, weight)
-				}
+			if err != nil {
+				return err
 			}
-			return err
+			return b.connect(arrows, weight)
 		case mark == ":":
 			return fmt.Errorf("%s has a weight but no edge: write cause -> effect : weight, or start a comment with #", last)
 		case mark == ";":
@@ -117,43 +108,19 @@ func parseLine(b *builder, line string) error {
 		case len(arrows) > 0 && len(left) > 1:
 			return fmt.Errorf("the names %.80s stand between two arrows, which could be one chain or two statements: use a line for each", strings.Join(left, ", "))
 		case len(arrows) > MaxEdges:
-			return errors.New("the line has more edges than the limit of 1,000,000")
+			return errTooManyEdges
 		}
 		var right []string
 		if right, rest, err = cutNames(rest[len(mark):]); err != nil {
 			return err
 		}
-		switch mark {
-		case "<->", "↔":
-			return directionError(last, "<->", right[0])
-		case "--":
-			return directionError(last, "--", right[0])
-		case "<-", "←":
-			arrows = append(arrows, arrow{right, left})
-		default:
-			arrows = append(arrows, arrow{left, right})
+		a, err := newArrow(left, typographic.Replace(mark), right)
+		if err != nil {
+			return err
 		}
+		arrows = append(arrows, a)
 		left = right
 	}
-}
-
-func (b *builder) connect(causes, effects []string, weight float64) error {
-	for _, from := range causes {
-		for _, to := range effects {
-			if err := b.edge(from, to, weight); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func directionError(a, mark, b string) error {
-	kind := "undirected"
-	if mark == "<->" {
-		kind = "bidirected"
-	}
-	return fmt.Errorf("the edge %s %s %s is %s: a causal graph needs one direction for every edge", a, mark, b, kind)
 }
 
 // parseWeight reads what follows the last name of a line.
@@ -163,34 +130,5 @@ func parseWeight(rest string) (float64, error) {
 	if !given {
 		return 1, nil
 	}
-	text = strings.TrimSpace(text)
-	weight, err := strconv.ParseFloat(strings.Replace(text, "−", "-", 1), 64)
-	if err != nil {
-		return 0, fmt.Errorf("the weight %.40q is not a number: write one such as 0.6, with a decimal point", text)
-	}
-	return weight, nil
-}
-
-// String returns g in the native format. [Parse] reads it back equal.
-func (g *Graph) String() string {
-	var text strings.Builder
-	quoted := make([]string, g.Len())
-	for i, name := range g.names {
-		quoted[i] = quote(name)
-	}
-	text.WriteString(strings.Join(quoted, ", ") + "\n")
-	for i, links := range g.parents {
-		for _, link := range links {
-			fmt.Fprintf(&text, "%s -> %s : %v\n", quoted[link.Parent], quoted[i], link.Weight)
-		}
-	}
-	return text.String()
-}
-
-func quote(name string) string {
-	odd := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '.' }
-	if strings.ContainsFunc(name, odd) || !utf8.ValidString(name) {
-		return strconv.Quote(name)
-	}
-	return name
+	return parseNumber(text)
 }

@@ -132,3 +132,14 @@ func MeanImage(ctx context.Context, set Set) (*picture.Image, error) {
 func Sample(ctx context.Context, set Set, n int) ([]*picture.Image, error) {
 	return Images(ctx, set, Select(set, Test, n))
 }
+
+// Labels returns the normalised labels of the numbered images, a row each.
+func Labels(set Set, items []int) [][]float64 {
+	variables, rows := set.Info().Variables, make([][]float64, len(items))
+	for k, i := range items {
+		for v, raw := range set.Item(i).Labels {
+			rows[k] = append(rows[k], variables[v].Normalise(raw))
+		}
+	}
+	return rows
+}

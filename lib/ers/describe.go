@@ -28,15 +28,18 @@ func (s *Scores) Table() table.Table {
 	for _, v := range s.Variables {
 		row := []string{strconv.Itoa(v.Rank), v.Name, Number(v.ERS)}
 		if v.Exact != nil {
-			condition := "fails"
-			if v.Theorem1 {
-				condition = "holds"
-			}
-			row = append(row, Number(v.Lambda1After), strconv.Itoa(v.Lambda1Rank), Number(v.Gain), strconv.Itoa(v.GainRank), condition)
+			row = append(row, Number(v.Lambda1After), strconv.Itoa(v.Lambda1Rank), Number(v.Gain), strconv.Itoa(v.GainRank), v.condition())
 		}
 		t.Rows = append(t.Rows, row)
 	}
 	return t
+}
+
+func (e *Exact) condition() string {
+	if e.Theorem1 {
+		return "holds"
+	}
+	return "fails"
 }
 
 // EdgeTable lists the edges.

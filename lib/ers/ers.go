@@ -57,10 +57,10 @@ type Variable struct {
 type Exact struct {
 	// Lambda1After is λ̂₁: λ₁ without the edges into the variable.
 	Lambda1After float64 `json:"lambda1_after"`
-	Lambda1Rank  int     `json:"lambda1_after_rank"`
+	Lambda1Rank  int     `json:"lambda1_after_rank,omitempty"`
 	// Gain also removes the variable's own noise, as a real do does.
 	Gain     float64 `json:"gain"`
-	GainRank int     `json:"gain_rank"`
+	GainRank int     `json:"gain_rank,omitempty"`
 	// Change is ‖Pʲ − P‖₂, and Theorem1 says whether the theorem's condition λ₁ − λ₂ ≥ 2·Change holds.
 	Change   float64 `json:"change"`
 	Theorem1 bool    `json:"theorem1"`
@@ -120,14 +120,8 @@ func (s *Scores) AddExact(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	exact, err := parallel.Map(ctx, len(s.Variables), func(i int) (e *Exact, err error) {
-		j := s.Variables[i].index
-		e = &Exact{Change: s.spectrum.change(j)}
-		e.Theorem1 = s.Lambda1-lambda2 >= 2*e.Change
-		if e.Lambda1After, err = s.spectrum.after([]int{j}, false); err == nil {
-			e.Gain, err = s.spectrum.after([]int{j}, true)
-		}
-		return e, err
+	exact, err := parallel.Map(ctx, len(s.Variables), func(i int) (*Exact, error) {
+		return s.spectrum.exact([]int{s.Variables[i].index}, lambda2)
 	})
 	if err != nil {
 		return err
@@ -153,6 +147,14 @@ func (s *Scores) Variable(name string) (Variable, error) {
 		return Variable{}, err
 	}
 	return s.Variables[slices.IndexFunc(s.Variables, func(v Variable) bool { return v.index == index })], nil
+}
+
+// TopEdge returns the edge with the highest score, if the graph has an edge.
+func (s *Scores) TopEdge() (top Edge, found bool) {
+	if len(s.Edges) == 0 {
+		return top, false
+	}
+	return slices.MaxFunc(s.Edges, func(a, b Edge) int { return cmp.Compare(a.ERS, b.ERS) }), true
 }
 
 // rank ranks the variables, lowest value first.

@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/combin"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"cfrlab/datasets/graphs"
 	"cfrlab/internal/testkit"
@@ -138,6 +141,104 @@ func TestLongChains(t *testing.T) {
 	}
 	if _, err := ers.FirstOrder(chain(2000, 10)); !errors.Is(err, ers.ErrOverflow) {
 		t.Errorf("got %v, want overflow", err)
+	}
+}
+
+func TestJointInterventionsAndTheBestSetAgainstBruteForce(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 3))
+	for trial := range 40 {
+		n := 3 + rng.IntN(5)
+		a, k := randomMatrix(rng, n, 0.6, -float64(trial%2)), 1+rng.IntN(n)
+		s := testkit.Must(ers.Score(t.Context(), graphOf(a)))
+		best := []float64{math.Inf(-1), math.Inf(1), math.Inf(1)}
+		for _, set := range combin.Combinations(n, k) {
+			var names []string
+			sum := 0.0
+			for _, v := range set {
+				names, sum = append(names, fmt.Sprint(v)), sum+mat.Sum(enumeratedScores(a).ColView(v))
+			}
+			j, after := testkit.Must(s.Joint(names...)), pathMatrix(withoutColumns(a, set...))
+			lambda, gain := singularValues(after)[0], singularValues(withoutColumns(after, set...))[0]
+			after.Sub(after, pathMatrix(a))
+			for i, want := range []float64{sum, lambda, gain, singularValues(after)[0]} {
+				testkit.Near(t, fmt.Sprint("value ", i, " of ", names), []float64{j.ERS, j.Lambda1After, j.Gain, j.Change}[i], want, 1e-8)
+			}
+			best = []float64{max(best[0], sum), min(best[1], lambda), min(best[2], gain)}
+		}
+		for i, c := range testkit.Must(s.Best(t.Context(), k)) {
+			if testkit.Near(t, "the best "+c.Criterion, []float64{c.ERS, c.Lambda1After, c.Gain}[i], best[i], 1e-8); !c.Proven || len(c.Variables) != k {
+				t.Errorf("%+v", c)
+			}
+		}
+	}
+}
+
+func TestALargeSearchSaysThatItIsGreedy(t *testing.T) {
+	s := testkit.Must(ers.Score(t.Context(), graphOf(randomMatrix(rand.New(rand.NewPCG(4, 4)), 40, 0.2, 0))))
+	choices := testkit.Must(s.Best(t.Context(), 10))
+	if c := choices[1]; c.Proven || len(c.Variables) != 10 || c.Lambda1After > choices[0].Lambda1After*(1+1e-9) {
+		t.Errorf("%+v against %+v", c.Exact, choices[0].Exact)
+	}
+	testkit.Holds(t, ers.BestTable(choices).String(), "greedy")
+	testkit.Holds(t, ers.BestTable(testkit.Must(score(t, "a -> b, c").Best(t.Context(), 1))).String(), "tied")
+}
+
+func TestHeaviestPathsAgainstEnumeration(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 5))
+	for trial := range 100 {
+		a := randomMatrix(rng, 2+rng.IntN(8), 0.7, -float64(trial%2))
+		s := testkit.Must(ers.FirstOrder(graphOf(a)))
+		e, shares := s.Edges[rng.IntN(len(s.Edges))], map[string]float64{}
+		var sizes []float64
+		enumerate(a, func(path []int, share float64) {
+			if i := slices.Index(path, number(e.To)); i > 0 && path[i-1] == number(e.From) {
+				shares[fmt.Sprint(path)], sizes = share, append(sizes, -math.Abs(share))
+			}
+		})
+		slices.Sort(sizes)
+		paths := testkit.Must(s.Heaviest(e.From, e.To, 6)).Paths
+		if len(paths) != min(6, len(sizes)) {
+			t.Fatalf("%d of %d paths", len(paths), len(sizes))
+		}
+		for k, p := range paths {
+			testkit.Near(t, fmt.Sprint("the share of ", p.Variables), p.Share, shares[fmt.Sprint(p.Variables)], 1e-9)
+			testkit.Near(t, "its place", math.Abs(p.Share), -sizes[k], 1e-9)
+		}
+	}
+	// With equal weights there are 2⁵⁸ paths, and ties everywhere.
+	equal := randomMatrix(rng, 60, 1, 1)
+	s := testkit.Must(ers.FirstOrder(graphOf(equal)))
+	if e := s.Edges[700]; len(testkit.Must(s.Heaviest(e.From, e.To, 20)).Paths) != 20 {
+		t.Error("too few paths")
+	}
+	_, err := score(t, "a -> b").Heaviest("b", "a", 1)
+	testkit.Fails(t, err, "no edge b -> a")
+}
+
+func TestStability(t *testing.T) {
+	// In a fork the heavier edge is first, so b leads if 1 + 0.1·x > 0.9·(1 + 0.1·y).
+	want := distuv.UnitNormal.CDF(0.1 / math.Hypot(0.1, 0.09))
+	got := testkit.Must(score(t, "a -> b\na -> c : 0.9").Stability(t.Context(), ers.Uncertainty{Relative: 0.1, Draws: 4000}))
+	testkit.Near(t, "b first", got.Variables[0].First, want, 0.025)
+	testkit.Near(t, "the same order", got.Same, got.Variables[0].First, 1e-12)
+	if got.Variables[0].Ranks != [2]float64{1, 2} || got.Variables[2].Ranks != [2]float64{3, 3} {
+		t.Errorf("%+v", got.Variables)
+	}
+	again := testkit.Must(score(t, "c\na -> c : 0.9\na -> b").Stability(t.Context(), got.Uncertainty))
+	testkit.Near(t, "in another order", again.Same, got.Same, 0)
+}
+
+func TestThePapersTables(t *testing.T) {
+	// The means of Tables 1 and 2, row by row. Table 2's first row only repeats Table 1's.
+	all := []float64{.989, .979, .979, .977, .969, .957, .973, .971, .957, .943, .973, .962, .948, .931, .972, .973, .960, .947, .943}
+	first := []float64{1, 1, .984, .988, .994, .998, .980, .988, .994, .995, .986, .988, .992, .994, .985, .989, .990, .992, .995}
+	cells := testkit.Must(ers.Approximations(t.Context(), 0))
+	if len(cells) != len(all) {
+		t.Fatalf("%d cells", len(cells))
+	}
+	for k, c := range cells {
+		testkit.Near(t, fmt.Sprint("Table 1 at ", c.Nodes, c.Density), c.All.Mean, all[k], 0.02)
+		testkit.Near(t, fmt.Sprint("Table 2 at ", c.Nodes, c.Density), c.First.Mean, first[k], 0.01)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"cfrlab/lib/dag"
 )
@@ -78,16 +79,21 @@ func (s *spectrum) flows(visit func(p *pathMatrix, w, y, pw, py []float64)) {
 	}
 }
 
+// byPart sorts variables into their parts, in the parts' own numbers.
+func (s *spectrum) byPart(variables []int, withRoots bool) map[int][]int {
+	nodes := map[int][]int{}
+	for _, v := range variables {
+		if at := s.places[v]; withRoots || len(s.graph.Parents(v)) > 0 {
+			nodes[at.part] = append(nodes[at.part], at.node)
+		}
+	}
+	return nodes
+}
+
 // after is the largest singular value once the edges into the given variables
 // are cut and, if silent, their own noise is removed too.
 func (s *spectrum) after(variables []int, silent bool) (float64, error) {
-	touched := map[int][]int{}
-	for _, v := range variables {
-		if at := s.places[v]; silent || len(s.graph.Parents(v)) > 0 {
-			touched[at.part] = append(touched[at.part], at.node)
-		}
-	}
-	largest := 0.0
+	touched, largest := s.byPart(variables, silent), 0.0
 	if i := slices.IndexFunc(s.byTop, func(k int) bool { return touched[k] == nil }); i >= 0 {
 		largest = s.tops[s.byTop[i]]
 	}
@@ -120,17 +126,47 @@ func (s *spectrum) lambda2() (float64, error) {
 	return max(second, value), err
 }
 
-// change is ‖Pʲ − P‖₂ for variable j. The difference is −(P·eⱼ)(Pᵀ·aⱼ)ᵀ, of rank one.
-func (s *spectrum) change(j int) float64 {
-	at := s.places[j]
-	p := s.parts[at.part]
-	down, up := make([]float64, p.size()), make([]float64, p.size())
-	down[at.node] = 1
-	from, weight := p.edges(at.node)
-	for k, u := range from {
-		up[u] = weight[k]
+// change is ‖Q‖₂, where Q = Pʲ − P is what cutting the edges into the variables does
+// to P. It is a sum of one term a variable: Q = −Σ (Pʲ·eⱼ)(Pᵀ·aⱼ)ᵀ.
+func (s *spectrum) change(variables []int) float64 {
+	largest := 0.0
+	for k, nodes := range s.byPart(variables, false) {
+		p, cut := s.parts[k], s.parts[k].under(nodes, false)
+		down, up := mat.NewDense(len(nodes), p.size(), nil), mat.NewDense(len(nodes), p.size(), nil)
+		for row, node := range nodes {
+			down.Set(row, node, 1)
+			from, weight := p.edges(node)
+			for k, u := range from {
+				up.Set(row, int(u), weight[k])
+			}
+			cut.forward(down.RawRowView(row))
+			p.backward(up.RawRowView(row))
+		}
+		largest = max(largest, productNorm(down, up))
 	}
-	p.forward(down)
-	p.backward(up)
-	return floats.Norm(down, 2) * floats.Norm(up, 2)
+	return largest
+}
+
+// productNorm is ‖aᵀ·b‖₂ for matrices of few rows.
+func productNorm(a, b *mat.Dense) float64 {
+	if rows, _ := a.Dims(); rows == 1 {
+		return a.Norm(2) * b.Norm(2)
+	}
+	var svd mat.SVD
+	var u, small mat.Dense
+	svd.Factorize(a, mat.SVDThinU)
+	svd.UTo(&u)
+	values := svd.Values(nil)
+	small.Product(mat.NewDiagDense(len(values), values), u.T(), b)
+	svd.Factorize(&small, mat.SVDNone)
+	return svd.Values(nil)[0]
+}
+
+func (s *spectrum) exact(variables []int, lambda2 float64) (e *Exact, err error) {
+	e = &Exact{Change: s.change(variables)}
+	e.Theorem1 = s.lambda1-lambda2 >= 2*e.Change
+	if e.Lambda1After, err = s.after(variables, false); err == nil {
+		e.Gain, err = s.after(variables, true)
+	}
+	return e, err
 }

@@ -157,9 +157,3 @@ func fromNoise[T any](
 		return read(result, n)
 	})
 }
-
-// Learned returns the graph with the edge weights that the model learned, or
-// nil if its mechanisms have none.
-func (m *Model) Learned() (*dag.Graph, error) {
-	return causal.Layer{Graph: m.Config.Graph}.Learned(m.Weights, layerScope)
-}

@@ -51,7 +51,7 @@ func TestCausalVAELearnsWeightsAndCarriesDoDownAChain(t *testing.T) {
 	testkit.EmptyStore(t)
 	ctx, data := t.Context(), toy.Set{}
 	m := testkit.Must(models.Train(ctx, models.Config{Data: data, Model: "CausalVAE", Steps: 1500}))
-	edges := testkit.Must(m.Learned()).Edges()
+	edges := testkit.Must(m.Learned(ctx)).Edges()
 	testkit.Near(t, "a → b", edges[0].Weight, 0.5, 0.15)
 	testkit.Near(t, "b → c", edges[1].Weight, -0.5, 0.15)
 

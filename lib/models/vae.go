@@ -68,6 +68,10 @@ func (v vae) Intervene(s *model.Scope, noise *graph.Node, do causal.Do) *graph.N
 	return v.layer.Solve(s.At(layerScope), noise, do)
 }
 
+func (v vae) Predict(s *model.Scope, values *graph.Node) *graph.Node {
+	return v.layer.Predict(s.At(layerScope), values)
+}
+
 func (v vae) Decode(s *model.Scope, z *graph.Node) *graph.Node {
 	levels, _ := v.paint(s, z)
 	return v.patches.Join(graph.ClipScalar(levels, 0, 1))
@@ -85,7 +89,7 @@ func (v vae) Loss(s *model.Scope, batch neural.Batch) []neural.Term {
 	levels, footprint := v.paint(s, z)
 
 	labels := neural.SquaredError(z, batch.Labels)
-	mechanisms := neural.SquaredError(v.layer.Predict(s.At(layerScope), batch.Labels), batch.Labels)
+	mechanisms := neural.SquaredError(v.Predict(s, batch.Labels), batch.Labels)
 	if v.masked { // CausalVAE also aligns Pη, before the mask
 		linear := v.layer
 		linear.Equation = causal.Linear

@@ -26,16 +26,13 @@ func Context() context.Context { return cellContext() }
 var cellContext = sync.OnceValue(func() context.Context {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	context.AfterFunc(ctx, stop) // a second interrupt ends the cell at once
-	blocks := map[string]string{}
+	block := gonbui.UniqueId()   // each event replaces the one before, so a long run leaves one line
 	return progress.With(ctx, func(e progress.Event) {
 		if !gonbui.IsNotebook {
 			fmt.Fprintln(os.Stderr, e)
 			return
 		}
-		if blocks[e.Text] == "" {
-			blocks[e.Text] = gonbui.UniqueId()
-		}
-		send(blocks[e.Text], progressHTML(e), e.String())
+		send(block, progressHTML(e), e.String())
 	})
 })
 

@@ -17,7 +17,7 @@ type feed struct {
 	job   Job
 	items []int
 	// labels are normalised, a row per item.
-	labels [][]float32
+	labels [][]float64
 
 	epoch int
 	order []int
@@ -30,13 +30,7 @@ func newFeed(job Job) (*feed, error) {
 	if len(f.items) < 2 {
 		return nil, fmt.Errorf("%s has %d training images: at least two are needed", info.Name, len(f.items))
 	}
-	for _, i := range f.items {
-		row := make([]float32, len(info.Variables))
-		for v, raw := range job.Set.Item(i).Labels {
-			row[v] = float32(info.Variables[v].Normalise(raw))
-		}
-		f.labels = append(f.labels, row)
-	}
+	f.labels = dataset.Labels(job.Set, f.items)
 	return f, nil
 }
 
@@ -72,7 +66,9 @@ func (f *feed) batch(step int) ([]*tensors.Tensor, error) {
 			f.epoch, f.order = epoch, seed.Rand(f.job.Seed, "epoch", epoch).Perm(len(f.items))
 		}
 		k := f.order[position%len(f.items)]
-		labels = append(labels, f.labels[k]...)
+		for _, label := range f.labels[k] {
+			labels = append(labels, float32(label))
+		}
 		var err error
 		if images[row], err = f.job.Set.Image(f.items[k]); err != nil {
 			return nil, err

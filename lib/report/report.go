@@ -22,17 +22,21 @@ var style string
 
 // Write saves results.csv, summary.json and report.html in dir.
 func Write(ctx context.Context, s *results.Study, dir string) error {
-	if err := safefile.Write(filepath.Join(dir, "results.csv"), s.CSV()); err != nil {
-		return err
-	}
-	summary, err := json.MarshalIndent(s.Summary(), "", "  ")
-	if err != nil {
-		return err
-	}
-	if err := safefile.Write(filepath.Join(dir, "summary.json"), append(summary, '\n')); err != nil {
+	if err := writeTables(filepath.Join(dir, "results.csv"), s.CSV(), filepath.Join(dir, "summary.json"), s.Summary()); err != nil {
 		return err
 	}
 	return WritePage(ctx, filepath.Join(dir, "report.html"), "Counterfactual robustness on "+s.Dataset, sections(s)...)
+}
+
+func writeTables(csvPath string, csv []byte, jsonPath string, summary any) error {
+	if err := safefile.Write(csvPath, csv); err != nil {
+		return err
+	}
+	text, err := json.MarshalIndent(summary, "", "  ")
+	if err != nil {
+		return err
+	}
+	return safefile.Write(jsonPath, append(text, '\n'))
 }
 
 // Block is a part of a page, such as a chart or a table.

@@ -28,7 +28,7 @@ type Study struct {
 type Setting struct {
 	Dataset       string   `json:"dataset"`
 	DatasetKey    string   `json:"dataset_key"`
-	Graph         string   `json:"graph"`
+	Graph         string   `json:"graph,omitempty"`
 	Profile       string   `json:"profile"`
 	Backend       string   `json:"backend"`
 	Features      string   `json:"features"`
@@ -67,7 +67,7 @@ type Card struct {
 	// Collapsed says that reconstructions vary less than a quarter as much as the images do.
 	Collapsed bool     `json:"collapsed"`
 	Effects   []Effect `json:"interventions"`
-	// Learned is the graph with the model's own edge weights, if it has any.
+	// Learned is the graph with the weights that the model learned, if it shows them.
 	Learned string `json:"learned_graph,omitempty"`
 	// Examples holds a few inputs, their reconstructions, and then their counterfactuals by variable.
 	Examples [][]*picture.Image `json:"-"`
@@ -140,11 +140,13 @@ func (s *Study) Collapsed(model string) bool {
 }
 
 // Label is the model's name, with a warning if it collapsed.
-func (s *Study) Label(model string) string {
-	if s.Collapsed(model) {
-		return model + " (collapsed)"
+func (s *Study) Label(model string) string { return label(model, s.Collapsed(model)) }
+
+func label(name string, collapsed bool) string {
+	if collapsed {
+		return name + " (collapsed)"
 	}
-	return model
+	return name
 }
 
 // Do is how an intervention is written.

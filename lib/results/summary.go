@@ -60,7 +60,7 @@ func (s *Study) Summary() Summary {
 			summary.Robustness = append(summary.Robustness, r)
 		}
 		if len(noises) > 0 {
-			summary.Agreement = append(summary.Agreement, s.agreements(model)...)
+			summary.Agreement = append(summary.Agreement, s.agreements(model, noises)...)
 		}
 	}
 	return summary
@@ -74,19 +74,27 @@ func (s *Study) measure(model, intervention string, corruptions []string) (m Mea
 	return m
 }
 
-func (s *Study) agreements(model string) []Agreement {
-	var raw, scaled []float64
-	predicted := make([][]float64, 3)
+var predictors = []string{"ers", "lambda1_after", "gain"}
+
+// predicted gives each predictor over the variables by rank, signed so that lower is more robust.
+func (s *Study) predicted() [][]float64 {
+	predicted := make([][]float64, len(predictors))
 	for _, v := range s.Scores.Variables {
-		m := s.measure(model, v.Name, s.Noises())
-		raw, scaled = append(raw, m.Distance), append(scaled, m.Scaled)
 		for k, value := range []float64{-v.ERS, v.Lambda1After, v.Gain} {
 			predicted[k] = append(predicted[k], value)
 		}
 	}
-	var all []Agreement
-	for k, name := range []string{"ers", "lambda1_after", "gain"} {
-		all = append(all, Agreement{model, name, Spearman(predicted[k], raw), Spearman(predicted[k], scaled)})
+	return predicted
+}
+
+func (s *Study) agreements(model string, corruptions []string) (all []Agreement) {
+	var raw, scaled []float64
+	for _, v := range s.Scores.Variables {
+		m := s.measure(model, v.Name, corruptions)
+		raw, scaled = append(raw, m.Distance), append(scaled, m.Scaled)
+	}
+	for k, predicted := range s.predicted() {
+		all = append(all, Agreement{model, predictors[k], Spearman(predicted, raw), Spearman(predicted, scaled)})
 	}
 	return all
 }

@@ -61,7 +61,7 @@ func (s *Study) Table() table.Table {
 }
 
 func (s *Study) sentence(a Agreement) string {
-	predictor := map[string]string{"ers": "ERS", "lambda1_after": "λ₁ after", "gain": "the gain"}[a.Predictor]
+	predictor := ers.Predictor(a.Predictor)
 	if a.Raw == nil || a.Scaled == nil {
 		return fmt.Sprintf("%s: %s or the distance is the same for every variable, so there is no ranking to compare.", s.Label(a.Model), predictor)
 	}
@@ -90,10 +90,7 @@ func QualityTable(cards ...Card) table.Table {
 		Header: []string{"model", "seed", "intervention", "counterfactual error", "effectiveness error"},
 	}
 	for _, c := range cards {
-		name := c.Model
-		if c.Collapsed {
-			name += " (collapsed)"
-		}
+		name := label(c.Model, c.Collapsed)
 		for _, e := range c.Effects {
 			truth := "no truth known"
 			if e.Error != nil {

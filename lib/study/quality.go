@@ -2,6 +2,7 @@ package study
 
 import (
 	"context"
+	"errors"
 	"math"
 
 	"cfrlab/internal/store"
@@ -94,8 +95,11 @@ func reconstruction(ctx context.Context, m *models.Model, inputs []*picture.Imag
 		Collapsed: variation(drawn) < variation(inputs)/4,
 		Examples:  [][]*picture.Image{inputs[:shown], drawn[:shown]},
 	}
-	learned, err := m.Learned()
-	if learned != nil {
+	learned, err := m.Learned(ctx)
+	if errors.Is(err, models.ErrNoMechanisms) {
+		return card, nil
+	}
+	if err == nil {
 		card.Learned = learned.String()
 	}
 	return card, err

@@ -13,15 +13,18 @@ import (
 	"github.com/gomlx/gomlx/ml/model"
 
 	"cfrlab/datasets/pendulum"
+	"cfrlab/datasets/scene"
 	"cfrlab/internal/testkit"
 	"cfrlab/internal/testkit/gradient"
 	"cfrlab/internal/testkit/toy"
 	"cfrlab/lib/backend"
 	"cfrlab/lib/causal"
 	"cfrlab/lib/corrupt"
+	"cfrlab/lib/dag"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/features"
 	"cfrlab/lib/frechet"
+	"cfrlab/lib/hypothesis"
 	"cfrlab/lib/models"
 	"cfrlab/lib/neural"
 	"cfrlab/lib/picture"
@@ -156,6 +159,23 @@ func TestAModelThatIgnoresItsInputIsCalledCollapsed(t *testing.T) {
 	testkit.Near(t, "its distance", mean, 0, 0)
 	testkit.Holds(t, s.Table().String(), "=blind (collapsed)")
 	testkit.Holds(t, string(s.CSV()), "toy,'=blind,0,a,gaussian_noise,1,tuned,70,", ",true\n")
+}
+
+func TestEvidenceShowsAMissingEdge(t *testing.T) {
+	testkit.EmptyStore(t)
+	data := testkit.Must(scene.New(testkit.Must(dag.Parse("a -> b : 0.8")), 1))
+	e := testkit.Must(study.Evidence(t.Context(), study.Config{Train: models.Config{Data: data, Steps: 600}, Seeds: 2, Images: 100},
+		hypothesis.Hypothesis{Name: "true", Graph: data.Info().Graph}, testkit.Must(hypothesis.Parse("none", "a, b"))))
+	right, wrong := e.Hypotheses[0].Variables[0], e.Hypotheses[1].Variables[0]
+	// Without the edge, one of the two discs that should move stays where it was.
+	if right.Error.Mean > 0.25 || wrong.Error.Mean < 0.4 || !e.Labels.Verdicts[0].Passed || e.Labels.Verdicts[1].Passed {
+		t.Errorf("%v\n%v", e.Table(), e.AgreementTable())
+	}
+	mean, _ := e.Hypotheses[0].Study.Spread(results.Filter{Intervention: "a"})
+	testkit.Near(t, "the distance", right.Distance.Mean, mean, 1e-9*mean)
+	if a := e.Hypotheses[0].Agreement[0]; a.Interval == nil || *a.Raw < a.Interval[0] || *a.Raw > a.Interval[1] || e.Hypotheses[1].Agreement[0].Raw != nil {
+		t.Errorf("%v", e.AgreementTable())
+	}
 }
 
 func TestBadStudiesFailBeforeTraining(t *testing.T) {

@@ -1,0 +1,164 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"cfrlab/lib/dag"
+	"cfrlab/lib/ers"
+	"cfrlab/lib/hypothesis"
+	"cfrlab/lib/progress"
+	"cfrlab/lib/report"
+	"cfrlab/lib/study"
+)
+
+func graphCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "graph", Short: "Convert graphs, compare them, and test them against data", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(convertCommand(), compareCommand(), testCommand(), evidenceCommand(), tablesCommand())
+	return cmd
+}
+
+// hypotheses reads graphs, each named as it was typed, and says what was assumed of them.
+func (f *graphFlags) hypotheses(cmd *cobra.Command, names []string) (all []hypothesis.Hypothesis, err error) {
+	for _, name := range names {
+		g, err := f.open(name)
+		if err != nil {
+			return nil, err
+		}
+		if all = append(all, hypothesis.Hypothesis{Name: name, Graph: g}); g.Note != "" {
+			progress.Note(cmd.Context(), "%s: %s", name, g.Note)
+		}
+	}
+	return all, nil
+}
+
+func convertCommand() *cobra.Command {
+	var read graphFlags
+	var matrix bool
+	cmd := &cobra.Command{
+		Use: "convert GRAPH OUT", Short: "Write a graph as OUT.dag, .dagitty, .dot or .csv", Args: arguments(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			format, err := dag.FormatOf(args[1])
+			if matrix && format != dag.EdgeList {
+				err = fmt.Errorf("--matrix writes a .csv file, not %s", args[1])
+			} else if matrix {
+				format = dag.Matrix
+			}
+			if err != nil {
+				return err
+			}
+			g, err := read.open(args[0])
+			if err != nil {
+				return err
+			}
+			if err := g.WriteAs(args[1], format); err != nil {
+				return err
+			}
+			return printf(cmd, "wrote %d variables and %d edges to %s as %s. %s\n", g.Len(), len(g.Edges()), args[1], format, g.Note)
+		},
+	}
+	read.addTranspose(cmd)
+	cmd.Flags().BoolVar(&matrix, "matrix", false, "write CSV as a matrix whose rows are causes, not as an edge list")
+	return cmd
+}
+
+func compareCommand() *cobra.Command {
+	var read graphFlags
+	cmd := &cobra.Command{
+		Use: "compare GRAPH GRAPH...", Short: "Show which edges differ, and which ranks move", Args: atLeast(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			hypotheses, err := read.hypotheses(cmd, args)
+			if err != nil {
+				return err
+			}
+			c, err := hypothesis.Compare(cmd.Context(), hypotheses...)
+			if err != nil {
+				return err
+			}
+			return show(cmd, read.asJSON, c, c.EdgeTable(), c.RankTable())
+		},
+	}
+	read.add(cmd)
+	return cmd
+}
+
+func testCommand() *cobra.Command {
+	var read graphFlags
+	var data dataFlags
+	cmd := &cobra.Command{
+		Use: "test GRAPH...", Short: "Test the independences that each graph implies against a data set's labels", Args: atLeast(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			set, err := data.open()
+			if err != nil {
+				return err
+			}
+			hypotheses, err := read.hypotheses(cmd, args)
+			if err != nil {
+				return err
+			}
+			tests, err := hypothesis.Test(cmd.Context(), set, hypotheses...)
+			if err != nil {
+				return err
+			}
+			return show(cmd, read.asJSON, tests, tests.Table())
+		},
+	}
+	read.add(cmd)
+	data.add(cmd)
+	return cmd
+}
+
+func evidenceCommand() *cobra.Command {
+	var read graphFlags
+	var flags studyFlags
+	var out string
+	cmd := &cobra.Command{
+		Use: "evidence GRAPH...", Short: "Train a model under each graph, and set its scores beside what is measured", Args: atLeast(1),
+		Example: "  cfrlab graph evidence pendulum mine.dag --out evidence\n  cfrlab graph evidence a.dag b.dag --dataset scene --truth a.dag",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			hypotheses, err := read.hypotheses(cmd, args)
+			if err != nil {
+				return err
+			}
+			config, err := flags.config(cmd, out)
+			if err != nil {
+				return err
+			}
+			e, err := study.Evidence(cmd.Context(), config, hypotheses...)
+			if err == nil && out != "" {
+				err = report.WriteEvidence(cmd.Context(), e, out)
+			}
+			if err != nil {
+				return err
+			}
+			return show(cmd, read.asJSON, e, e.Table(), e.AgreementTable())
+		},
+	}
+	read.add(cmd)
+	flags.add(cmd, "model", 3, "noise")
+	cmd.Flags().StringVar(&out, "out", "", "folder for evidence.csv, evidence.json and evidence.html")
+	return cmd
+}
+
+func tablesCommand() *cobra.Command {
+	var seed int64
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "tables", Short: "Regenerate the paper's Tables 1 and 2: how well ERS tracks the exact value", Args: arguments(0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cells, err := ers.Approximations(cmd.Context(), seed)
+			if err != nil {
+				return err
+			}
+			all, first := ers.ApproximationTables(cells)
+			return show(cmd, asJSON, cells, all, first)
+		},
+	}
+	cmd.Flags().Int64Var(&seed, "seed", 0, "seed of the random graphs")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}

@@ -1,0 +1,121 @@
+package hypothesis
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"cfrlab/lib/ers"
+	"cfrlab/lib/table"
+)
+
+// Comparison is several hypotheses side by side. Every list in it is by hypothesis.
+type Comparison struct {
+	Names  []string      `json:"hypotheses"`
+	Scores []*ers.Scores `json:"scores"`
+	// Edges lists the edges that are not the same in all.
+	Edges      []Difference `json:"edges"`
+	Ranks      []Movement   `json:"ranks"`
+	Equivalent Pairs        `json:"equivalent"`
+}
+
+// Difference is an edge with its weight in each hypothesis, or nil where it is absent.
+type Difference struct {
+	From    string     `json:"from"`
+	To      string     `json:"to"`
+	Weights []*float64 `json:"weights"`
+}
+
+// Movement is a variable's rank and score in each hypothesis.
+type Movement struct {
+	Name  string    `json:"name"`
+	Ranks []int     `json:"ranks"`
+	ERS   []float64 `json:"ers"`
+}
+
+// Compare scores two or more hypotheses, and finds the edges that differ and the ranks that move.
+func Compare(ctx context.Context, hypotheses ...Hypothesis) (*Comparison, error) {
+	if len(hypotheses) < 2 {
+		return nil, errors.New("a comparison needs at least two hypotheses")
+	}
+	aligned, err := Align(nil, hypotheses)
+	if err != nil {
+		return nil, err
+	}
+	c := &Comparison{Edges: []Difference{}, Equivalent: Equivalences(aligned)}
+	edgeAt, variableAt := map[[2]string]int{}, map[string]int{}
+	for k, h := range aligned {
+		scores, err := ers.Score(ctx, h.Graph)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", h.Name, err)
+		}
+		c.Names, c.Scores = append(c.Names, h.Name), append(c.Scores, scores)
+		for _, e := range scores.Edges {
+			ends := [2]string{e.From, e.To}
+			if _, known := edgeAt[ends]; !known {
+				edgeAt[ends], c.Edges = len(c.Edges), append(c.Edges, Difference{e.From, e.To, make([]*float64, len(aligned))})
+			}
+			c.Edges[edgeAt[ends]].Weights[k] = &e.Weight
+		}
+		for _, v := range scores.Variables {
+			if k == 0 {
+				variableAt[v.Name], c.Ranks = len(c.Ranks), append(c.Ranks, Movement{Name: v.Name})
+			}
+			m := &c.Ranks[variableAt[v.Name]]
+			m.Ranks, m.ERS = append(m.Ranks, v.Rank), append(m.ERS, v.ERS)
+		}
+	}
+	c.Edges = slices.DeleteFunc(c.Edges, func(d Difference) bool {
+		return !slices.ContainsFunc(d.Weights, func(w *float64) bool { return w == nil || *w != *d.Weights[0] })
+	})
+	return c, nil
+}
+
+// EdgeTable lists the edges that differ.
+func (c *Comparison) EdgeTable() table.Table {
+	t := table.Table{Title: "Edges that differ, by weight", Header: append([]string{"edge"}, c.Names...), Notes: c.Equivalent.Notes()}
+	for _, d := range c.Edges {
+		row := []string{d.From + " → " + d.To}
+		for _, weight := range d.Weights {
+			if weight == nil {
+				row = append(row, "absent")
+			} else {
+				row = append(row, strconv.FormatFloat(*weight, 'g', 4, 64))
+			}
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	if len(c.Edges) == 0 {
+		t.Notes = []string{"None: the graphs are the same."}
+	}
+	return t
+}
+
+// RankTable lists each variable's rank, and how it moves from the first hypothesis.
+func (c *Comparison) RankTable() table.Table {
+	t := table.Table{
+		Title: "Rank by ERS", Header: append([]string{"do(variable)"}, c.Names...),
+		Notes: []string{fmt.Sprintf("Up and down are from %q. Rank 1 is the most robust.", c.Names[0])},
+	}
+	for _, m := range c.Ranks {
+		row := []string{m.Name}
+		for k, rank := range m.Ranks {
+			cell := fmt.Sprintf("%d (%s)", rank, ers.Number(m.ERS[k]))
+			if moved := m.Ranks[0] - rank; moved > 0 {
+				cell += fmt.Sprint(" up ", moved)
+			} else if moved < 0 {
+				cell += fmt.Sprint(" down ", -moved)
+			}
+			row = append(row, cell)
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	for k, s := range c.Scores {
+		if s.Note != "" {
+			t.Notes = append(t.Notes, c.Names[k]+": "+s.Note)
+		}
+	}
+	return t
+}
