@@ -81,7 +81,7 @@ func TestEditor(t *testing.T) {
 	click(".edge:nth-child(1) [name=reverse]")
 	holds("c -> b -> a, " + hostile)
 	click(".edge:nth-child(1) [name=remove]")
-	holds("c -> b -> a")
+	holds("c -> b -> a\n" + hostile)
 	click("[name=undo]")
 
 	// Drag a slider, in many quick moves, past its left end.

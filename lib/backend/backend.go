@@ -92,8 +92,8 @@ func (n Name) OpenConcurrent(ctx context.Context) (compute.Backend, error) {
 }
 
 // goOptions turns off a probe of the memory's speed that takes half a gigabyte, and
-// running operations side by side, which is no faster and leaks up to a megabyte a step.
-const goOptions = "no_probe,ops_sequential"
+// an arena outside Go's heap, which is no faster and leaks gigabytes over a study.
+const goOptions = "no_probe,activation_arena=false"
 
 var concurrentGo = sync.OnceValues(func() (compute.Backend, error) { return gobackend.New(goOptions + ",intra_call_parallelism=1") })
 

@@ -74,7 +74,7 @@ func Images(title string, columns []string, rows ...Row) *Chart {
 	}
 	c.spec.Tips = [][]string{nil, tips}
 	scatter.AddSeries("mounts", mounts, charts.WithScatterChartOpts(opts.ScatterChart{SymbolSize: []int{side + 2, height + 2}}), charts.WithItemStyleOpts(opts.ItemStyle{Color: rule}))
-	scatter.AddSeries("images", data, charts.WithScatterChartOpts(opts.ScatterChart{SymbolSize: []int{side, height}, SymbolKeepAspect: opts.Bool(true)}),
+	scatter.AddSeries("images", data, charts.WithScatterChartOpts(opts.ScatterChart{SymbolSize: side, SymbolKeepAspect: opts.Bool(true)}),
 		charts.WithItemStyleOpts(opts.ItemStyle{Opacity: opts.Float(1)}))
 	return c.finish(scatter, nil)
 }

@@ -57,6 +57,8 @@ func newLayout(g *dag.Graph) *layout {
 		}
 	}
 	for _, column := range l.columns {
+		// Where nothing else decides, edges pass above the variables, and clear of their labels.
+		slices.SortStableFunc(column, func(a, b int) int { return cmp.Compare(l.spots[a].room, l.spots[b].room) })
 		l.height = max(l.height, l.room(column))
 	}
 	l.untangle()
