@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 var (
@@ -29,9 +31,9 @@ type builder struct {
 
 func (b *builder) note(text string) { b.notes = append(b.notes, text) }
 
-// cleanName joins the words of a name with single spaces.
+// cleanName joins the words of a name with single spaces, and composes its accents.
 func cleanName(name string) (string, error) {
-	name = strings.Join(strings.Fields(name), " ")
+	name = norm.NFC.String(strings.Join(strings.Fields(name), " "))
 	if name == "" {
 		return "", errors.New("a variable has no name")
 	}
@@ -164,6 +166,19 @@ func (g *group) add(names ...string) {
 func (b *builder) graph() (*Graph, error) {
 	if len(b.names) == 0 {
 		return nil, errors.New("the graph is empty: write edges such as a -> b")
+	}
+	// X and x are two symbols, but Smile and smile are more likely a slip.
+	spellings := map[string]string{}
+	for _, name := range b.names {
+		if lower := strings.ToLower(name); lower != name && utf8.RuneCountInString(name) > 2 {
+			other, twice := spellings[lower]
+			if i, exists := b.index[lower]; exists && b.names[i] == lower {
+				other, twice = lower, true
+			}
+			if spellings[lower] = name; twice {
+				return nil, fmt.Errorf("%s and %s differ only in letter case: spell them alike if they are one variable, and apart if not", other, name)
+			}
+		}
 	}
 	switch {
 	case b.format == Matrix && b.transpose:

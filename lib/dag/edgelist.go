@@ -56,6 +56,9 @@ func readEdgeRows(b *builder, t *sheet.Table, rows []sheet.Row, c edgeColumns) e
 
 func readEdgeRow(b *builder, t *sheet.Table, cells []string, c edgeColumns, weighted bool) (err error) {
 	from, to, text := cell(cells, c.from), cell(cells, c.to), cell(cells, c.weight)
+	if len(cells) == 1 {
+		return fmt.Errorf("%.40q is no edge: remove it, or end it with a separator if it is a variable with none", cells[0])
+	}
 	if to == "" && text == "" { // a variable with no edge
 		_, err := b.node(from)
 		return err

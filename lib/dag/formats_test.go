@@ -65,8 +65,8 @@ var samples = map[string]string{
 	"edge list":     "from,to,weight\na,b,0.5\nc,b,-2\nd,,\n",
 	"R's edge list": "\"\",\"To\",\"From\",\"Weight\",\"why\"\n\"1\",\"b\",\"a\",0.5,\"x, y\"\n\"2\",\"b\",\"c\",-2,\n\"3\",,\"d\",,\n",
 	"European":      "sep=;\nMy edges;;\n;;\nCause;Effect;Weight;\na;b;0,5;\n\nc;b;-2;\nd;;;\n",
-	"no header":     "a\tb\t0.5\nc\tb\t-2\nd\n",
-	"pasted":        "\n\t\ta b 0.5\n\t\tc b -2\n\t\td\n\t",
+	"no header":     "a\tb\t0.5\nc\tb\t-2\nd\t\t\n",
+	"pasted":        "\n\t\ta b 0.5\n\t\tc b -2\n\t\td \"\"\n\t",
 	"pandas":        ",a,b,c,d\na,0,0.5,0,0\nb,0,0,0,0\nc,0,-2,0,0\nd,0,0,0,0\n",
 	"rows counted":  ",a,b,c,d\n0,0,0.5,0,0\n1,0,0,0,0\n2,0,-2,0,0\n3,0,0,0,0\n",
 	"rows shuffled": "from\\to,a,b,c,d\nC,0,-2,0,0\na,0,0.5,0,0\nb,0,0,0,0\nd,0,0,0,0\n",
@@ -99,6 +99,7 @@ var unweighted = map[string]string{
 	",0,1\n0,0,1\n1,0,0\n":                        "0 -> 1",
 	",10,20\n10,False,True\n20,False,False\n":     "10 -> 20",
 	"0,1\n0,2\n1,2\n":                             "0 -> 1, 2\n1 -> 2",
+	"a\u0302ge -> X\nâge -> x":                    "âge -> X, x",
 	"a,b\nb,c\n":                                  "a -> b -> c",
 	"\"\",\"V1\",\"V2\"\n\"1\",0,1\n\"2\",0,0\n":  "V1 -> V2",
 	",cause,effect\ncause,0,1\neffect,0,0\n":      "cause -> effect",
@@ -128,6 +129,8 @@ func TestAssumptionsAreStated(t *testing.T) {
 }
 
 var refusals = map[string]string{
+	"from,to\na,b\nmade by hand\n":                     "is no edge",
+	"Smile -> a\nsmile -> b":                           "only in letter case",
 	"dag { a <-> b }":                                  "a <-> b is bidirected",
 	"pdag { a -- b }":                                  "a -- b is undirected",
 	"pag { a @-> b }":                                  "only partly directed",

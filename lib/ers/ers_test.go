@@ -135,12 +135,40 @@ func TestLongChains(t *testing.T) {
 		t.Error("exact values were computed above the limit")
 	}
 	// Here the top of the spectrum is crowded. The scores mirror about the middle.
-	edges := testkit.Must(ers.FirstOrder(chain(400, 0.5))).Edges
-	for k, e := range edges {
-		testkit.Near(t, "mirrored ERS", e.ERS, edges[len(edges)-1-k].ERS, 1e-9)
+	for _, weight := range []float64{0.5, -0.5} {
+		s = testkit.Must(ers.FirstOrder(chain(n, weight)))
+		testkit.Near(t, "λ₁, nearly that of an endless chain", s.Lambda1, 2, 1e-7)
+		for k := 0; k < n-1; k += 997 {
+			testkit.Near(t, "mirrored ERS", s.Edges[k].ERS, s.Edges[n-2-k].ERS, 1e-9)
+		}
 	}
 	if _, err := ers.FirstOrder(chain(2000, 10)); !errors.Is(err, ers.ErrOverflow) {
 		t.Errorf("got %v, want overflow", err)
+	}
+}
+
+// A time series of two variables is long and thin, and too crowded for Lanczos.
+func TestALadderAgainstSVD(t *testing.T) {
+	const n = 400
+	for _, cross := range []float64{0.1, -0.1} {
+		a := mat.NewDense(n, n, nil)
+		for v := 2; v < n; v++ {
+			a.Set(v-2, v, 0.3)
+			a.Set(v-2^1, v, cross*float64(1+v%2))
+		}
+		s, p := testkit.Must(ers.FirstOrder(graphOf(a))), pathMatrix(a)
+		var svd mat.SVD
+		var y, w mat.Dense
+		svd.Factorize(p, mat.SVDThin)
+		svd.UTo(&y)
+		svd.VTo(&w)
+		values := svd.Values(nil)
+		for _, e := range s.Edges {
+			testkit.Near(t, "ERS", e.ERS, values[0]*values[0]*y.At(number(e.From), 0)*e.Weight*w.At(number(e.To), 0), 1e-9)
+		}
+		j, after := testkit.Must(s.Joint("31")), pathMatrix(withoutColumns(a, 31))
+		testkit.Near(t, "λ₁ after", j.Lambda1After, singularValues(after)[0], 1e-10)
+		testkit.Near(t, "gain", j.Gain, singularValues(withoutColumns(after, 31))[0], 1e-10)
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 var ErrOverflow = errors.New("the path matrix overflows: the graph is too deep and dense for its weights, so scale them down")
 
 var errClustered = errors.New("the largest singular values of the path matrix lie too close to tell apart, " +
-	"as in a very long chain of equal weights: score a shorter part of the graph")
+	"as in a large, regular grid of equal weights: score a smaller part of the graph")
 
 // tolerance bounds the residual of a singular vector, relative to λ₁².
 const tolerance = 1e-13
@@ -38,21 +38,29 @@ func (p *pathMatrix) top(known [][]float64, wantVector bool) (value float64, w [
 	for i := range w {
 		w[i] = 0.5 + float64(rng.Uint64()>>11)/(1<<53)
 	}
-	l.deflate(w)
+	deflate(w, known)
 	floats.Scale(1/floats.Norm(w, 2), w)
 	// Rounding can keep a long run from converging, and a restart from its best vector cures that.
-	steps := min(2*p.size()+20, 4000)
-	for range 8 {
+	for attempt := range 6 {
+		steps := 100
+		if attempt > 0 {
+			steps = min(2*p.size()+20, max(300, 100_000_000/(p.size()+len(p.from))))
+		}
 		theta, ritz, converged, err := l.solve(w, steps, wantVector)
 		if err != nil || converged && !wantVector {
 			return math.Sqrt(theta), nil, err
+		}
+		if !converged && attempt == 0 {
+			if value, vector := p.topOfBand(known, w); vector != nil {
+				return value, vector, nil
+			}
 		}
 		sum := make([]float64, len(w))
 		l.iterate(w, func(q []float64) bool {
 			floats.AddScaled(sum, ritz[len(l.alpha)-1], q)
 			return len(l.alpha) < len(ritz)
 		})
-		l.deflate(sum)
+		deflate(sum, known)
 		w = floats.ScaleTo(sum, 1/floats.Norm(sum, 2), sum)
 		if converged {
 			return math.Sqrt(theta), w, nil
@@ -96,7 +104,7 @@ func (l *lanczos) iterate(start []float64, more func(q []float64) bool) {
 		floats.AddScaled(next, -beta, previous)
 		alpha := floats.Dot(next, q)
 		floats.AddScaled(next, -alpha, q)
-		l.deflate(next)
+		deflate(next, l.known)
 		beta = math.Sqrt(floats.Dot(next, next))
 		l.alpha, l.beta = append(l.alpha, alpha), append(l.beta, beta)
 		if !more(q) {
@@ -107,8 +115,8 @@ func (l *lanczos) iterate(start []float64, more func(q []float64) bool) {
 	}
 }
 
-func (l *lanczos) deflate(x []float64) {
-	for _, w := range l.known {
+func deflate(x []float64, known [][]float64) {
+	for _, w := range known {
 		floats.AddScaled(x, -floats.Dot(x, w), w)
 	}
 }
