@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [browser]
+  build-tags: [browser, paper]
 linters:
   default: standard
   enable: [errorlint, gocritic, misspell, nilerr, revive, unconvert, unparam, usetesting]

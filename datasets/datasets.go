@@ -2,8 +2,9 @@
 package datasets
 
 import (
-	"errors"
+	"fmt"
 
+	"cfrlab/datasets/flow"
 	"cfrlab/datasets/pendulum"
 	"cfrlab/datasets/scene"
 	"cfrlab/internal/names"
@@ -12,7 +13,7 @@ import (
 )
 
 // Names lists the built-in data sets.
-func Names() []string { return []string{"pendulum", "scene"} }
+func Names() []string { return []string{"pendulum", "flow", "scene"} }
 
 // Options changes how a set is rendered.
 type Options struct {
@@ -32,11 +33,13 @@ func Open(name string, options Options) (dataset.Set, error) {
 	if options.Noise != nil {
 		noise = *options.Noise
 	}
-	if Names()[i] == "scene" {
+	switch name = Names()[i]; {
+	case name == "scene":
 		return scene.New(options.Truth, noise)
-	}
-	if options.Truth != nil {
-		return nil, errors.New("pendulum has mechanisms of its own: only a scene is rendered from a graph")
+	case options.Truth != nil:
+		return nil, fmt.Errorf("%s has mechanisms of its own: only a scene is rendered from a graph", name)
+	case name == "flow":
+		return flow.New(noise)
 	}
 	return pendulum.New(noise)
 }

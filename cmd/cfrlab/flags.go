@@ -29,7 +29,7 @@ type dataFlags struct {
 }
 
 func (f *dataFlags) addNoise(cmd *cobra.Command) {
-	cmd.Flags().Float64Var(&f.noise, "noise", 1, "scale of the effects' own noise; 0 is Pendulum as published")
+	cmd.Flags().Float64Var(&f.noise, "noise", 1, "scale of the effects' own noise; 0 is a set as published, and the default of the paper profile")
 }
 
 func (f *dataFlags) add(cmd *cobra.Command) {
@@ -51,17 +51,23 @@ func (f *dataFlags) open() (_ dataset.Set, err error) {
 // trainFlags choose a model.
 type trainFlags struct {
 	dataFlags
-	graph, model, profile, backend string
-	seed                           int64
-	steps                          int
+	graph, model, profile, backend, layer, edges string
+	seed                                         int64
+	steps, batch, free                           int
+	changed                                      func(flag string) bool
 }
 
 func (f *trainFlags) add(cmd *cobra.Command, modelUsage string) {
 	f.dataFlags.add(cmd)
 	addBackendFlag(cmd, &f.backend)
 	cmd.Flags().StringVar(&f.model, "model", models.Names()[0], modelUsage+": "+strings.Join(models.Names(), ", "))
-	cmd.Flags().StringVar(&f.profile, "profile", "quick", "size of the networks: quick")
+	cmd.Flags().StringVar(&f.profile, "profile", "quick", "size of the networks: quick, or paper")
 	cmd.Flags().Int64Var(&f.seed, "seed", 0, "seed of all that is random")
+	cmd.Flags().StringVar(&f.layer, "layer", "", "causal layer: own or general (default the model's own)")
+	cmd.Flags().StringVar(&f.edges, "edges", "", "edge weights: unit, given, learned or discovered (default the model's own)")
+	cmd.Flags().IntVar(&f.free, "free", 0, "latents for what the labels do not cover (default the data set's)")
+	cmd.Flags().IntVar(&f.batch, "batch", 0, "images in a training step (default the profile's)")
+	f.changed = cmd.Flags().Changed
 	cmd.Flags().IntVar(&f.steps, "steps", 0, "training steps (default the profile's)")
 }
 
@@ -73,7 +79,16 @@ func (f trainFlags) config() (c models.Config, err error) {
 	if strings.EqualFold(f.name, "scene") && f.truth == "" {
 		f.truth, f.graph = f.graph, ""
 	}
-	c = models.Config{Model: f.model, Profile: f.profile, Seed: f.seed, Steps: f.steps, Backend: backend.Name(f.backend)}
+	if strings.EqualFold(f.profile, models.Paper) && !strings.EqualFold(f.name, "scene") && !f.changed("noise") {
+		f.noise = 0 // as published
+	}
+	c = models.Config{
+		Model: f.model, Profile: f.profile, Seed: f.seed, Backend: backend.Name(f.backend),
+		Layer: f.layer, Edges: f.edges, Steps: f.steps, Batch: f.batch,
+	}
+	if f.changed("free") {
+		c.Free = &f.free
+	}
 	if c.Data, err = f.open(); err == nil && f.graph != "" {
 		c.Graph, err = graphs.Open(f.graph)
 	}
@@ -109,7 +124,7 @@ func (f *studyFlags) add(cmd *cobra.Command, modelUsage string, seeds int, kinds
 	f.grid.add(cmd, kinds...)
 	cmd.Flags().StringVar(&f.extractor, "features", "tuned", "feature extractor: "+strings.Join(features.Names(), ", "))
 	cmd.Flags().IntVar(&f.seeds, "seeds", seeds, "number of seeds, counting up from --seed")
-	cmd.Flags().IntVar(&f.images, "images", 0, "number of test images (default 500)")
+	cmd.Flags().IntVar(&f.images, "images", 0, "number of test images (default 500; in the paper profile, all)")
 	cmd.Flags().Float64Var(&f.c, "c", 0, "value that each variable is set to, in normalised units")
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
+	"image"
 	"os"
 	"path/filepath"
 	"strings"
@@ -165,6 +166,12 @@ func TestTrainCounterfactualAndStudyShareTheStore(t *testing.T) {
 	if read("same/sub/c.png") == read("moved/sub/c.png") {
 		t.Error("--do changed nothing")
 	}
+	succeed(t, "counterfactual in raw --raw --do angle=22,light=60"+model)
+	succeed(t, "counterfactual in swept --do light=-1 --sweep angle=-0.5:0.5:3"+model)
+	moved, swept := testkit.Must(picture.Read("moved/a.png")), testkit.Must(picture.Read("swept/a.png"))
+	if last := picture.From(swept.NRGBA().SubImage(image.Rect(192, 0, 288, 96))); read("raw/a.png") != read("moved/a.png") || !bytes.Equal(last.Pix, moved.Pix) {
+		t.Error("raw units, or the end of a sweep, give another picture than the same c")
+	}
 	for _, out := range []string{"first", "second"} {
 		succeed(t, "study --images 5 --out "+out+model)
 	}
@@ -190,44 +197,47 @@ func TestBadInputGetsOneMessageAndNoWork(t *testing.T) {
 	write(t, "cut.npy", npy("<f8", "20000000, 2000000", []float64{1, 2}))
 	const variables = "angle, light, shadow_length, shadow_position"
 	for line, phrase := range map[string]string{
-		"ers cycle.dag":                       "a -> b -> c -> a",
-		"ers nowhere":                         "pendulum, celeba-smile, celeba-beard",
-		"ers":                                 "usage: cfrlab ers GRAPH",
-		"ers pendulum --do moon":              variables,
-		"ers pendulum --best 5":               "5 of 4",
-		"ers pendulum --paths light->angle":   "no edge",
-		"ers pendulum --weights guessed":      "fitted",
-		"graph convert pendulum g.png":        ".dagitty",
-		"graph compare pendulum":              "at least 2",
-		"graph test other.dag":                variables,
-		"graph evidence other.dag":            variables,
-		"graph guess":                         "unknown command",
-		"data pendulum out --graph other.dag": "only a scene",
-		"data moon out":                       "pendulum",
-		"data pendulum out --noise -1":        "from 0",
-		"corrupt bad out":                     "broken.png",
-		"corrupt in out --kind rain":          "gaussian_noise",
-		"corrupt in out --severity 6":         "1 to 5",
-		"counterfactual in out --do moon=1":   variables,
-		"counterfactual in out --do angle":    "name=c",
-		"counterfactual bad out":              "broken.png",
-		"counterfactual in in":                "holds the input",
-		"train --graph other.dag":             variables,
-		"train --model gan":                   "scmvae, causalvae",
-		"train --backend tpu":                 "cuda, cpu, go",
-		"train --colour":                      "--help",
-		"fid in in/sub --features tuned":      "two images",
-		"fid in bad --features tuned":         "broken.png",
-		"fid one.npy one.npy":                 "two images",
-		"fid flat.npy flat.npy":               "a row per image",
-		"fid cut.npy cut.npy":                 "cut.npy",
-		"fid in one.npy":                      "two image folders or two .npy",
-		"study":                               "--out",
-		"study --out o --images 1":            "two images",
-		"study --out o --features x":          "tuned",
-		"study --out cycle.dag/o":             "cycle.dag",
-		"study --out o --model scmvae,absent": "absent",
-		"check absent.ipynb":                  "absent.ipynb",
+		"ers cycle.dag":                                  "a -> b -> c -> a",
+		"ers nowhere":                                    "pendulum, celeba-smile, celeba-beard",
+		"ers":                                            "usage: cfrlab ers GRAPH",
+		"ers pendulum --do moon":                         variables,
+		"ers pendulum --best 5":                          "5 of 4",
+		"ers pendulum --paths light->angle":              "no edge",
+		"ers pendulum --weights guessed":                 "fitted",
+		"graph convert pendulum g.png":                   ".dagitty",
+		"graph compare pendulum":                         "at least 2",
+		"graph test other.dag":                           variables,
+		"graph evidence other.dag":                       variables,
+		"graph guess":                                    "unknown command",
+		"data pendulum out --graph other.dag":            "only a scene",
+		"data moon out":                                  "pendulum",
+		"data pendulum out --noise -1":                   "from 0",
+		"corrupt bad out":                                "broken.png",
+		"corrupt in out --kind rain":                     "gaussian_noise",
+		"corrupt in out --severity 6":                    "1 to 5",
+		"counterfactual in out --do moon=1":              variables,
+		"counterfactual in out --do angle":               "name=c",
+		"counterfactual in out --do angle=0 --model vae": "supervised-vae",
+		"counterfactual in out --sweep angle=0:1":        "from:to:count",
+		"graph evidence pendulum --model bigan":          "causal model",
+		"counterfactual bad out":                         "broken.png",
+		"counterfactual in in":                           "holds the input",
+		"train --graph other.dag":                        variables,
+		"train --model gan":                              "scmvae, causalvae",
+		"train --backend tpu":                            "cuda, cpu, go",
+		"train --colour":                                 "--help",
+		"fid in in/sub --features tuned":                 "two images",
+		"fid in bad --features tuned":                    "broken.png",
+		"fid one.npy one.npy":                            "two images",
+		"fid flat.npy flat.npy":                          "a row per image",
+		"fid cut.npy cut.npy":                            "cut.npy",
+		"fid in one.npy":                                 "two image folders or two .npy",
+		"study":                                          "--out",
+		"study --out o --images 1":                       "two images",
+		"study --out o --features x":                     "tuned",
+		"study --out cycle.dag/o":                        "cycle.dag",
+		"study --out o --model scmvae,absent":            "absent",
+		"check absent.ipynb":                             "absent.ipynb",
 	} {
 		stdout, stderr, status := execute(t, line)
 		if status != 1 || stdout != "" || strings.Count(stderr, "\n") != 1 || !strings.Contains(stderr, phrase) {

@@ -32,8 +32,8 @@ func studyCommand() *cobra.Command {
 			if err := report.Write(cmd.Context(), s, out); err != nil {
 				return err
 			}
-			return printf(cmd, "%v\n%v\nmeasured on the %s backend; the report is %s\n",
-				s.Table(), results.QualityTable(s.Cards...), s.Backend, filepath.Join(out, "report.html"))
+			return printf(cmd, "%v\n%v\n%v\nmeasured on the %s backend; the report is %s\n",
+				s.Table(), results.ModelTable(s.Cards...), results.QualityTable(s.Cards...), s.Backend, filepath.Join(out, "report.html"))
 		},
 	}
 	flags.add(cmd, "models, separated by commas", 1)

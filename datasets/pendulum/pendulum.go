@@ -66,7 +66,7 @@ func (s *Set) Item(i int) dataset.Item {
 }
 
 // Image renders image i.
-func (s *Set) Image(i int) (*picture.Image, error) { return s.Render(s.Counterfactual(i, nil)), nil }
+func (s *Set) Image(i int) (*picture.Image, error) { return s.Render(i, s.Counterfactual(i, nil)), nil }
 
 // Counterfactual solves the structural equations of image i with its own noise.
 func (s *Set) Counterfactual(i int, do map[int]float64) []float64 {

@@ -79,7 +79,7 @@ func TestTheSunHasItsArea(t *testing.T) {
 	rx, ry := 3*3.72+2.0/3, 3*3.36+2.0/3
 	s := 1.2 / ry
 	want := rx * ry * (math.Pi/2 + math.Asin(s) + s*math.Sqrt(1-s*s))
-	area, m := 0.0, published.Render([]float64{0, 100, 3, 10})
+	area, m := 0.0, published.Render(0, []float64{0, 100, 3, 10})
 	for i := range 30 * m.W {
 		area += 1 - float64(m.Pix[3*i+2])/255
 	}
@@ -88,7 +88,7 @@ func TestTheSunHasItsArea(t *testing.T) {
 
 func TestAnyLabelsCanBeDrawn(t *testing.T) {
 	for _, v := range []float64{0, 200, -1e9, 1e300} {
-		if m := published.Render([]float64{v, v, v, v}); len(m.Pix) != 3*96*96 || m.Pix[0] != 255 {
+		if m := published.Render(0, []float64{v, v, v, v}); len(m.Pix) != 3*96*96 || m.Pix[0] != 255 {
 			t.Errorf("labels of %v spoil the canvas", v)
 		}
 	}

@@ -26,13 +26,8 @@ func pixel(x, y float64) raster.Point {
 	return raster.Point{X: 12 + scaleX*x, Y: 85.44 - scaleY*(y+1)}
 }
 
-// snap moves a vertex onto the pixel grid, as Matplotlib does for level and upright lines.
-func snap(p raster.Point) raster.Point {
-	return raster.Point{X: math.Floor(p.X + 0.5), Y: math.Floor(p.Y + 0.5)}
-}
-
 // Render draws any four labels, whether or not the mechanisms could give them.
-func (s *Set) Render(labels []float64) *picture.Image {
+func (s *Set) Render(_ int, labels []float64) *picture.Image {
 	canvas := raster.Canvas{Image: picture.White(side, side), Clip: image.Rect(12, 12, 86, 85)}
 	disc := func(centre raster.Point, radius float64, colour raster.Colour) {
 		canvas.Ellipse(centre, radius*scaleX+outline, radius*scaleY+outline, colour)
@@ -41,13 +36,13 @@ func (s *Set) Render(labels []float64) *picture.Image {
 	sin, cos := math.Sincos(radians(labels[Angle]))
 	pivot, ball := pixel(10, 10.5), pixel(10+8*sin, 10.5-8*cos)
 	if labels[Angle] == 0 {
-		canvas.Stroke(snap(pivot), snap(ball), strokeWidth, black)
+		canvas.Stroke(strokeWidth, black, pivot.Snap(0), ball.Snap(0))
 	} else {
-		canvas.Stroke(pivot, ball, strokeWidth, black)
+		canvas.Stroke(strokeWidth, black, pivot, ball)
 	}
 	disc(ball, 1.5, red)
 	disc(pixel(10+10/math.Tan(radians(labels[Light])), 20.5), 3, orange)
 	middle, half := labels[ShadowPosition], max(0, labels[ShadowLength])/2
-	canvas.Stroke(snap(pixel(middle-half, -0.5)), snap(pixel(middle+half, -0.5)), strokeWidth, black)
+	canvas.Stroke(strokeWidth, black, pixel(middle-half, -0.5).Snap(0), pixel(middle+half, -0.5).Snap(0))
 	return canvas.Image
 }

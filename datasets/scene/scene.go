@@ -102,7 +102,7 @@ func (s *Set) Item(i int) dataset.Item {
 }
 
 // Image renders image i.
-func (s *Set) Image(i int) (*picture.Image, error) { return s.Render(s.Counterfactual(i, nil)), nil }
+func (s *Set) Image(i int) (*picture.Image, error) { return s.Render(i, s.Counterfactual(i, nil)), nil }
 
 // Counterfactual solves the structural equations of image i with its own noise.
 func (s *Set) Counterfactual(i int, do map[int]float64) []float64 {
@@ -121,7 +121,7 @@ func (s *Set) Counterfactual(i int, do map[int]float64) []float64 {
 }
 
 // Render draws any labels. A disc stops at the end of its lane.
-func (s *Set) Render(labels []float64) *picture.Image {
+func (s *Set) Render(_ int, labels []float64) *picture.Image {
 	canvas := raster.Canvas{Image: picture.White(s.info.W, s.info.H), Clip: image.Rect(0, 0, s.info.W, s.info.H)}
 	for v, variable := range s.info.Variables {
 		along := min(max(variable.Normalise(labels[v])/reach, -1), 1)

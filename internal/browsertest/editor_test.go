@@ -19,7 +19,7 @@ import (
 	"cfrlab/lib/dag"
 )
 
-const editing = `document.querySelector('.cfr-editor[data-seq] .cfr-chart canvas')`
+const editing = `document.querySelector('.cfr-live[data-answers] .cfr-chart canvas')`
 
 // openCell opens a new notebook of one cell.
 func openCell(t testing.TB, name, source string) tab {
@@ -40,15 +40,15 @@ func editorCell(file, graph string) string {
 // act does something in the editor, and waits for the kernel's answer.
 func (p tab) act(do func()) {
 	p.t.Helper()
-	before := p.MustEval(`() => document.querySelector('.cfr-editor').dataset.seq`).Str()
+	before := p.MustEval(`() => document.querySelector('.cfr-live').dataset.answers`).Str()
 	do()
-	p.until(10*time.Second, `document.querySelector('.cfr-editor').dataset.seq > `+before)
+	p.until(10*time.Second, `document.querySelector('.cfr-live').dataset.answers > `+before)
 }
 
 // clickVariable clicks the i-th variable where the chart has drawn it.
 func (p tab) clickVariable(i int) {
 	at := p.MustEval(`i => {
-		const div = document.querySelector('.cfr-editor .cfr-chart > div'), box = div.getBoundingClientRect();
+		const div = document.querySelector('.cfr-live .cfr-chart > div'), box = div.getBoundingClientRect();
 		const node = echarts.getInstanceByDom(div).getOption().series[0].data[i];
 		return [box.x + node.x, box.y + node.y];
 	}`, i).Arr()
@@ -65,13 +65,13 @@ func TestEditor(t *testing.T) {
 			t.Fatalf("the file holds\n%v\nwant\n%s", got, want)
 		}
 	}
-	click := func(selector string) { p.act(func() { p.MustElement(".cfr-editor " + selector).MustClick() }) }
+	click := func(selector string) { p.act(func() { p.MustElement(".cfr-live " + selector).MustClick() }) }
 	add := func(from, to string) {
-		p.MustElement(".cfr-editor [name=from]").MustInput(from)
-		p.MustElement(".cfr-editor [name=to]").MustInput(to)
+		p.MustElement(".cfr-live [name=from]").MustInput(from)
+		p.MustElement(".cfr-live [name=to]").MustInput(to)
 		click("[name=add]")
 	}
-	text := func(selector string) string { return p.MustElement(".cfr-editor " + selector).MustText() }
+	text := func(selector string) string { return p.MustElement(".cfr-live " + selector).MustText() }
 	p.menu("Run", "Run All Cells")
 	p.until(2*time.Minute, editing)
 
@@ -85,12 +85,12 @@ func TestEditor(t *testing.T) {
 	click("[name=undo]")
 
 	// Drag a slider, in many quick moves, past its left end.
-	slider := p.MustElementR(".cfr-editor .edge", "c → b").MustElement("[type=range]").MustShape().Box()
+	slider := p.MustElementR(".cfr-live .edge", "c → b").MustElement("[type=range]").MustShape().Box()
 	y := slider.Y + slider.Height/2
 	p.Mouse.MustMoveTo(slider.X+0.75*slider.Width, y).MustDown(proto.InputMouseButtonLeft)
 	testkit.OK(t, p.Mouse.MoveLinear(proto.Point{X: slider.X - 5, Y: y}, 40))
 	p.Mouse.MustUp(proto.InputMouseButtonLeft)
-	p.until(10*time.Second, `[...document.querySelectorAll('.cfr-editor [type=number]')].some(box => box.value == -2)`)
+	p.until(10*time.Second, `[...document.querySelectorAll('.cfr-live [type=number]')].some(box => box.value == -2)`)
 	holds("c -> b : -2\nb -> a, " + hostile)
 
 	testkit.OK(t, p.Keyboard.Press(input.ShiftLeft))
@@ -108,8 +108,8 @@ func TestEditor(t *testing.T) {
 	}
 	p.screenshot("editing")
 
-	p.MustElement(".cfr-editor [name=done]").MustClick()
-	p.until(10*time.Second, `!document.querySelector('.cfr-editor') && !`+prompts+`.includes('[*]:')`)
+	p.MustElement(".cfr-live [name=done]").MustClick()
+	p.until(10*time.Second, `!document.querySelector('.cfr-live') && !`+prompts+`.includes('[*]:')`)
 	p.drawn(1)
 
 	// Running the cell again goes on from the file.
@@ -148,11 +148,11 @@ func BenchmarkLiveEdit(b *testing.B) {
 			var times []float64
 			for b.Loop() {
 				times = append(times, p.MustEval(`weight => new Promise(resolve => {
-					const root = document.querySelector('.cfr-editor'), slider = root.querySelector('[type=range]'), start = performance.now();
+					const root = document.querySelector('.cfr-live'), slider = root.querySelector('[type=range]'), start = performance.now();
 					new MutationObserver((_, observer) => {
 						observer.disconnect();
 						requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - start)));
-					}).observe(root, {attributeFilter: ['data-seq']});
+					}).observe(root, {attributeFilter: ['data-answers']});
 					slider.value = weight;
 					slider.dispatchEvent(new Event('input'));
 				})`, 0.1+float64(len(times)%10)/10).Num())

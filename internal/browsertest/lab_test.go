@@ -96,7 +96,7 @@ func TestWorkbench(t *testing.T) {
 	p.runAll(func() {
 		p.until(10*time.Minute, editing)
 		p.screenshot("editing")
-		p.MustElement(".cfr-editor [name=done]").MustClick()
+		p.MustElement(".cfr-live [name=done]").MustClick()
 	})
 	p.drawn(8)
 }

@@ -1,4 +1,4 @@
-// Package raster draws the convex, anti-aliased shapes of the rendered data sets.
+// Package raster draws the anti-aliased shapes of the rendered data sets.
 package raster
 
 import (
@@ -29,31 +29,54 @@ func (c Canvas) Ellipse(centre Point, rx, ry float64, colour Colour) {
 	})
 }
 
-// Stroke draws a line with flat ends.
-func (c Canvas) Stroke(a, b Point, width float64, colour Colour) {
-	length := math.Hypot(b.X-a.X, b.Y-a.Y)
-	if length == 0 {
-		return
+// Stroke draws lines through the points, with flat ends. No level line may cross the stroke twice.
+func (c Canvas) Stroke(width float64, colour Colour, points ...Point) {
+	var pieces [][]Point
+	for k, b := range points[1:] {
+		a := points[k]
+		if length := math.Hypot(b.X-a.X, b.Y-a.Y); length > 0 {
+			dx, dy := (b.Y-a.Y)/length*width/2, (a.X-b.X)/length*width/2
+			pieces = append(pieces, []Point{{a.X + dx, a.Y + dy}, {b.X + dx, b.Y + dy}, {b.X - dx, b.Y - dy}, {a.X - dx, a.Y - dy}})
+		}
 	}
-	dx, dy := (b.Y-a.Y)/length*width/2, (a.X-b.X)/length*width/2
-	c.Polygon(colour, Point{a.X + dx, a.Y + dy}, Point{b.X + dx, b.Y + dy}, Point{b.X - dx, b.Y - dy}, Point{a.X - dx, a.Y - dy})
+	c.polygons(colour, pieces...)
 }
 
-// Polygon fills a convex polygon.
-func (c Canvas) Polygon(colour Colour, corners ...Point) {
+// Extend moves the end of a line on by a distance, away from the point before it.
+func Extend(before, end Point, by float64) Point {
+	share := by / max(math.Hypot(end.X-before.X, end.Y-before.Y), 1e-300)
+	return Point{end.X + share*(end.X-before.X), end.Y + share*(end.Y-before.Y)}
+}
+
+// Snap moves a vertex to the nearest pixel corner plus an offset, as Matplotlib does for level and upright lines.
+func (p Point) Snap(offset float64) Point {
+	return Point{math.Floor(p.X+0.5) + offset, math.Floor(p.Y+0.5) + offset}
+}
+
+// Box fills an upright rectangle.
+func (c Canvas) Box(topLeft, bottomRight Point, colour Colour) {
+	c.polygons(colour, []Point{topLeft, {bottomRight.X, topLeft.Y}, bottomRight, {topLeft.X, bottomRight.Y}})
+}
+
+// polygons fills each level line from the leftmost to the rightmost side that it crosses.
+func (c Canvas) polygons(colour Colour, all ...[]Point) {
 	top, bottom := math.Inf(1), math.Inf(-1)
-	for _, p := range corners {
-		top, bottom = min(top, p.Y), max(bottom, p.Y)
+	for _, corners := range all {
+		for _, p := range corners {
+			top, bottom = min(top, p.Y), max(bottom, p.Y)
+		}
 	}
 	c.fill(top, bottom, colour, func(y float64) (left, right float64) {
 		left, right = math.Inf(1), math.Inf(-1)
-		p := corners[len(corners)-1]
-		for _, q := range corners {
-			if (p.Y <= y) != (q.Y <= y) {
-				x := p.X + (y-p.Y)/(q.Y-p.Y)*(q.X-p.X)
-				left, right = min(left, x), max(right, x)
+		for _, corners := range all {
+			p := corners[len(corners)-1]
+			for _, q := range corners {
+				if (p.Y <= y) != (q.Y <= y) {
+					x := p.X + (y-p.Y)/(q.Y-p.Y)*(q.X-p.X)
+					left, right = min(left, x), max(right, x)
+				}
+				p = q
 			}
-			p = q
 		}
 		return left, right
 	})

@@ -1,12 +1,11 @@
 // Package causal is the causal layer of every model, and do on it.
 //
-// A latent holds one block of numbers per variable. The layer turns the noise η
-// into the values z by solving one structural equation per variable, causes first.
+// A latent holds one block of numbers per variable, and then any free numbers,
+// which the layer passes through. The layer turns the noise η into the values z
+// by solving one structural equation per variable, causes first.
 package causal
 
 import (
-	"slices"
-
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/model"
 
@@ -17,33 +16,46 @@ import (
 // MaxVariables is the size of the largest graph that a model takes.
 const MaxVariables = 64
 
-// Equation gives a variable's value from its noise and the values of its parents,
-// of which it has at least one. All are [batch, block]; s holds its own weights.
-type Equation func(s *model.Scope, parents []*graph.Node, noise *graph.Node) *graph.Node
-
-// Layer is a structural causal model over latents. A root's value is its noise.
+// Layer is a structural causal model over latents:
+//
+//	z = π₁(Mechanism(A · π₁⁻¹(parents)) + π₂(η))
+//
+// With the [Sum] mechanism that is the papers' z = π₁(P · π₂(η)).
 type Layer struct {
-	Graph    *dag.Graph
-	Block    int // numbers per variable
-	Equation Equation
+	Graph     *dag.Graph
+	Block     int // numbers per variable
+	Edges     Edges
+	Mechanism Mechanism
+	// Outer and Inner are π₁ and π₂. Nil is the identity.
+	Outer, Inner Map
 }
 
+// Edges says where the weights A come from.
+type Edges int
+
+// Unit weighs every edge 1, Given takes the graph's weights, and Learned starts them at 0.
+const (
+	Unit Edges = iota
+	Given
+	Learned
+)
+
 // Do is an intervention as the input of a compiled graph, so that one compilation
-// serves them all. Both are [variables], and the zero Do changes nothing.
+// serves them all. Both are [batch, variables], and the zero Do changes nothing.
 type Do struct {
 	Set   *graph.Node // 1 where the variable is set, else 0
 	Value *graph.Node // c, which fills the block
 }
 
-// Solve maps noise to values, both [batch, variables·Block]. A variable that do
-// sets is exactly c, and its descendants are computed from that, however deep.
+// Solve maps noise to values. A variable that do sets is exactly c, and its
+// descendants are computed from that, however deep.
 func (l Layer) Solve(s *model.Scope, noise *graph.Node, do Do) *graph.Node {
-	values := make([]*graph.Node, l.Graph.Len())
+	values := l.blocks(noise)
 	for _, i := range l.Graph.Order() {
-		values[i] = l.equation(s, i, values, l.block(noise, i))
+		values[i] = l.equation(s, i, values, values[i])
 		if do.Set != nil {
 			at := func(x *graph.Node) *graph.Node {
-				return graph.BroadcastToShape(graph.Reshape(graph.Slice(x, graph.AxisElem(i))), values[i].Shape())
+				return graph.BroadcastToShape(neural.Columns(x, i, 1), values[i].Shape())
 			}
 			values[i] = graph.Where(graph.IsPositive(at(do.Set)), at(do.Value), values[i])
 		}
@@ -51,31 +63,68 @@ func (l Layer) Solve(s *model.Scope, noise *graph.Node, do Do) *graph.Node {
 	return graph.Concatenate(values, 1)
 }
 
+// Abduct undoes [Layer.Solve] with no intervention: it maps values to their noise.
+func (l Layer) Abduct(s *model.Scope, z *graph.Node) *graph.Node {
+	values, noise := l.blocks(z), l.blocks(z)
+	for i := range l.Graph.Len() {
+		noise[i] = l.Outer.inverse(outer(s, i), values[i])
+		if explained := l.explained(s, i, values); explained != nil {
+			noise[i] = graph.Sub(noise[i], explained)
+		}
+		noise[i] = l.Inner.inverse(inner(s, i), noise[i])
+	}
+	return graph.Concatenate(noise, 1)
+}
+
 // Predict gives every variable from the given values of its parents, with no
 // noise; a root keeps its value. On labels, its error is what trains the mechanisms.
 func (l Layer) Predict(s *model.Scope, given *graph.Node) *graph.Node {
-	blocks := make([]*graph.Node, l.Graph.Len())
-	for i := range blocks {
-		blocks[i] = l.block(given, i)
-	}
-	predicted := slices.Clone(blocks)
-	for i := range predicted {
+	values, predicted := l.blocks(given), l.blocks(given)
+	for i := range l.Graph.Len() {
 		if len(l.Graph.Parents(i)) > 0 {
-			predicted[i] = l.equation(s, i, blocks, graph.ZerosLike(blocks[i]))
+			predicted[i] = l.equation(s, i, values, graph.ZerosLike(values[i]))
 		}
 	}
 	return graph.Concatenate(predicted, 1)
 }
 
-func (l Layer) block(x *graph.Node, i int) *graph.Node { return neural.Columns(x, i*l.Block, l.Block) }
+// blocks cuts a latent into its variables, and the free numbers if there are any.
+func (l Layer) blocks(x *graph.Node) (blocks []*graph.Node) {
+	for i := range l.Graph.Len() {
+		blocks = append(blocks, neural.Columns(x, i*l.Block, l.Block))
+	}
+	if used := len(blocks) * l.Block; used < x.Shape().Dim(1) {
+		blocks = append(blocks, neural.Columns(x, used, x.Shape().Dim(1)-used))
+	}
+	return blocks
+}
+
+func outer(s *model.Scope, i int) *model.Scope { return s.At("outer%d", i) }
+func inner(s *model.Scope, i int) *model.Scope { return s.At("inner%d", i) }
 
 func (l Layer) equation(s *model.Scope, i int, values []*graph.Node, noise *graph.Node) *graph.Node {
+	sum := l.Inner.forward(inner(s, i), noise)
+	if explained := l.explained(s, i, values); explained != nil {
+		sum = graph.Add(explained, sum)
+	}
+	return l.Outer.forward(outer(s, i), sum)
+}
+
+// explained is the parents' part in variable i, or nil for a root.
+func (l Layer) explained(s *model.Scope, i int, values []*graph.Node) *graph.Node {
 	var parents []*graph.Node
 	for _, link := range l.Graph.Parents(i) {
-		parents = append(parents, values[link.Parent])
+		parent := l.Outer.inverse(outer(s, link.Parent), values[link.Parent])
+		switch l.Edges {
+		case Given:
+			parent = graph.MulScalar(parent, link.Weight)
+		case Learned:
+			parent = graph.Mul(parent, neural.Weight(s.At("edges").At("%d to %d", link.Parent, i), "weight", parent, 0, 1, 1))
+		}
+		parents = append(parents, parent)
 	}
 	if parents == nil {
-		return noise
+		return nil
 	}
-	return l.Equation(s.At("equation%d", i), parents, noise)
+	return l.Mechanism(s.At("equation%d", i), parents)
 }

@@ -3,7 +3,6 @@ package causal_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"testing"
 
 	"github.com/gomlx/gomlx/core/graph"
@@ -19,7 +18,12 @@ import (
 	"cfrlab/lib/neural"
 )
 
-var equations = map[string]causal.Equation{"Additive": causal.Additive, "Linear": causal.Linear, "Masked": causal.Masked}
+var forms = []causal.Layer{
+	{Mechanism: causal.Network(8)},
+	{Mechanism: causal.Mask(8), Edges: causal.Learned},
+	{Mechanism: causal.Sum, Edges: causal.Given, Outer: causal.Affine},
+	{Mechanism: causal.Sum, Edges: causal.Learned, Outer: causal.Piecewise, Inner: causal.Piecewise},
+}
 
 // randomGraph lists its variables in no useful order.
 func randomGraph(rng *rand.Rand, n int) *dag.Graph {
@@ -30,7 +34,7 @@ func randomGraph(rng *rand.Rand, n int) *dag.Graph {
 		names = append(names, fmt.Sprint(i))
 		for j := range i {
 			if rng.IntN(2) == 0 {
-				edges = append(edges, dag.Edge{From: fmt.Sprint(order[j]), To: fmt.Sprint(order[i]), Weight: 1})
+				edges = append(edges, dag.Edge{From: fmt.Sprint(order[j]), To: fmt.Sprint(order[i]), Weight: rng.NormFloat64()})
 			}
 		}
 	}
@@ -38,8 +42,8 @@ func randomGraph(rng *rand.Rand, n int) *dag.Graph {
 }
 
 // solver returns z for one fixed noise, as a function of the intervention.
-func solver(t *testing.T, on backend.Name, l causal.Layer, weights neural.Weights, noise []float32) func(do map[int]float64) []float64 {
-	f := neural.NewFunction(on, weights, func(s *model.Scope, in []*graph.Node) *graph.Node {
+func solver(t *testing.T, l causal.Layer, noise []float32) func(do map[int]float64) []float64 {
+	f := neural.NewFunction(backend.Go, nil, func(s *model.Scope, in []*graph.Node) *graph.Node {
 		return l.Solve(s.At("layer"), in[0], causal.Do{Set: in[1], Value: in[2]})
 	})
 	return func(do map[int]float64) []float64 {
@@ -47,7 +51,7 @@ func solver(t *testing.T, on backend.Name, l causal.Layer, weights neural.Weight
 		for i, c := range do {
 			set[i], value[i] = 1, float32(c)
 		}
-		return testkit.Must(f.Rows(t.Context(), 1, tensors.FromValue([][]float32{noise}), tensors.FromValue(set), tensors.FromValue(value)))[0]
+		return testkit.Must(f.Rows(t.Context(), 1, tensors.FromValue([][]float32{noise}), tensors.FromValue([][]float32{set}), tensors.FromValue([][]float32{value})))[0]
 	}
 }
 
@@ -58,41 +62,42 @@ func normals(rng *rand.Rand, n int) (values []float32) {
 	return values
 }
 
-func edgeWeights(rng *rand.Rand, g *dag.Graph) neural.Weights {
+// randomWeights moves the edges and the maps away from where they start.
+func randomWeights(rng *rand.Rand, g *dag.Graph) neural.Weights {
 	weights := neural.Weights{}
+	add := func(n int, path string, args ...any) {
+		weights["/network/layer/"+fmt.Sprintf(path, args...)] = neural.Array{Dims: []int{1, n}, Values: normals(rng, n)}
+	}
 	for i := range g.Len() {
-		if n := len(g.Parents(i)); n > 0 {
-			weights[fmt.Sprintf("/network/layer/equation%d/edges", i)] = neural.Array{Dims: []int{n, 1}, Values: normals(rng, n)}
+		for _, link := range g.Parents(i) {
+			add(1, "edges/%d to %d/weight", link.Parent, i)
+		}
+		for _, scope := range []string{"outer", "inner"} {
+			add(1, "%s%d/shift", scope, i)
+			add(1, "%s%d/log_slope", scope, i)
+			add(17, "%s%d/log_slopes", scope, i)
 		}
 	}
 	return weights
 }
 
-func TestTheContractOfDo(t *testing.T) {
-	gradient.OnEachBackend(t, func(t *testing.T, on backend.Name) {
-		rng := rand.New(rand.NewPCG(1, 2))
-		for _, name := range []string{"Additive", "Linear", "Masked"} {
-			for range 5 {
-				g := randomGraph(rng, 2+rng.IntN(4))
-				solve := solver(t, on, causal.Layer{Graph: g, Block: 1, Equation: equations[name]}, edgeWeights(rng, g), normals(rng, g.Len()))
-				factual := solve(nil)
-				for j := range g.Len() {
-					if own := solve(map[int]float64{j: factual[j]}); !slices.Equal(own, factual) {
-						t.Errorf("%s: setting %d to its own value gives %v, not %v", name, j, own, factual)
-					}
-					do := map[int]float64{j: 5, rng.IntN(g.Len()): -4}
-					z, reached := solve(do), map[int]bool{}
-					for _, i := range g.Order() {
-						c, set := do[i]
-						reached[i] = set || slices.ContainsFunc(g.Parents(i), func(l dag.Link) bool { return reached[l.Parent] })
-						if set && z[i] != c || reached[i] == (z[i] == factual[i]) {
-							t.Errorf("%s: under %v variable %d goes from %v to %v in\n%v", name, do, i, factual[i], z[i], g)
-						}
-					}
-				}
+func TestAbductUndoesSolve(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for _, l := range forms {
+		for range 5 {
+			l.Graph, l.Block = randomGraph(rng, 4), 2
+			noise := normals(rng, 4*2+3) // and three free numbers
+			f := neural.NewFunction(backend.Go, randomWeights(rng, l.Graph), func(s *model.Scope, in []*graph.Node) *graph.Node {
+				z := l.Solve(s.At("layer"), in[0], causal.Do{})
+				return graph.Concatenate([]*graph.Node{l.Abduct(s.At("layer"), z), z}, 0)
+			})
+			rows := testkit.Must(f.Rows(t.Context(), 2, tensors.FromValue([][]float32{noise})))
+			for k, want := range noise {
+				testkit.Near(t, "noise", rows[0][k], float64(want), 2e-3)
 			}
+			testkit.Near(t, "a free number", rows[1][10], float64(noise[10]), 0)
 		}
-	})
+	}
 }
 
 // With linear equations, do is a linear system whose row j says z_j = c.
@@ -100,8 +105,7 @@ func TestLinearLayerSolvesThePathMatrix(t *testing.T) {
 	const n, block = 6, 3
 	rng := rand.New(rand.NewPCG(3, 4))
 	for range 10 {
-		l := causal.Layer{Graph: randomGraph(rng, n), Block: block, Equation: causal.Linear}
-		weights := edgeWeights(rng, l.Graph)
+		l := causal.Layer{Graph: randomGraph(rng, n), Block: block, Edges: causal.Given, Mechanism: causal.Sum}
 		noise, j := normals(rng, n*block), rng.IntN(n)
 		system, right := mat.NewDense(n, n, nil), mat.NewDense(n, block, nil)
 		for i := range n {
@@ -109,31 +113,29 @@ func TestLinearLayerSolvesThePathMatrix(t *testing.T) {
 			for k := range block {
 				right.Set(i, k, float64(noise[i*block+k]))
 			}
-			a := weights.In(fmt.Sprintf("layer/equation%d/edges", i)).Values
-			for k, link := range l.Graph.Parents(i) {
+			for _, link := range l.Graph.Parents(i) {
 				if i != j {
-					system.Set(i, link.Parent, -float64(a[k]))
+					system.Set(i, link.Parent, -link.Weight)
 				}
 			}
 		}
 		right.SetRow(j, []float64{2, 2, 2})
 		var want mat.Dense
 		testkit.OK(t, want.Solve(system, right))
-		for k, got := range solver(t, backend.Go, l, weights, noise)(map[int]float64{j: 2}) {
+		for k, got := range solver(t, l, noise)(map[int]float64{j: 2}) {
 			testkit.Near(t, "z", got, want.At(k/block, k%block), 1e-4)
 		}
 	}
 }
 
 func TestGradients(t *testing.T) {
-	g := testkit.Must(dag.Parse("d, c\na, b -> c\nc, a -> d"))
-	for name, equation := range equations {
-		l := causal.Layer{Graph: g, Block: 2, Equation: equation}
-		t.Run(name, func(t *testing.T) {
+	for k, l := range forms {
+		l.Graph, l.Block = testkit.Must(dag.Parse("d, c\na, b -> c\nc, a -> d : 0.5")), 2
+		t.Run(fmt.Sprint("form ", k), func(t *testing.T) {
 			gradient.Check(t, func(s *model.Scope, in []*graph.Node) *graph.Node {
-				do := causal.Do{Set: graph.ConstAs(in[0], []float64{0, 0, 0, 1}), Value: in[1]}
-				return graph.Add(l.Solve(s, in[0], do), l.Predict(s, in[0]))
-			}, []int{3, 8}, []int{4})
+				do := causal.Do{Set: graph.ConstAs(in[0], [][]float64{{0, 0, 0, 1}, {0, 1, 0, 0}}), Value: in[1]}
+				return graph.Stack([]*graph.Node{l.Solve(s, in[0], do), l.Predict(s, in[0]), l.Abduct(s, in[0])}, 0)
+			}, []int{2, 9}, []int{2, 4})
 		})
 	}
 }

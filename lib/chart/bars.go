@@ -2,6 +2,7 @@ package chart
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/go-echarts/go-echarts/v2/charts"
 	"github.com/go-echarts/go-echarts/v2/opts"
@@ -33,8 +34,8 @@ func plot(title string, width float64, series []Series) (c *Chart, f frame, lege
 	for k, s := range series {
 		legend, colours = append(legend, s.Name), append(colours, Colour(k))
 	}
-	legend, widest := shorten(legend, 200)
-	c = newChart(title, max(width, min(float64(len(legend))*(widest+40), 1600)), 340)
+	legend, _ = shorten(legend, 200)
+	c = newChart(title, max(width, textWidth(strings.Join(legend, ""))+40*float64(len(legend))), 340)
 	c.picture.legend(legend, colours)
 	return c, frame{left: 76, top: 62, width: c.spec.Width - 100, height: 228}, legend
 }

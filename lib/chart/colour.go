@@ -5,10 +5,10 @@ import (
 	"math"
 )
 
-// Colour returns the colour of the i-th variable or series, from the palette of
+// Colour returns the colour of the i-th variable or series. The first seven are from the palette of
 // Okabe and Ito, which colour-blind readers can tell apart.
 func Colour(i int) string {
-	palette := [...]string{"#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c959f", "#b8a900"}
+	palette := [...]string{"#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c959f", "#b8a900", "#6f4c9b", "#7a4b2a"}
 	return palette[i%len(palette)]
 }
 

@@ -2,7 +2,6 @@ package chart
 
 import (
 	"cmp"
-	"encoding/base64"
 	"math"
 	"strconv"
 
@@ -63,7 +62,7 @@ func Images(title string, columns []string, rows ...Row) *Chart {
 			if longest := max(image.W, image.H); longest > 256 {
 				image = image.Fit(max(1, image.W*256/longest), max(1, image.H*256/longest))
 			}
-			uri := "data:image/png;base64," + base64.StdEncoding.EncodeToString(image.PNG())
+			uri := image.DataURI()
 			left, top := f.left+float64(k)*cell+gap/2, f.top+float64(r)*line+gap/2
 			c.picture.rect(left-1, top-1, float64(side+2), float64(height+2), rule)
 			c.picture.add(`<image x="%.0f" y="%.0f" width="%d" height="%d" href="%s"/>`, left, top, side, height, uri)

@@ -34,8 +34,12 @@ func Grid(s *results.Study, model string) *Chart {
 	}
 	colours := logScale(max(low, high*1e-6, 1e-30), max(high, 1e-30))
 
+	measured := slices.DeleteFunc(slices.Clone(s.Interventions), func(intervention string) bool {
+		mean, _ := s.Spread(results.Filter{Model: model, Intervention: intervention})
+		return !finite(mean)
+	})
 	var severities, interventions []string
-	for _, intervention := range s.Interventions {
+	for _, intervention := range measured {
 		interventions = append(interventions, results.Do(intervention))
 		for _, severity := range s.Severities {
 			severities = append(severities, strconv.Itoa(severity))
@@ -61,7 +65,7 @@ func Grid(s *results.Study, model string) *Chart {
 	width := f.width / float64(len(severities))
 	for y, corruption := range s.Corruptions {
 		for x := range severities {
-			intervention, severity := s.Interventions[x/len(s.Severities)], s.Severities[x%len(s.Severities)]
+			intervention, severity := measured[x/len(s.Severities)], s.Severities[x%len(s.Severities)]
 			distance, _ := s.Spread(results.Filter{Model: model, Intervention: intervention, Corruptions: []string{corruption}, Severity: severity})
 			if !finite(distance) {
 				continue
@@ -99,7 +103,7 @@ func (c *Chart) colourBar(f frame, colours scale) opts.VisualMap {
 }
 
 // Robustness draws each intervention's mean distance over the given
-// corruptions, or over all, raw and scaled by spatial importance.
+// corruptions, or over all. For a single model it also draws that scaled by spatial importance.
 func Robustness(s *results.Study, corruptions ...string) *Chart {
 	over := fmt.Sprintf("all %d corruptions", len(s.Corruptions))
 	if corruptions != nil {
@@ -123,8 +127,15 @@ func Robustness(s *results.Study, corruptions ...string) *Chart {
 	}
 	var series []Series
 	for _, model := range s.Models {
-		for k, kind := range []string{"raw", "scaled"} {
-			one := Series{Name: s.Label(model) + ", " + kind}
+		for k, name := range []string{"raw", "scaled"} {
+			if len(s.Models) > 1 { // the tables have their scaled distances
+				if name = s.Label(model); k == 1 {
+					continue
+				}
+			} else {
+				name = s.Label(model) + ", " + name
+			}
+			one := Series{Name: name}
 			for _, intervention := range s.Interventions {
 				mean, deviation := s.Spread(results.Filter{Model: model, Intervention: intervention, Corruptions: corruptions, Scaled: k == 1})
 				one.Values, one.Spreads = append(one.Values, mean), append(one.Spreads, deviation)
@@ -147,5 +158,5 @@ func Examples(card results.Card) *Chart {
 	for r := range rows {
 		rows[r] = Row{labels[r], card.Examples[r]}
 	}
-	return Images(fmt.Sprintf("Counterfactuals of %s, seed %d", card.Model, card.Seed), nil, rows...)
+	return Images(fmt.Sprintf("Counterfactuals of %s, seed %d", card.Label(), card.Seed), nil, rows...)
 }

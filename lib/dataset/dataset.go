@@ -31,8 +31,8 @@ type Simulator interface {
 	// Counterfactual returns the labels that image i would have had if the
 	// variables numbered in do had been set to those raw values.
 	Counterfactual(i int, do map[int]float64) []float64
-	// Render draws any labels, in raw units.
-	Render(labels []float64) *picture.Image
+	// Render draws any labels, in raw units, with whatever else image i shows.
+	Render(i int, labels []float64) *picture.Image
 }
 
 // Info describes a set.
@@ -43,6 +43,8 @@ type Info struct {
 	W, H      int
 	Variables []Variable
 	Graph     *dag.Graph // over Variables, in their order
+	// Free is how many latents it takes to hold what the images show beyond their labels, such as a face's identity.
+	Free int
 }
 
 // Names lists the variables.
@@ -58,6 +60,8 @@ func (info Info) Names() []string {
 type Variable struct {
 	Name          string
 	Centre, Scale float64
+	// Binary says that the label is yes or no, which normalise to 1 and -1.
+	Binary bool
 }
 
 // Normalise converts a raw label to the units of an intervention's c.

@@ -22,7 +22,7 @@ func (l lamps) Item(i int) dataset.Item {
 	return item
 }
 
-func (lamps) Render(labels []float64) *picture.Image {
+func (lamps) Render(_ int, labels []float64) *picture.Image {
 	m := picture.New(6, 1)
 	for x, v := range []int{0, 1, 1, 2, 2, 2} {
 		if labels[v] > 0 {

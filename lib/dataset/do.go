@@ -45,17 +45,52 @@ func (do Do) Resolve(info Info) (map[int]float64, error) {
 	return resolved, nil
 }
 
-// Truth renders the true counterfactuals of the numbered images.
-func Truth(ctx context.Context, set Simulator, items []int, do Do) ([]*picture.Image, error) {
+// FromRaw converts an intervention in the labels' own units to normalised ones.
+func FromRaw(set Set, raw Do) (Do, error) {
+	info, do := set.Info(), Do{}
+	for name, value := range raw {
+		i, err := names.Find("variable", name, info.Names())
+		if err != nil {
+			return nil, err
+		}
+		do[name] = info.Variables[i].Normalise(value)
+	}
+	return do, nil
+}
+
+// Sweep returns n interventions that move one variable evenly from one value to another, on top of base.
+func Sweep(base Do, variable string, from, to float64, n int) []Do {
+	dos := make([]Do, max(n, 0))
+	for k := range dos {
+		dos[k] = Do{variable: from + (to-from)*float64(k)/float64(max(1, n-1))}
+		maps.Copy(dos[k], base)
+	}
+	return dos
+}
+
+// TrueLabels returns the raw labels that image i would have had under do.
+func TrueLabels(set Simulator, i int, do Do) ([]float64, error) {
 	info := set.Info()
 	raw, err := do.Resolve(info)
 	if err != nil {
 		return nil, err
 	}
-	for i, c := range raw {
-		raw[i] = info.Variables[i].Raw(c)
+	for v, c := range raw {
+		raw[v] = info.Variables[v].Raw(c)
+	}
+	return set.Counterfactual(i, raw), nil
+}
+
+// Truth renders the true counterfactuals of the numbered images, under one intervention for all, or one each.
+func Truth(ctx context.Context, set Simulator, items []int, dos ...Do) ([]*picture.Image, error) {
+	if len(dos) != 1 && len(dos) != len(items) {
+		return nil, fmt.Errorf("%d interventions do not fit %d images", len(dos), len(items))
 	}
 	return parallel.Map(ctx, len(items), func(k int) (*picture.Image, error) {
-		return set.Render(set.Counterfactual(items[k], raw)), nil
+		labels, err := TrueLabels(set, items[k], dos[k%len(dos)])
+		if err != nil {
+			return nil, err
+		}
+		return set.Render(items[k], labels), nil
 	})
 }

@@ -50,9 +50,9 @@ func renderedShare(set Simulator, items []int, v int, low, high float64) float64
 	sum := 0.0
 	for _, i := range items {
 		labels := slices.Clone(set.Item(i).Labels)
-		factual := set.Render(labels)
+		factual := set.Render(i, labels)
 		for _, labels[v] = range values {
-			sum += changedShare(factual, set.Render(labels))
+			sum += changedShare(factual, set.Render(i, labels))
 		}
 	}
 	return sum / float64(len(items)*len(values))

@@ -3,18 +3,11 @@ package editor
 import (
 	"context"
 	_ "embed"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"html"
 	"io/fs"
-	"os"
 	"strings"
-	"time"
 
-	"github.com/janpfeifer/gonb/gonbui"
-	"github.com/janpfeifer/gonb/gonbui/comms"
-
+	"cfrlab/internal/live"
 	"cfrlab/lib/dag"
 )
 
@@ -25,15 +18,7 @@ var (
 	script string
 )
 
-// request is an edit with its number. GoNB does not keep messages in order, so
-// the page sends one only when it has the reply to the one before.
-type request struct {
-	Seq int `json:"seq"`
-	edit
-}
-
-type reply struct {
-	Seq   int    `json:"seq"`
+type answer struct {
 	View  *view  `json:"view"`
 	Error string `json:"error"`
 }
@@ -60,65 +45,32 @@ func Edit(ctx context.Context, path string, start *dag.Graph) (*dag.Graph, error
 	case !errors.Is(err, fs.ErrNotExist):
 		return nil, err
 	}
+	opened := s.graph
 	first, err := s.view(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if !gonbui.IsNotebook {
-		return s.graph, nil
-	}
-	block := gonbui.UniqueId()
-	status, err = s.serve(ctx, block, first, status)
-	// The saved notebook keeps a plain chart, and no controls that nothing answers.
-	last, viewErr := s.view(context.WithoutCancel(ctx))
-	if viewErr == nil {
-		gonbui.UpdateHTML(block, last.Chart.HTML()+last.Tables+`<p class="mathjax_ignore">`+html.EscapeString(status)+"</p>")
-		gonbui.Sync()
-	}
-	return s.graph, errors.Join(err, viewErr)
-}
-
-// serve answers the page until it is done, and returns a last word for the user.
-func (s *session) serve(ctx context.Context, block string, first *view, status string) (string, error) {
-	const offline = "The editor needs a running kernel and JupyterLab at its own address, with no proxy. This is the graph as it stands."
-	if os.Getenv("CFRLAB_HEADLESS") != "" {
-		return offline, nil
-	}
-	address, requests := "/cfrlab/"+block, make(chan string, 16)
-	defer comms.Unsubscribe(comms.Subscribe(address, func(_, message string) { requests <- message }))
-	settings, err := json.Marshal(map[string]string{"address": address, "status": status})
-	if err != nil {
-		return "", err
-	}
-	gonbui.UpdateHTML(block, strings.Replace(page, "<!-- chart -->", first.Chart.HTML(), 1)+
-		"<script>("+strings.TrimSpace(script)+")(document.currentScript.previousElementSibling,"+string(settings)+")</script>")
-	gonbui.Sync()
-	for patience := time.After(3 * time.Second); ; patience = nil {
-		select {
-		case <-patience: // no page said hello
-			return offline, nil
-		case <-ctx.Done():
-			return "The editor was stopped. Run the cell to go on.", nil
-		case message := <-requests:
-			var r request
-			if err := json.Unmarshal([]byte(message), &r); err != nil {
-				return "", fmt.Errorf("the editor's page sent %.80q: %w", message, err)
-			}
-			if r.Op == "done" {
-				return "Saved as " + s.path + ". Run the cell to go on editing.", s.graph.Write(s.path)
-			}
-			answer, err := json.Marshal(s.answer(ctx, r))
+	err = live.Widget[edit]{
+		Page: strings.Replace(page, "<!-- chart -->", first.Chart.HTML(), 1), Script: script, Settings: map[string]string{"status": status},
+		Answer: func(e edit) any { return s.answer(ctx, e) },
+		Last: func(ending live.Ending) (string, string, error) {
+			last, err := s.view(context.WithoutCancel(ctx))
 			if err != nil {
-				return "", err
+				return "", "", err
 			}
-			comms.Send(address+"/reply", string(answer))
-		}
-	}
+			// Edits are saved already, and a file that was only looked at keeps its comments.
+			if ending == live.Done && s.graph == opened && opened == start {
+				err = start.Write(path)
+			}
+			return last.Chart.HTML() + last.Tables, "Saved as " + path + ". Run the cell to go on editing.", err
+		},
+	}.Run(ctx)
+	return s.graph, err
 }
 
 // answer keeps an edit only if the result can be scored, drawn and saved.
-func (s *session) answer(ctx context.Context, r request) reply {
-	next, err := s.apply(r.edit)
+func (s *session) answer(ctx context.Context, e edit) answer {
+	next, err := s.apply(e)
 	var v *view
 	if err == nil {
 		v, err = next.view(ctx)
@@ -127,9 +79,9 @@ func (s *session) answer(ctx context.Context, r request) reply {
 		err = next.graph.Write(s.path)
 	}
 	if err != nil {
-		v, _ = s.view(ctx) // which puts a slider back
-		return reply{r.Seq, v, err.Error()}
+		v, _ = s.view(context.WithoutCancel(ctx)) // which puts a slider back
+		return answer{v, err.Error()}
 	}
 	s.state = next
-	return reply{Seq: r.Seq, View: v}
+	return answer{View: v}
 }

@@ -31,7 +31,7 @@ func TestEveryKeptEditIsSaved(t *testing.T) {
 		{edit{Op: "reset"}, "a -> b -> c", ""},
 		{edit{Op: "undo"}, "a, b", ""},
 	} {
-		answer := s.answer(t.Context(), request{edit: step.edit})
+		answer := s.answer(t.Context(), step.edit)
 		if testkit.Holds(t, answer.Error, step.refusal); (answer.Error == "") != (step.refusal == "") || answer.View == nil {
 			t.Errorf("%v: %q", step.edit, answer.Error)
 		}

@@ -15,7 +15,7 @@ import (
 
 // edit is one thing that the user does.
 type edit struct {
-	Op     string  `json:"op"` // add, remove, reverse, weigh, drop, do, undo, reset, done, or hello
+	Op     string  `json:"op"` // add, remove, reverse, weigh, drop, do, undo, reset, or hello
 	From   string  `json:"from"`
 	To     string  `json:"to"`
 	Weight float64 `json:"weight"`

@@ -44,7 +44,7 @@ func Open(ctx context.Context, name string, set dataset.Set, on backend.Name) (E
 // Of returns the features of images, a row each.
 func Of(ctx context.Context, e Extractor, images []*picture.Image) ([][]float64, error) {
 	w, h := e.Size()
-	return neural.Apply(ctx, images, w, h, func(batch *tensors.Tensor, n int) ([][]float64, error) { return e.Extract(ctx, batch, n) })
+	return neural.Apply(ctx, images, w, h, func(batch *tensors.Tensor, _, n int) ([][]float64, error) { return e.Extract(ctx, batch, n) })
 }
 
 // OfFiles is [Of] for files, of which it holds only a batch in memory.

@@ -37,9 +37,9 @@ func Tune(ctx context.Context, set dataset.Set, on backend.Name) (*Tuned, error)
 		// No model is likely to have this seed, and so to start from the same first layers.
 		Set: set, Seed: -0x7475, Backend: on,
 		Schedule: neural.Schedule{Steps: 1500, Batch: 32, Rate: 0.003},
-		Loss: func(s *model.Scope, batch neural.Batch) []neural.Term {
+		Phases: []neural.Phase{{Loss: func(s *model.Scope, batch neural.Batch) []neural.Term {
 			return []neural.Term{{Name: "labels", Value: neural.SquaredError(labels(s, []*graph.Node{batch.Images}), batch.Labels)}}
-		},
+		}}},
 	})
 	if err != nil {
 		return nil, err
@@ -66,7 +66,7 @@ func (t *Tuned) Extract(ctx context.Context, batch *tensors.Tensor, n int) ([][]
 
 // Labels reads the normalised labels off images.
 func (t *Tuned) Labels(ctx context.Context, images []*picture.Image) ([][]float64, error) {
-	return neural.Apply(ctx, images, t.patches.W, t.patches.H, func(batch *tensors.Tensor, n int) ([][]float64, error) {
+	return neural.Apply(ctx, images, t.patches.W, t.patches.H, func(batch *tensors.Tensor, _, n int) ([][]float64, error) {
 		return t.labels.Rows(ctx, n, batch)
 	})
 }

@@ -12,9 +12,9 @@ import (
 	"cfrlab/lib/progress"
 )
 
-// CounterfactualFiles writes the counterfactual of each file to out/<stem>.png.
-// Take the files from [picture.ListFor].
-func (m *Model) CounterfactualFiles(ctx context.Context, files []picture.File, out string, do dataset.Do) error {
+// CounterfactualFiles writes the counterfactual of each file to out/<stem>.png; under
+// several interventions, side by side. Take the files from [picture.ListFor].
+func (m *Model) CounterfactualFiles(ctx context.Context, files []picture.File, out string, dos ...dataset.Do) error {
 	info := m.Config.Data.Info()
 	task := progress.Start(ctx, "drawing counterfactuals", 0, len(files))
 	for chunk := range slices.Chunk(files, neural.BatchSize) {
@@ -22,12 +22,19 @@ func (m *Model) CounterfactualFiles(ctx context.Context, files []picture.File, o
 		if err != nil {
 			return err
 		}
-		if images, err = m.Counterfactual(ctx, images, do); err != nil {
-			return err
+		strips := make([][]*picture.Image, len(chunk))
+		for k := range max(1, len(dos)) {
+			drawn, err := m.Counterfactual(ctx, images, dos[k:min(k+1, len(dos))]...)
+			if err != nil {
+				return err
+			}
+			for i, image := range drawn {
+				strips[i] = append(strips[i], image)
+			}
 		}
 		err = parallel.For(ctx, len(chunk), func(i int) error {
 			defer task.Step()
-			return images[i].Write(filepath.Join(out, chunk[i].Stem()+".png"))
+			return picture.Strip(strips[i]).Write(filepath.Join(out, chunk[i].Stem()+".png"))
 		})
 		if err != nil {
 			return err

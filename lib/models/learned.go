@@ -21,13 +21,13 @@ type Mechanisms interface {
 }
 
 // ErrNoMechanisms is the error of [Model.Learned] for a network that is no [Mechanisms].
-var ErrNoMechanisms = errors.New("the model does not show its mechanisms, so it has no weights to read")
+var ErrNoMechanisms = errors.New("the model has no mechanisms, or does not show them, so it has no weights to read")
 
 // Learned returns the graph with the weights that the model learned: the slope of
 // each mechanism in each parent, averaged over training labels. For a linear mechanism that is A.
 func (m *Model) Learned(ctx context.Context) (*dag.Graph, error) {
-	network, shown := m.network.(Mechanisms)
-	if !shown {
+	network, shown := m.recipe.network.(Mechanisms)
+	if !shown || !m.Config.Causal() {
 		return nil, ErrNoMechanisms
 	}
 	predict := neural.NewFunction(m.Backend, m.Weights, func(s *model.Scope, in []*graph.Node) *graph.Node { return network.Predict(s, in[0]) })
@@ -43,7 +43,7 @@ func (m *Model) Learned(ctx context.Context) (*dag.Graph, error) {
 		return predict.Rows(ctx, len(rows), tensors.FromValue(rows))
 	}
 	const step = 0.02
-	g, slopes := m.Config.Graph, map[[2]string]float64{}
+	g, slopes := m.Graph, map[[2]string]float64{}
 	for u, from := range g.Names() {
 		above, err := moved(u, step)
 		if err != nil {

@@ -31,7 +31,7 @@ func TestSCMVAEDrawsTrueCounterfactuals(t *testing.T) {
 		}
 		return sum
 	}
-	for name, limit := range map[string]float64{"angle": 0.15, "light": 0.15, "shadow_length": 1, "shadow_position": 1} {
+	for name, limit := range map[string]float64{"angle": 0.1, "light": 0.1, "shadow_length": 0.6, "shadow_position": 0.6} {
 		do := dataset.Do{name: 0}
 		drawn, truth := testkit.Must(m.Counterfactual(ctx, inputs, do)), testkit.Must(dataset.Truth(ctx, data, items, do))
 		var miss, idle, edges, trueEdges float64
@@ -81,6 +81,8 @@ func TestTheKeyFollowsTheStructureOfTheGraph(t *testing.T) {
 func TestBadConfigs(t *testing.T) {
 	for phrase, c := range map[string]models.Config{
 		"needs Data":        {},
+		"own, general":      {Data: toy.Set{}, Layer: "deep"},
+		"discovered":        {Data: toy.Set{}, Edges: "guessed"},
 		"scmvae, causalvae": {Data: toy.Set{}, Model: "gan"},
 		"quick":             {Data: toy.Set{}, Profile: "huge"},
 		"cuda, cpu, go":     {Data: toy.Set{}, Backend: "tpu"},

@@ -3,7 +3,11 @@ package neural
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
+	"slices"
 
+	"github.com/gomlx/compute/dtypes"
+	"github.com/gomlx/compute/shapes"
 	"github.com/gomlx/gomlx/core/tensors"
 
 	"cfrlab/internal/seed"
@@ -21,6 +25,7 @@ type feed struct {
 
 	epoch int
 	order []int
+	pool  []float32
 }
 
 func newFeed(job Job) (*feed, error) {
@@ -69,19 +74,41 @@ func (f *feed) batch(step int) ([]*tensors.Tensor, error) {
 		for _, label := range f.labels[k] {
 			labels = append(labels, float32(label))
 		}
+		if f.job.LabelsOnly {
+			continue
+		}
 		var err error
 		if images[row], err = f.job.Set.Image(f.items[k]); err != nil {
 			return nil, err
 		}
 	}
-	rng := seed.Rand(f.job.Seed, "draws", step)
-	draws := make([]float32, size*max(1, f.job.Draws))
-	for i := range draws {
-		draws[i] = float32(rng.NormFloat64())
+	if f.job.LabelsOnly {
+		images, info.W, info.H = nil, 1, 1
 	}
-	return []*tensors.Tensor{
-		Pack(images, size, info.W, info.H),
-		tensors.FromFlatDataAndDimensions(labels, size, len(info.Variables)),
-		tensors.FromFlatDataAndDimensions(draws, size, len(draws)/size),
-	}, nil
+	return []*tensors.Tensor{Pack(images, size, info.W, info.H), tensors.FromFlatDataAndDimensions(labels, size, len(info.Variables)), f.draws(step)}, nil
+}
+
+// draws returns a step's normal draws. Those past the first thousand of an image,
+// which are noise for its pixels, are a random stretch of a pool: fresh ones would take longer than the step.
+func (f *feed) draws(step int) *tensors.Tensor {
+	const fresh, poolSize = 1000, 1 << 22
+	width, rng := max(1, f.job.Draws), seed.Rand(f.job.Seed, "draws", step)
+	fill := func(values []float32, rng *rand.Rand) {
+		for i := range values {
+			values[i] = float32(rng.NormFloat64())
+		}
+	}
+	if width > fresh && f.pool == nil {
+		f.pool = make([]float32, poolSize+width)
+		fill(f.pool, seed.Rand(f.job.Seed, "pool"))
+	}
+	draws := tensors.FromShape(shapes.Make(dtypes.Float32, f.job.Batch, width))
+	tensors.MustMutableFlatData(draws, func(flat []float32) {
+		for row := range slices.Chunk(flat, width) {
+			if fill(row[:min(width, fresh)], rng); width > fresh {
+				copy(row[fresh:], f.pool[rng.IntN(poolSize):])
+			}
+		}
+	})
+	return draws
 }

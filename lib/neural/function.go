@@ -96,6 +96,9 @@ func recoverAs(err *error) {
 // networkError drops the stack trace and program text that follow GoMLX's first line.
 func networkError(cause any) error {
 	line, _, _ := strings.Cut(fmt.Sprint(cause), "\n")
+	if _, reason, wrapped := strings.Cut(line, " panicked: "); wrapped {
+		line = reason
+	}
 	return fmt.Errorf("the network cannot run: %s", line)
 }
 

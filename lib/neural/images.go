@@ -69,13 +69,13 @@ func Rows(matrix *tensors.Tensor, n int) ([][]float64, error) {
 	})
 }
 
-// Apply packs images into batches, and collects what run makes of the n images in each.
-func Apply[T any](ctx context.Context, images []*picture.Image, w, h int, run func(batch *tensors.Tensor, n int) ([]T, error)) ([]T, error) {
+// Apply packs images into batches, and collects what run makes of each: n images, from the first on.
+func Apply[T any](ctx context.Context, images []*picture.Image, w, h int, run func(batch *tensors.Tensor, first, n int) ([]T, error)) ([]T, error) {
 	chunks := slices.Collect(slices.Chunk(images, BatchSize))
 	results, err := parallel.Map(ctx, len(chunks), func(i int) ([]T, error) {
 		batch := Pack(chunks[i], BatchSize, w, h)
 		defer Free(batch)
-		return run(batch, len(chunks[i]))
+		return run(batch, i*BatchSize, len(chunks[i]))
 	})
 	return slices.Concat(results...), err
 }

@@ -9,7 +9,6 @@ import (
 	"math"
 
 	"github.com/gomlx/compute"
-	"github.com/gomlx/compute/shapes"
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/layers/activation"
 	"github.com/gomlx/gomlx/ml/model"
@@ -28,11 +27,11 @@ func Weight(s *model.Scope, name string, like *graph.Node, deviation float64, di
 	v := s.GetVariable(name)
 	if v == nil {
 		rng := seed.Rand(model.GetParamOr(s, seedParam, int64(0)), "weight", s.Scope(), name)
-		values := make([]float32, shapes.Make(like.DType(), dims...).Size())
-		for i := range values {
-			values[i] = float32(deviation * rng.NormFloat64())
+		array := newArray(dims...)
+		for i := range array.Values {
+			array.Values[i] = float32(deviation * rng.NormFloat64())
 		}
-		v = s.VariableWithValue(name, Array{dims, values}.tensor(like.DType()))
+		v = s.VariableWithValue(name, array.tensor(like.DType()))
 	}
 	return v.NodeValue(like.Graph())
 }

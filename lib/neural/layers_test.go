@@ -19,6 +19,9 @@ type nodes = []*graph.Node
 
 func TestGradients(t *testing.T) {
 	patches, rows, images := neural.PatchesFor(10, 7), []int{5, 3}, []int{2, 7, 10, 3}
+	conv := func(style neural.Style, radius, stride int) gradient.Layer {
+		return func(s *model.Scope, x nodes) *graph.Node { return style.Conv(s, x[0], 16, radius, stride) }
+	}
 	for name, c := range map[string]struct {
 		layer  gradient.Layer
 		shapes [][]int
@@ -33,12 +36,53 @@ func TestGradients(t *testing.T) {
 			levels, footprint := patches.Paint(s, x)
 			return graph.Add(patches.Join(levels), footprint)
 		}, [][]int{{2, 1}, {2, 1}}},
+		"Conv 1×1 strided": {conv(neural.Torch, 0, 2), [][]int{images}},
+		"Conv 3×3":         {conv(neural.Torch, 1, 1), [][]int{{2, 6, 6, 16}}},
+		"Conv 3×3 strided": {conv(neural.Torch, 1, 2), [][]int{images}},
+		"Conv 7×7 strided": {conv(neural.Style{Gain: 1, NoBias: true}, 3, 2), [][]int{images}},
+		"spectral Conv":    {conv(neural.Style{Gain: 1, Spectral: true}, 1, 1), [][]int{images}},
+		"spectral Dense": {func(s *model.Scope, x nodes) *graph.Node {
+			return neural.Style{Gain: 1, Spectral: true}.Dense(s, x[0], 7)
+		}, [][]int{images}},
+		"BatchNorm": {func(s *model.Scope, x nodes) *graph.Node { return neural.BatchNorm(s, x[0]) }, [][]int{images}},
+		"GroupNorm": {func(s *model.Scope, x nodes) *graph.Node { return neural.GroupNorm(s, x[0], 2) }, [][]int{{2, 3, 3, 6}}},
+		"ELU":       {func(_ *model.Scope, x nodes) *graph.Node { return neural.ELU(graph.AddScalar(x[0], -0.5)) }, [][]int{rows}},
+		"Upsample":  {func(_ *model.Scope, x nodes) *graph.Node { return neural.Upsample(x[0]) }, [][]int{images}},
+		"Pool": {func(_ *model.Scope, x nodes) *graph.Node {
+			return graph.Add(neural.Pool(x[0], graph.ReduceMax), neural.Pool(x[0], graph.ReduceMean))
+		}, [][]int{{2, 4, 6, 3}}},
+		"Resize":       {func(_ *model.Scope, x nodes) *graph.Node { return neural.Resize(x[0], 4, 9) }, [][]int{images}},
+		"Attend":       {func(_ *model.Scope, x nodes) *graph.Node { return neural.Attend(x[0], x[1], x[2], 2) }, [][]int{{2, 4, 3}, {2, 5, 3}, {2, 5, 2}}},
 		"SquaredError": {func(_ *model.Scope, x nodes) *graph.Node { return neural.SquaredError(x[0], x[1]) }, [][]int{rows, rows}},
 		"ClippedError": {func(_ *model.Scope, x nodes) *graph.Node {
 			return neural.ClippedError(graph.AddScalar(graph.MulScalar(x[0], 3), -1), x[1])
 		}, [][]int{rows, rows}},
 	} {
 		t.Run(name, func(t *testing.T) { gradient.Check(t, c.layer, c.shapes...) })
+	}
+}
+
+// evaluate runs a layer on one array.
+func evaluate(t *testing.T, weights neural.Weights, x neural.Array, layer func(s *model.Scope, x *graph.Node) *graph.Node) []float32 {
+	f := neural.NewFunction(backend.Go, weights, func(s *model.Scope, in nodes) *graph.Node { return layer(s, in[0]) })
+	return tensors.MustCopyFlatData[float32](testkit.Must(f.Call(t.Context(), x.Tensor())))
+}
+
+func TestLayersOnValuesWorkedByHand(t *testing.T) {
+	x := neural.Array{Dims: []int{1, 2, 2, 2}, Values: []float32{1, 10, 3, 10, 1, 30, 3, 30}}
+	for name, c := range map[string]struct {
+		layer func(s *model.Scope, x *graph.Node) *graph.Node
+		want  []float64
+	}{
+		"GroupNorm": {func(s *model.Scope, x *graph.Node) *graph.Node { return neural.GroupNorm(s, x, 2) }, []float64{-1, -1, 1, -1, -1, 1, 1, 1}},
+		"Pool":      {func(_ *model.Scope, x *graph.Node) *graph.Node { return neural.Pool(x, graph.ReduceMean) }, []float64{2, 20}},
+		"Upsample":  {func(_ *model.Scope, x *graph.Node) *graph.Node { return neural.Upsample(x) }, []float64{1, 10, 1, 10, 3, 10, 3, 10, 1, 10}},
+		"Resize":    {func(_ *model.Scope, x *graph.Node) *graph.Node { return neural.Resize(x, 4, 1) }, []float64{1, 20, 1.5, 20, 2.5, 20, 3, 20}},
+	} {
+		got := evaluate(t, nil, x, c.layer)
+		for i, want := range c.want {
+			testkit.Near(t, name, float64(got[i]), want, 1e-4)
+		}
 	}
 }
 

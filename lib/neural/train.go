@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -14,52 +14,11 @@ import (
 	"github.com/gomlx/gomlx/core/tensors"
 	"github.com/gomlx/gomlx/ml/model"
 	"github.com/gomlx/gomlx/ml/train/optimizer"
-	"gonum.org/v1/gonum/floats"
 
 	"cfrlab/internal/store"
 	"cfrlab/lib/backend"
-	"cfrlab/lib/dataset"
 	"cfrlab/lib/progress"
 )
-
-// Schedule is how long and how fast a network trains, with Adam. The rate rises
-// over the first twentieth of the steps, and falls to 0 on a cosine.
-type Schedule struct {
-	Steps int
-	Batch int
-	Rate  float64
-}
-
-func (s Schedule) rate(step int) float32 {
-	done := (float64(step) + 0.5) / float64(s.Steps)
-	return float32(s.Rate * min(1, 20*done) * (1 + math.Cos(math.Pi*done)) / 2)
-}
-
-// Batch is what a loss is computed from.
-type Batch struct {
-	Images *graph.Node // [batch, H, W, 3], from 0 to 1
-	Labels *graph.Node // [batch, variables], normalised
-	Draws  *graph.Node // [batch, Job.Draws], standard normal
-}
-
-// Term is one named part of a loss, with its weight applied.
-type Term struct {
-	Name  string
-	Value *graph.Node
-}
-
-// Job is a network to train.
-type Job struct {
-	Title   string // for progress
-	Kind    string // its folder in the store
-	Version any    // must change whenever Loss does
-	Set     dataset.Set
-	Seed    int64
-	Backend backend.Name
-	Schedule
-	Draws int // the normal draws that Loss needs for each image
-	Loss  func(s *model.Scope, batch Batch) []Term
-}
 
 // Trained is the result of a [Job].
 type Trained struct {
@@ -69,19 +28,9 @@ type Trained struct {
 	Curve   progress.Curve
 }
 
-// checkpoint is a run in progress: its weights and the optimiser's state.
-type checkpoint struct {
-	Step     int
-	State    Weights
-	Counters map[string]int64
-	Curve    progress.Curve
-	Sums     []float64 // of each term since the curve's last record
-}
-
 const (
 	loopVersion     = 1
 	checkpointEvery = 15 * time.Second
-	curveRecords    = 100
 )
 
 // Train returns the trained network from the store, or trains it. A run that
@@ -151,19 +100,20 @@ func (job Job) run(ctx context.Context, key store.Key) (at checkpoint, err error
 		progress.Note(ctx, "%s: going on from step %d", title, at.Step)
 	}
 	task := progress.Start(ctx, title, at.Step, job.Steps)
-	for saved := time.Now(); at.Step < job.Steps; {
-		if stop := ctx.Err(); stop != nil || time.Since(saved) > checkpointEvery {
+	for due := time.Now().Add(checkpointEvery); at.Step < job.Steps; {
+		if stop, now := ctx.Err(), time.Now(); stop != nil || now.After(due) {
 			at.capture(variables)
 			if err := store.Save(key, at); err != nil || stop != nil {
 				return at, cmp.Or(err, stop)
 			}
-			saved = time.Now()
+			// A large network takes long to save, and so saves less often.
+			due, at.State = time.Now().Add(max(checkpointEvery, 20*time.Since(now))), nil
 		}
 		inputs, err := feed.batch(at.Step)
 		if err != nil {
 			return at, err
 		}
-		inputs = append(inputs, tensors.FromScalar(job.rate(at.Step)))
+		inputs = append(inputs, tensors.FromScalar(float32(at.Step)), tensors.FromScalar(job.rate(at.Step)))
 		results, err := step(exec, inputs)
 		if err != nil {
 			return at, err
@@ -195,60 +145,47 @@ func (job Job) compile(ctx context.Context, variables *model.Store, names *[]str
 	if err != nil {
 		return nil, err
 	}
-	adam := optimizer.Adam().Betas(0.9, 0.99).Epsilon(1e-8).Done()
 	return model.NewExec(device, variables, func(root *model.Scope, inputs []*graph.Node) *graph.Node {
-		s, g := root.At(scopeName), inputs[0].Graph()
-		s.SetTraining(g, true)
+		s, rate := root.At(scopeName), inputs[4]
+		s.SetTraining(rate.Graph(), true)
+		batch := NewBatch(Unit(inputs[0]), inputs[1], inputs[2], inputs[3])
 		var values []*graph.Node
 		*names = nil
-		for _, term := range job.Loss(s, Batch{Unit(inputs[0]), inputs[1], inputs[2]}) {
-			*names, values = append(*names, term.Name), append(values, term.Value)
+		for _, phase := range job.Phases {
+			terms := phase.Loss(s, batch)
+			for _, term := range terms {
+				*names, values = append(*names, term.Name), append(values, term.Value)
+			}
+			if phase.Optimisers == nil {
+				phase.Optimisers = []Optimiser{Adam}
+			}
+			for _, o := range phase.Optimisers {
+				o.update(s, terms, rate)
+			}
 		}
-		losses := graph.Stack(values, 0)
-		optimizer.LearningRateVar(s, dtypes.Float32, 0).SetTrainable(false).SetNodeValue(inputs[3])
-		adam.UpdateGraph(s, g, graph.ReduceAllSum(losses))
-		return losses
+		return graph.Stack(values, 0)
 	})
 }
 
-// record counts a step with the given losses.
-func (c *checkpoint) record(losses []float32, steps int) error {
-	c.Step++
-	if len(c.Sums) == 0 {
-		c.Sums = make([]float64, len(losses))
-	}
-	for i, loss := range losses {
-		if c.Sums[i] += float64(loss); loss-loss != 0 {
-			return fmt.Errorf("it diverged at step %d, where the %s loss is %v: lower the rate", c.Step, c.Curve.Terms[i], loss)
+func (o Optimiser) update(s *model.Scope, terms []Term, rate *graph.Node) {
+	var own []*graph.Node
+	for _, term := range terms {
+		if term.Trains == nil || slices.Contains(term.Trains, o.Scope) {
+			own = append(own, term.Value)
 		}
 	}
-	since := c.Step
-	if n := len(c.Curve.Steps); n > 0 {
-		since -= c.Curve.Steps[n-1]
+	for name := range strings.FieldsFuncSeq(o.Scope, func(r rune) bool { return r == '/' }) {
+		s = s.At("%s", name)
 	}
-	if since*curveRecords >= steps || c.Step == steps {
-		floats.Scale(1/float64(since), c.Sums)
-		c.Curve.Steps, c.Curve.Losses, c.Sums = append(c.Curve.Steps, c.Step), append(c.Curve.Losses, c.Sums), nil
+	if s.NumVariables() == 0 { // such as the edges of a graph that has none
+		return
 	}
-	return nil
-}
-
-func (c *checkpoint) capture(variables *model.Store) {
-	c.State, c.Counters = Weights{}, map[string]int64{}
-	for v := range variables.IterVariables() {
-		switch value := v.MustValue(); {
-		case v.DType() == dtypes.Float32:
-			c.State[v.Path()] = Array{v.Shape().Dimensions, tensors.MustCopyFlatData[float32](value)}
-		case v.DType() == dtypes.Int64 && value.IsScalar():
-			c.Counters[v.Path()] = tensors.ToScalar[int64](value)
+	optimizer.LearningRateVar(s, dtypes.Float32, 0).SetNodeValue(graph.MulScalar(rate, o.Rate))
+	optimizer.Adam().Betas(o.Beta1, o.Beta2).Epsilon(1e-8).Done().UpdateGraph(s, rate.Graph(), graph.ReduceAllSum(graph.Stack(own, 0)))
+	// A later phase takes these weights as they are, and not as a function of what trained them.
+	for v := range s.IterVariables() {
+		if v.ChangedInGraph(rate.Graph()) {
+			v.SetNodeValue(graph.StopGradient(v.NodeValue(rate)))
 		}
 	}
-}
-
-func (c *checkpoint) restore() *model.Store {
-	variables := c.State.store()
-	for path, count := range c.Counters {
-		variables.VariableWithValue(path, count).SetTrainable(false)
-	}
-	return variables
 }

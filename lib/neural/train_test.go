@@ -9,6 +9,7 @@ import (
 
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/model"
+	"gonum.org/v1/gonum/mat"
 
 	"cfrlab/internal/testkit"
 	"cfrlab/internal/testkit/gradient"
@@ -23,10 +24,10 @@ func regression(on backend.Name) neural.Job {
 	return neural.Job{
 		Title: "a line", Kind: "test", Set: toy.Set{}, Backend: on, Draws: 1,
 		Schedule: neural.Schedule{Steps: 330, Batch: 16, Rate: 0.05},
-		Loss: func(s *model.Scope, batch neural.Batch) []neural.Term {
-			a := graph.Add(neural.Columns(batch.Labels, 0, 1), graph.MulScalar(batch.Draws, 0.01))
+		Phases: []neural.Phase{{Loss: func(s *model.Scope, batch neural.Batch) []neural.Term {
+			a := graph.Add(neural.Columns(batch.Labels, 0, 1), graph.MulScalar(batch.Normal(1), 0.01))
 			return []neural.Term{{Name: "fit", Value: neural.SquaredError(neural.Output(s, a, 1), neural.Columns(batch.Labels, 1, 1))}}
-		},
+		}}},
 	}
 }
 
@@ -48,7 +49,7 @@ func TestTrainingLearnsAndResumesToTheSameWeights(t *testing.T) {
 		testkit.EmptyStore(t)
 		whole := testkit.Must(neural.Train(t.Context(), regression(on)))
 		testkit.Near(t, "slope", float64(whole.Weights.In("weights").Values[0]), 0.5, 0.1)
-		if whole.Weights.Count() != 3 {
+		if whole.Weights.Count("") != 2 || len(whole.Weights) != 3 {
 			t.Errorf("the weights hold more than the line and the background: %v", whole.Weights)
 		}
 
@@ -65,6 +66,54 @@ func TestTrainingLearnsAndResumesToTheSameWeights(t *testing.T) {
 		}
 		testkit.Holds(t, notes, "going on from step 101", "going on from step 202")
 	})
+}
+
+func TestEachOptimiserLowersItsOwnTermsAtItsOwnRate(t *testing.T) {
+	testkit.EmptyStore(t)
+	job := regression(backend.Go)
+	job.Schedule = neural.Schedule{Steps: 1, Batch: 2, Rate: 0.1, Constant: true}
+	weight := func(s *model.Scope, scope string, b neural.Batch) *graph.Node {
+		return neural.Weight(s.At("%s", scope), "w", b.Labels, 0)
+	}
+	job.Phases = []neural.Phase{{
+		Loss: func(s *model.Scope, b neural.Batch) []neural.Term {
+			both := graph.Add(weight(s, "p", b), weight(s, "q", b))
+			return []neural.Term{{Value: both, Trains: []string{"p"}}, {Value: graph.MulScalar(both, -3), Trains: []string{"q"}}}
+		},
+		Optimisers: []neural.Optimiser{{Scope: "p", Rate: 1, Beta2: 0.9}, {Scope: "q", Rate: 2, Beta2: 0.9}},
+	}, {
+		// Unless it sees the first phase's update, this has no gradient.
+		Loss: func(s *model.Scope, b neural.Batch) []neural.Term {
+			return []neural.Term{{Value: graph.Mul(weight(s, "p", b), weight(s, "r", b))}}
+		},
+		Optimisers: []neural.Optimiser{{Scope: "r", Rate: 3, Beta2: 0.9}},
+	}}
+	// Adam's first step is the rate, against the gradient's sign.
+	weights := testkit.Must(neural.Train(t.Context(), job)).Weights
+	for scope, want := range map[string]float64{"p": -0.1, "q": 0.2, "r": 0.3} {
+		testkit.Near(t, scope, float64(weights.In(scope + "/w").Values[0]), want, 1e-5)
+	}
+}
+
+func TestRunningStateIsLearnedAndKept(t *testing.T) {
+	testkit.EmptyStore(t)
+	job, spectral := regression(backend.Go), neural.Style{Gain: 1, Spectral: true, NoBias: true}
+	job.Batch, job.Rate = 128, 1e-9
+	job.Phases[0].Loss = func(s *model.Scope, b neural.Batch) []neural.Term {
+		x := neural.BatchNorm(s, graph.AddScalar(graph.MulScalar(b.Normal(1), 2), 5))
+		return []neural.Term{{Value: graph.Add(graph.ReduceAllMean(x), graph.ReduceAllMean(spectral.Dense(s, b.Labels, 5)))}}
+	}
+	weights := testkit.Must(neural.Train(t.Context(), job)).Weights
+	testkit.Near(t, "one deviation above the mean", float64(evaluate(t, weights, neural.Array{Dims: []int{1, 1}, Values: []float32{7}}, neural.BatchNorm)[0]), 1, 0.08)
+
+	matrix := mat.NewDense(3, 5, nil)
+	identity := neural.Array{Dims: []int{3, 3}, Values: []float32{1, 0, 0, 0, 1, 0, 0, 0, 1}}
+	for i, v := range evaluate(t, weights, identity, func(s *model.Scope, x *graph.Node) *graph.Node { return spectral.Dense(s, x, 5) }) {
+		matrix.Set(i/5, i%5, float64(v))
+	}
+	var svd mat.SVD
+	svd.Factorize(matrix, mat.SVDNone)
+	testkit.Near(t, "the spectral norm", svd.Values(nil)[0], 1, 1e-4)
 }
 
 func TestEverySettingIsInTheKey(t *testing.T) {
@@ -99,7 +148,7 @@ func TestFailuresAreOneLineErrors(t *testing.T) {
 		func(b neural.Batch) *graph.Node { return graph.MatMul(b.Labels, b.Labels) },
 		func(neural.Batch) *graph.Node { panic("by hand") },
 	} {
-		job.Loss = func(_ *model.Scope, b neural.Batch) []neural.Term { return []neural.Term{{Value: loss(b)}} }
+		job.Phases[0].Loss = func(_ *model.Scope, b neural.Batch) []neural.Term { return []neural.Term{{Value: loss(b)}} }
 		_, err = neural.Train(t.Context(), job)
 		if testkit.Fails(t, err, "the network cannot run"); strings.Contains(err.Error(), "\n") {
 			t.Errorf("more than a line: %v", err)

@@ -1,8 +1,10 @@
 package neural
 
 import (
+	"encoding/binary"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/gomlx/core/tensors"
@@ -13,6 +15,35 @@ import (
 type Array struct {
 	Dims   []int
 	Values []float32
+}
+
+func newArray(dims ...int) Array {
+	size := 1
+	for _, dim := range dims {
+		size *= dim
+	}
+	return Array{dims, make([]float32, size)}
+}
+
+// MarshalBinary writes the rank, the dimensions and the values as 32-bit little-endian
+// words. On a large network, gob's own floats would be slow and half as large again.
+func (a Array) MarshalBinary() ([]byte, error) {
+	data := binary.LittleEndian.AppendUint32(make([]byte, 0, 4*(1+len(a.Dims)+len(a.Values))), uint32(len(a.Dims)))
+	for _, dim := range a.Dims {
+		data = binary.LittleEndian.AppendUint32(data, uint32(dim))
+	}
+	return binary.Append(data, binary.LittleEndian, a.Values)
+}
+
+// UnmarshalBinary undoes [Array.MarshalBinary], on bytes that the store has checked.
+func (a *Array) UnmarshalBinary(data []byte) error {
+	var dims []int
+	for i := range binary.LittleEndian.Uint32(data) {
+		dims = append(dims, int(binary.LittleEndian.Uint32(data[4+4*i:])))
+	}
+	*a = newArray(dims...)
+	_, err := binary.Decode(data[4+4*len(dims):], binary.LittleEndian, a.Values)
+	return err
 }
 
 func (a Array) tensor(dtype dtypes.DType) *tensors.Tensor {
@@ -34,11 +65,16 @@ func (a Array) Tensor() *tensors.Tensor {
 // Weights holds a network's variables by path.
 type Weights map[string]Array
 
-// Count is the number of values in all of them.
-func (w Weights) Count() int {
+// statePrefix marks the variables that are not trained, such as running averages.
+const statePrefix = "running_"
+
+// Count is the number of trained values under a scope of the network, or under all if scope is "".
+func (w Weights) Count(scope string) int {
 	count := 0
-	for _, a := range w {
-		count += len(a.Values)
+	for path, a := range w {
+		if strings.HasPrefix(path, model.JoinPath("/", scopeName, scope)+"/") && !strings.Contains(path, "/"+statePrefix) {
+			count += len(a.Values)
+		}
 	}
 	return count
 }

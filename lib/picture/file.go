@@ -2,6 +2,7 @@ package picture
 
 import (
 	"bytes"
+	"encoding/base64"
 	"fmt"
 	"image"
 	"image/png"
@@ -58,6 +59,11 @@ func (m *Image) PNG() []byte {
 	// Encoding into memory fails only for an empty image, which then has no file.
 	_ = encoder.Encode(&file, m.NRGBA())
 	return file.Bytes()
+}
+
+// DataURI is m as the address of an image in a page.
+func (m *Image) DataURI() string {
+	return "data:image/png;base64," + base64.StdEncoding.EncodeToString(m.PNG())
 }
 
 // Write saves m as a PNG file, creating its folder.

@@ -72,6 +72,18 @@ func (m *Image) Fit(w, h int) *Image {
 	return m
 }
 
+// Strip lays opaque images of one height side by side.
+func Strip(images []*Image) *Image {
+	strip := &Image{H: images[0].H}
+	for y := range strip.H {
+		for _, m := range images {
+			strip.Pix = append(strip.Pix, m.Pix[3*y*m.W:][:3*m.W]...)
+		}
+	}
+	strip.W = len(strip.Pix) / (3 * strip.H)
+	return strip
+}
+
 // MeanDifference is the mean absolute difference between two images of one
 // size, in levels of 0 to 255.
 func MeanDifference(a, b *Image) float64 {

@@ -91,7 +91,7 @@ func sections(s *results.Study) []Block {
 	}
 	blocks = append(blocks, Heading("Whether the models are any good"),
 		Paragraph("A model that ignores its input is perfectly robust, so read the distances beside these errors."),
-		results.QualityTable(s.Cards...))
+		results.ModelTable(s.Cards...), results.QualityTable(s.Cards...))
 	for _, card := range s.Cards[:min(len(s.Cards), len(s.Models))] { // the first seed
 		blocks = append(blocks, chart.Examples(card))
 	}

@@ -9,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"cfrlab/lib/ers"
-	"cfrlab/lib/picture"
 )
 
 // None is the intervention of plain reconstruction.
@@ -36,8 +35,11 @@ type Setting struct {
 	N             int      `json:"n"`
 	C             float64  `json:"c"`
 	Models        []string `json:"models"`
+	Twins         []string `json:"twins,omitempty"` // the models that do not use the graph
+	Layer         string   `json:"layer,omitempty"` // as asked for; by default each model has its own
+	Edges         string   `json:"edges,omitempty"`
 	Seeds         []int64  `json:"seeds"`
-	Interventions []string `json:"interventions"` // the variables, then None
+	Interventions []string `json:"interventions"` // the variables, if a model has do, and then None
 	Corruptions   []string `json:"corruptions"`
 	Severities    []int    `json:"severities"`
 }
@@ -52,37 +54,6 @@ type Row struct {
 	Severity     int
 	Distance     float64
 	Scaled       float64 // Distance × the intervention's spatial importance
-}
-
-// Card says whether a model is any good. One that ignores its input is
-// perfectly robust, so no robustness figure means anything without this.
-type Card struct {
-	Model string `json:"model"`
-	Seed  int64  `json:"seed"`
-	Key   string `json:"key"`
-	// Reconstruction and MeanImage are the mean absolute errors of the model and
-	// of always answering with the mean image, in levels of 0 to 255.
-	Reconstruction float64 `json:"reconstruction_error"`
-	MeanImage      float64 `json:"mean_image_error"`
-	// Collapsed says that reconstructions vary less than a quarter as much as the images do.
-	Collapsed bool     `json:"collapsed"`
-	Effects   []Effect `json:"interventions"`
-	// Learned is the graph with the weights that the model learned, if it shows them.
-	Learned string `json:"learned_graph,omitempty"`
-	// Examples holds a few inputs, their reconstructions, and then their counterfactuals by variable.
-	Examples [][]*picture.Image `json:"-"`
-}
-
-// Effect is the quality of the counterfactuals of one variable.
-type Effect struct {
-	Variable string  `json:"variable"`
-	C        float64 `json:"c"`
-	// Error is the distance to the true counterfactual over the input's distance
-	// to it: 0 is perfect and 1 is doing nothing. It is nil where no truth is known.
-	Error *float64 `json:"counterfactual_error"`
-	// Miss is the effectiveness: the mean distance from c of the variable as the
-	// tuned network reads it off the counterfactual, in normalised units.
-	Miss float64 `json:"effectiveness_error"`
 }
 
 // Filter chooses rows. An empty field chooses all.
@@ -138,6 +109,9 @@ func (s *Study) Noises() []string {
 func (s *Study) Collapsed(model string) bool {
 	return slices.ContainsFunc(s.Cards, func(c Card) bool { return c.Model == model && c.Collapsed })
 }
+
+// causal reports whether the graph's scores speak of a model: they do not of a twin.
+func (s *Study) causal(model string) bool { return !slices.Contains(s.Twins, model) }
 
 // Label is the model's name, with a warning if it collapsed.
 func (s *Study) Label(model string) string { return label(model, s.Collapsed(model)) }

@@ -53,13 +53,16 @@ func (s *Study) Summary() Summary {
 	noises := s.Noises()
 	for _, model := range s.Models {
 		for _, intervention := range s.Interventions {
+			if mean, _ := s.Spread(Filter{Model: model, Intervention: intervention}); math.IsNaN(mean) {
+				continue // a plain twin has no do
+			}
 			r := Robustness{model, intervention, s.Collapsed(model), s.measure(model, intervention, nil), nil}
 			if len(noises) > 0 {
 				r.Noise = new(s.measure(model, intervention, noises))
 			}
 			summary.Robustness = append(summary.Robustness, r)
 		}
-		if len(noises) > 0 {
+		if len(noises) > 0 && s.causal(model) {
 			summary.Agreement = append(summary.Agreement, s.agreements(model, noises)...)
 		}
 	}

@@ -43,7 +43,7 @@ func (s *Study) Table() table.Table {
 	summary := s.Summary()
 	for _, r := range summary.Robustness {
 		score, noise, scaled := "", "", ""
-		if v, err := s.Scores.Variable(r.Intervention); err == nil {
+		if v, err := s.Scores.Variable(r.Intervention); err == nil && s.causal(r.Model) {
 			score = ers.Number(v.ERS)
 		}
 		if r.Noise != nil {
@@ -54,6 +54,7 @@ func (s *Study) Table() table.Table {
 			fmt.Sprintf("%.2f", s.Importance[r.Intervention]), scaled,
 		})
 	}
+	t.Notes = append(t.Notes, sizeWarnings(s.Cards)...)
 	for _, a := range summary.Agreement {
 		t.Notes = append(t.Notes, s.sentence(a))
 	}
@@ -82,25 +83,3 @@ func Number(x float64) string {
 
 // PlusMinus writes a mean and its spread.
 func PlusMinus(mean, deviation float64) string { return Number(mean) + " ± " + Number(deviation) }
-
-// QualityTable lays out cards.
-func QualityTable(cards ...Card) table.Table {
-	t := table.Table{
-		Title:  "Quality on held-out images, lower is better",
-		Header: []string{"model", "seed", "intervention", "counterfactual error", "effectiveness error"},
-	}
-	for _, c := range cards {
-		name := label(c.Model, c.Collapsed)
-		for _, e := range c.Effects {
-			truth := "no truth known"
-			if e.Error != nil {
-				truth = fmt.Sprintf("%.3f", *e.Error)
-			}
-			t.Rows = append(t.Rows, []string{name, strconv.FormatInt(c.Seed, 10), fmt.Sprintf("do(%s = %v)", e.Variable, e.C), truth, fmt.Sprintf("%.3f", e.Miss)})
-		}
-		t.Notes = append(t.Notes, fmt.Sprintf("%s, seed %d: reconstructions are off by %.2f levels of 255, and the mean image by %.2f.",
-			name, c.Seed, c.Reconstruction, c.MeanImage))
-	}
-	t.Notes = append(t.Notes, "Counterfactual error: 0 is the true counterfactual, 1 is doing nothing. Effectiveness error: how far the drawn variable is from c.")
-	return t
-}

@@ -8,6 +8,7 @@ import (
 
 	"cfrlab/lib/corrupt"
 	"cfrlab/lib/hypothesis"
+	"cfrlab/lib/models"
 	"cfrlab/lib/progress"
 	"cfrlab/lib/results"
 )
@@ -24,8 +25,12 @@ func Evidence(ctx context.Context, c Config, hypotheses ...hypothesis.Hypothesis
 	if len(c.Models) > 1 {
 		return nil, errors.New("evidence compares graphs under one model: name one")
 	}
-	if err := c.Check(); err != nil {
+	p, err := c.plan()
+	if err != nil {
 		return nil, err
+	}
+	if !p.Train.Causal() || p.Train.Edges == models.Discovered {
+		return nil, fmt.Errorf("%s would not keep to the graphs that it is given: choose a causal model, and do not discover its edges", p.Train.Model)
 	}
 	e = &results.Evidence{Format: 1}
 	if e.Labels, err = hypothesis.Test(ctx, c.Train.Data, hypotheses...); err != nil {

@@ -28,7 +28,6 @@ type grid struct {
 	set    dataset.Set
 	models []*models.Model
 	seed   int64
-	dos    []dataset.Do // each variable's, then none
 	// clean is the counterfactuals of the clean images, by model and intervention.
 	clean map[*models.Model][]*frechet.Gaussian
 }
@@ -43,12 +42,22 @@ type cell struct {
 }
 
 func newGrid(p plan, trained []*models.Model, seed int64) *grid {
-	g := &grid{plan: p, set: dataset.Remember(p.Train.Data), models: trained, seed: seed}
-	for _, name := range g.set.Info().Names() {
-		g.dos = append(g.dos, dataset.Do{name: p.C})
+	return &grid{plan: p, set: dataset.Remember(p.Train.Data), models: trained, seed: seed}
+}
+
+// interventions lists each variable, if the model has do, and then none.
+func (g *grid) interventions(m *models.Model) []string {
+	if !m.Config.Intervenes() {
+		return []string{results.None}
 	}
-	g.dos = append(g.dos, nil)
-	return g
+	return append(slices.Clone(m.Graph.Names()), results.None)
+}
+
+func (g *grid) do(intervention string) dataset.Do {
+	if intervention == results.None {
+		return nil
+	}
+	return dataset.Do{intervention: g.C}
 }
 
 func (g *grid) measure(ctx context.Context) ([]results.Row, error) {
@@ -85,7 +94,7 @@ func (g *grid) measure(ctx context.Context) ([]results.Row, error) {
 	}
 	var rows []results.Row
 	for _, m := range g.models {
-		for d, intervention := range append(g.set.Info().Names(), results.None) {
+		for d, intervention := range g.interventions(m) {
 			for _, c := range cells {
 				rows = append(rows, results.Row{
 					Model: m.Config.Model, Seed: g.seed, Intervention: intervention,
@@ -106,7 +115,7 @@ func (g *grid) load(ctx context.Context, kind corrupt.Kind, severity int) (*cell
 	}
 	for _, m := range g.models {
 		// The model's key covers the data, the seed and the backend.
-		if c.keys[m], err = store.NewKey("cell", gridVersion, m.Key, g.Features.Key(), len(g.items), g.dos, kindKey, severity); err != nil {
+		if c.keys[m], err = store.NewKey("cell", gridVersion, m.Key, g.Features.Key(), len(g.items), g.C, kindKey, severity); err != nil {
 			return nil, err
 		}
 		var found bool
@@ -151,7 +160,7 @@ func (g *grid) pass(ctx context.Context, on []*models.Model, read func(i int) (*
 	info := g.set.Info()
 	rows := map[*models.Model][][][]float64{}
 	for _, m := range on {
-		rows[m] = make([][][]float64, len(g.dos))
+		rows[m] = make([][][]float64, len(g.interventions(m)))
 	}
 	for chunk := range slices.Chunk(g.items, neural.BatchSize) {
 		images, err := parallel.Map(ctx, len(chunk), func(k int) (*picture.Image, error) { return read(chunk[k]) })
@@ -185,12 +194,12 @@ func (g *grid) pass(ctx context.Context, on []*models.Model, read func(i int) (*
 // to rows. Only the features leave the device.
 func (g *grid) extract(ctx context.Context, m *models.Model, batch *tensors.Tensor, n int, rows [][][]float64) error {
 	noise, err := m.Encode(ctx, batch)
+	defer noise.Free()
 	if err != nil {
 		return err
 	}
-	defer neural.Free(noise)
-	for d, do := range g.dos {
-		drawn, err := m.Draw(ctx, noise, do)
+	for d, intervention := range g.interventions(m) {
+		drawn, err := m.Draw(ctx, noise, g.do(intervention))
 		if err != nil {
 			return err
 		}

@@ -5,11 +5,15 @@ import (
 	"errors"
 	"math"
 
+	"gonum.org/v1/gonum/stat"
+
 	"cfrlab/internal/store"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/features"
+	"cfrlab/lib/frechet"
 	"cfrlab/lib/models"
 	"cfrlab/lib/picture"
+	"cfrlab/lib/progress"
 	"cfrlab/lib/results"
 )
 
@@ -18,7 +22,7 @@ const (
 	examples    = 6
 )
 
-// Quality measures a model on 500 test images, with each variable in turn set to c.
+// Quality measures a model on 500 test images. Counterfactual errors are taken with each variable in turn set to c.
 func Quality(ctx context.Context, m *models.Model, c float64) (results.Card, error) {
 	items, err := testItems(m.Config.Data, 0)
 	if err != nil {
@@ -31,78 +35,141 @@ func Quality(ctx context.Context, m *models.Model, c float64) (results.Card, err
 	return quality(ctx, m, reader, items, c)
 }
 
+// exam fills in a card.
+type exam struct {
+	results.Card
+	model  *models.Model
+	reader *features.Tuned
+	set    dataset.Set
+	items  []int
+
+	inputs   []*picture.Image
+	labels   [][]float64 // normalised
+	features [][]float64
+	// made holds the features of one counterfactual of each input, for realism.
+	made [][]float64
+}
+
 func quality(ctx context.Context, m *models.Model, reader *features.Tuned, items []int, c float64) (results.Card, error) {
 	items = items[:min(len(items), DefaultImages)]
 	key, err := store.NewKey("quality", cardVersion, m.Key, reader.Key(), len(items), c)
 	if err != nil {
 		return results.Card{}, err
 	}
-	return store.Get(ctx, key, func() (card results.Card, err error) {
-		set := m.Config.Data
-		inputs, err := dataset.Images(ctx, set, items)
-		if err != nil {
-			return card, err
+	return store.Get(ctx, key, func() (results.Card, error) {
+		e := &exam{model: m, reader: reader, set: m.Config.Data, items: items, labels: dataset.Labels(m.Config.Data, items)}
+		e.Card = results.Card{Model: m.Config.Model, Seed: m.Config.Seed, Key: m.Key, Side: m.Side()}
+		steps := []func(context.Context) error{e.reconstruction, e.tracking, e.mechanisms}
+		for v := range e.set.Info().Variables {
+			if m.Config.Intervenes() {
+				steps = append(steps, func(ctx context.Context) error { return e.effect(ctx, v, c) })
+			}
 		}
-		if card, err = reconstruction(ctx, m, inputs); err != nil {
-			return card, err
+		task := progress.Start(ctx, "measuring the quality of "+m.Config.Model, 0, len(steps)+1)
+		for _, step := range append(steps, e.realism) {
+			if err := step(ctx); err != nil {
+				return e.Card, err
+			}
+			task.Step()
 		}
-		for v, name := range set.Info().Names() {
-			do := dataset.Do{name: c}
-			drawn, err := m.Counterfactual(ctx, inputs, do)
-			if err != nil {
-				return card, err
-			}
-			labels, err := reader.Labels(ctx, drawn)
-			if err != nil {
-				return card, err
-			}
-			effect := results.Effect{Variable: name, C: c}
-			for _, read := range labels {
-				effect.Miss += math.Abs(read[v]-c) / float64(len(labels))
-			}
-			if simulator, ok := set.(dataset.Simulator); ok {
-				truth, err := dataset.Truth(ctx, simulator, items, do)
-				if err != nil {
-					return card, err
-				}
-				if idle := difference(inputs, truth); idle > 0 {
-					effect.Error = new(difference(drawn, truth) / idle)
-				}
-			}
-			card.Effects, card.Examples = append(card.Effects, effect), append(card.Examples, drawn[:min(examples, len(drawn))])
-		}
-		return card, nil
+		return e.Card, nil
 	})
 }
 
-// reconstruction starts a card with all that needs no intervention.
-func reconstruction(ctx context.Context, m *models.Model, inputs []*picture.Image) (card results.Card, err error) {
-	drawn, err := m.Counterfactual(ctx, inputs, nil)
-	if err != nil {
-		return card, err
+func (e *exam) show(images []*picture.Image) {
+	e.Examples = append(e.Examples, images[:min(examples, len(images))])
+}
+
+func (e *exam) reconstruction(ctx context.Context) (err error) {
+	if e.inputs, err = dataset.Images(ctx, e.set, e.items); err != nil {
+		return err
 	}
-	mean, err := dataset.MeanImage(ctx, m.Config.Data)
+	if e.features, err = features.Of(ctx, e.reader, e.inputs); err != nil {
+		return err
+	}
+	drawn, err := e.model.Counterfactual(ctx, e.inputs)
 	if err != nil {
-		return card, err
+		return err
+	}
+	if e.made, err = features.Of(ctx, e.reader, drawn); err != nil {
+		return err
+	}
+	mean, err := dataset.MeanImage(ctx, e.set)
+	if err != nil {
+		return err
 	}
 	variation := func(images []*picture.Image) float64 {
 		return difference(images, []*picture.Image{picture.Mean(images)})
 	}
-	shown := min(examples, len(inputs))
-	card = results.Card{
-		Model: m.Config.Model, Seed: m.Config.Seed, Key: m.Key,
-		Reconstruction: difference(inputs, drawn), MeanImage: difference(inputs, []*picture.Image{mean}),
-		Collapsed: variation(drawn) < variation(inputs)/4,
-		Examples:  [][]*picture.Image{inputs[:shown], drawn[:shown]},
+	e.Reconstruction, e.MeanImage = difference(e.inputs, drawn), difference(e.inputs, []*picture.Image{mean})
+	e.Collapsed = variation(drawn) < variation(e.inputs)/4
+	e.show(e.inputs)
+	e.show(drawn)
+
+	drawn = drawn[:min(100, len(drawn))]
+	e.Composition[0] = difference(drawn, e.inputs)
+	for range 9 {
+		if drawn, err = e.model.Counterfactual(ctx, drawn); err != nil {
+			return err
+		}
 	}
-	learned, err := m.Learned(ctx)
-	if errors.Is(err, models.ErrNoMechanisms) {
-		return card, nil
+	e.Composition[1] = difference(drawn, e.inputs)
+	return nil
+}
+
+func (e *exam) tracking(ctx context.Context) error {
+	latents, err := e.model.Latents(ctx, e.inputs)
+	if err != nil {
+		return err
 	}
+	for v, name := range e.set.Info().Names() {
+		correlation := func(k int) float64 {
+			if r := stat.Correlation(column(latents, k), column(e.labels, v), nil); !math.IsNaN(r) {
+				return r
+			}
+			return 0 // one of them is constant
+		}
+		track := results.Tracking{Variable: name}
+		for k := range latents[0] {
+			if !e.model.Config.Intervenes() {
+				track.Correlation = max(track.Correlation, math.Abs(correlation(k)))
+			} else if k == v {
+				track.Correlation = correlation(k)
+			}
+		}
+		e.Tracks = append(e.Tracks, track)
+	}
+	return nil
+}
+
+func (e *exam) mechanisms(ctx context.Context) error {
+	learned, err := e.model.Learned(ctx)
 	if err == nil {
-		card.Learned = learned.String()
+		e.Learned = learned.String()
+	} else if !errors.Is(err, models.ErrNoMechanisms) {
+		return err
 	}
-	return card, err
+	return nil
+}
+
+func (e *exam) realism(ctx context.Context) error {
+	images, err := dataset.Images(ctx, e.set, dataset.Select(e.set, dataset.Train, len(e.items)))
+	if err != nil {
+		return err
+	}
+	training, err := features.Of(ctx, e.reader, images)
+	if err == nil {
+		e.Realism, err = frechet.Distance(training, e.made)
+	}
+	return err
+}
+
+func column(rows [][]float64, k int) []float64 {
+	values := make([]float64, len(rows))
+	for i, row := range rows {
+		values[i] = row[k]
+	}
+	return values
 }
 
 // difference is the mean absolute difference of paired images. b may be one image for all.

@@ -27,7 +27,7 @@ type Config struct {
 	Models      []string           // trained alike; by default Train.Model alone
 	Seeds       int                // how many, counting up from Train.Seed; by default 1
 	Features    features.Extractor // by default the tuned one
-	Images      int                // test images; by default 500, or all if there are fewer
+	Images      int                // test images; by default 500, and all in the paper profile
 	C           float64            // the value that each variable is set to
 	Corruptions []corrupt.Kind     // by default the papers' 16
 	Severities  []int              // by default all five
@@ -36,8 +36,9 @@ type Config struct {
 // plan is a checked Config.
 type plan struct {
 	Config
-	trainings []models.Config // one per model, at the first seed
-	items     []int
+	trainings    []models.Config // one per model, at the first seed
+	items        []int
+	layer, edges string
 }
 
 // Check returns what is wrong with c, without training.
@@ -64,6 +65,7 @@ func (c Config) plan() (p plan, err error) {
 			chosen, p.trainings = append(chosen, training.Model), append(p.trainings, training)
 		}
 	}
+	p.layer, p.edges = c.Train.Layer, c.Train.Edges
 	c.Models, c.Train = chosen, p.trainings[0]
 	if c.Seeds = cmp.Or(c.Seeds, 1); c.Seeds < 1 {
 		return p, fmt.Errorf("a study needs at least one seed, not %d", c.Seeds)
@@ -83,6 +85,9 @@ func (c Config) plan() (p plan, err error) {
 	}
 	if _, err := (dataset.Do{info.Variables[0].Name: c.C}).Resolve(info); err != nil {
 		return p, err
+	}
+	if c.Images == 0 && c.Train.Profile == models.Paper {
+		c.Images = len(dataset.Select(c.Train.Data, dataset.Test, 0))
 	}
 	p.items, err = testItems(c.Train.Data, c.Images)
 	p.Config = c
@@ -151,11 +156,20 @@ func (p plan) describe(ctx context.Context) (*results.Study, error) {
 		Setting: results.Setting{
 			Dataset: info.Name, DatasetKey: info.Key, Graph: p.Train.Graph.String(), Profile: p.Train.Profile,
 			Backend: string(p.Train.Backend), Features: p.Features.Name(), FeaturesKey: p.Features.Key(),
-			N: len(p.items), C: p.C, Models: p.Models, Interventions: append(info.Names(), results.None),
+			N: len(p.items), C: p.C, Models: p.Models, Layer: p.layer, Edges: p.edges,
 			Corruptions: corrupt.Names(p.Corruptions), Severities: p.Severities,
 		},
 		Importance: map[string]float64{results.None: 1},
 	}
+	for _, training := range p.trainings {
+		if training.Intervenes() {
+			s.Interventions = info.Names()
+		}
+		if !training.Causal() {
+			s.Twins = append(s.Twins, training.Model)
+		}
+	}
+	s.Interventions = append(s.Interventions, results.None)
 	for k := range p.Seeds {
 		s.Seeds = append(s.Seeds, p.Train.Seed+int64(k))
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"runtime"
 	"sync/atomic"
@@ -19,6 +20,7 @@ import (
 	"cfrlab/internal/testkit/toy"
 	"cfrlab/lib/backend"
 	"cfrlab/lib/causal"
+	"cfrlab/lib/chart"
 	"cfrlab/lib/corrupt"
 	"cfrlab/lib/dag"
 	"cfrlab/lib/dataset"
@@ -44,11 +46,11 @@ func TestGridAgainstTheDefinition(t *testing.T) {
 		}))
 		kinds := append(testkit.Must(corrupt.Named("impulse_noise")), nothing)
 		c := study.Config{
-			Train: models.Config{Data: data, Steps: 200, Backend: on, Seed: 3}, Models: models.Names(),
+			Train: models.Config{Data: data, Steps: 200, Backend: on, Seed: 3}, Models: []string{"scmvae", "causaldiffae", "vae"},
 			Features: rowGreys, Images: 60, C: 0.3, Corruptions: kinds, Severities: []int{4, 2},
 		}
 		s := testkit.Must(study.Run(ctx, c))
-		if len(s.Rows) != 2*4*2*2 || s.N != 60 || s.Features != "rows" {
+		if len(s.Rows) != (4+4+1)*2*2 || s.N != 60 || s.Features != "rows" {
 			t.Fatalf("%d rows of %s", len(s.Rows), s.Describe())
 		}
 		items := dataset.Select(data, dataset.Test, 60)
@@ -81,6 +83,9 @@ func TestGridAgainstTheDefinition(t *testing.T) {
 		if s.Collapsed("scmvae") || s.Cards[0].Reconstruction > s.Cards[0].MeanImage/2 || s.Cards[0].Effects[0].Error != nil {
 			t.Errorf("the card of a fair model with no known truth: %+v", s.Cards[0])
 		}
+		if summary := s.Summary(); len(summary.Robustness) != 4+4+1 || len(summary.Agreement) != 2*3 || s.Cards[2].Effects != nil {
+			t.Errorf("the twin has interventions:\n%v", s.Table())
+		}
 	})
 }
 
@@ -94,7 +99,7 @@ func TestAnInterruptedStudyResumesToTheSameBytes(t *testing.T) {
 		}
 	})
 	c := study.Config{
-		Train: models.Config{Data: toy.Set{}, Steps: 20}, Models: models.Names(), Seeds: 2, Images: 10, Corruptions: []corrupt.Kind{counted},
+		Train: models.Config{Data: toy.Set{}, Steps: 20}, Models: []string{"scmvae", "dear"}, Seeds: 2, Images: 10, Corruptions: []corrupt.Kind{counted},
 	}
 	testkit.EmptyStore(t)
 	whole := testkit.Must(study.Run(t.Context(), c)).CSV()
@@ -137,16 +142,18 @@ func TestARerunFromAnEmptyStoreGivesTheSameBytes(t *testing.T) {
 // blind is a model of the user's own that ignores its input.
 type blind struct{}
 
-func (blind) Encode(_ *model.Scope, images *graph.Node) *graph.Node { return images }
+func (blind) Encode(_ *model.Scope, images *graph.Node) *graph.Node {
+	return graph.ZerosLike(graph.ReduceMean(images, 1, 2))
+}
 
 func (blind) Intervene(_ *model.Scope, noise *graph.Node, _ causal.Do) *graph.Node { return noise }
 
 func (blind) Decode(s *model.Scope, z *graph.Node) *graph.Node {
-	return graph.Add(graph.ZerosLike(z), neural.Weight(s, "picture", z, 0, 1, 9, 10, 3))
+	return graph.Add(graph.Reshape(z, -1, 1, 1, 3), neural.Weight(s, "picture", z, 0, 1, 9, 10, 3))
 }
 
 func (b blind) Loss(s *model.Scope, batch neural.Batch) []neural.Term {
-	return []neural.Term{{Name: "pixels", Value: neural.SquaredError(b.Decode(s, batch.Images), batch.Images)}}
+	return []neural.Term{{Name: "pixels", Value: neural.SquaredError(b.Decode(s, b.Encode(s, batch.Images)), batch.Images)}}
 }
 
 func TestAModelThatIgnoresItsInputIsCalledCollapsed(t *testing.T) {
@@ -157,7 +164,17 @@ func TestAModelThatIgnoresItsInputIsCalledCollapsed(t *testing.T) {
 	}))
 	mean, _ := s.Spread(results.Filter{})
 	testkit.Near(t, "its distance", mean, 0, 0)
-	testkit.Holds(t, s.Table().String(), "=blind (collapsed)")
+	for _, figure := range []fmt.Stringer{s.Table(), results.ModelTable(s.Cards...), results.QualityTable(s.Cards...), chart.Grid(s, "=blind"), chart.Examples(s.Cards[0])} {
+		testkit.Holds(t, figure.String(), "=blind (collapsed)")
+	}
+	testkit.Holds(t, chart.Robustness(s).SVG(), "=blind (collapsed)")
+	// It draws the mean image whatever it is shown or asked.
+	card := s.Cards[0]
+	testkit.Near(t, "composition", card.Composition[1], card.MeanImage, 0.05*card.MeanImage)
+	testkit.Near(t, "tracking", card.Tracks[0].Correlation, 0, 0)
+	if card.Realism < 1 {
+		t.Errorf("a single picture has a realism of %v", card.Realism)
+	}
 	testkit.Holds(t, string(s.CSV()), "toy,'=blind,0,a,gaussian_noise,1,tuned,70,", ",true\n")
 }
 

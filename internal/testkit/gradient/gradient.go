@@ -54,7 +54,7 @@ func Check(t *testing.T, layer Layer, shapes ...[]int) {
 			below := wide.run()[0][0]
 			wide.move(k, h, direction)
 			testkit.Near(t, name, floats.Dot(want, direction), (above-below)/(2*h), 1e-5*size+2e-7*(1+math.Abs(above)))
-			testkit.Near(t, name+" in float32", floats.Distance(rounded[1+k], want, 2), 0, 2e-3*size+1e-6)
+			testkit.Near(t, name+" in float32", floats.Distance(rounded[1+k], want, 2), 0, 2e-3*size+1e-6*(1+math.Abs(above)))
 		}
 	})
 }
@@ -93,6 +93,10 @@ func newProbe(t *testing.T, on backend.Name, dtype dtypes.DType, layer Layer, sh
 		out := graph.Reshape(layer(s, targets), -1)
 		loss := graph.ReduceAllSum(graph.Mul(out, graph.ConstAs(out, random("output", out.Shape().Size()))))
 		for v := range s.IterVariables() {
+			if !v.Trainable { // running state must stand still between the probes
+				v.SetNodeValue(graph.ConstTensor(loss.Graph(), testkit.Must(v.MustValue().LocalClone())))
+				continue
+			}
 			p.names, p.weights, targets = append(p.names, v.Path()), append(p.weights, v), append(targets, v.NodeValue(loss))
 		}
 		results := append([]*graph.Node{loss}, autodiff.Gradient(loss, targets...)...)

@@ -1,0 +1,83 @@
+package models_test
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"cfrlab/datasets/scene"
+	"cfrlab/internal/testkit"
+	"cfrlab/internal/testkit/gradient"
+	"cfrlab/lib/backend"
+	"cfrlab/lib/dag"
+	"cfrlab/lib/dataset"
+	"cfrlab/lib/models"
+)
+
+// randomGraph has a chain of depth 2, and lists its variables in no useful order.
+func randomGraph(rng *rand.Rand) *dag.Graph {
+	var names []string
+	var edges []dag.Edge
+	order := rng.Perm(3 + rng.IntN(3))
+	for i := range order {
+		names = append(names, fmt.Sprint(i))
+		for j := range i {
+			if i <= 2 && j == i-1 || i > 2 && rng.IntN(2) == 0 {
+				edges = append(edges, dag.Edge{From: fmt.Sprint(order[j]), To: fmt.Sprint(order[i]), Weight: 0.4 + 0.3*rng.Float64()})
+			}
+		}
+	}
+	return testkit.Must(dag.New(names, edges))
+}
+
+// The contract holds by construction, so a few steps of training are enough to test it.
+func TestEveryModelKeepsTheContractOfDo(t *testing.T) {
+	configs := []models.Config{
+		{Model: "scmvae"}, {Model: "causalvae"}, {Model: "dear"}, {Model: "causaldiffae"},
+		{Model: "scmvae", Layer: models.General}, {Model: "causaldiffae", Edges: models.Learned, Free: new(2)},
+		{Model: "dear", Layer: models.General, Edges: models.Given}, {Model: "supervised-vae"}, {Model: "supervised-bigan"}, {Model: "supervised-diffae"},
+	}
+	gradient.OnEachBackend(t, func(t *testing.T, on backend.Name) {
+		testkit.EmptyStore(t)
+		rng, all := rand.New(rand.NewPCG(1, uint64(len(on)))), slices.Concat(configs, configs[:4], configs[:4])
+		if on != backend.Go { // which compiles at once
+			all = configs[:4]
+		}
+		for _, c := range all {
+			c.Data, c.Backend, c.Steps = testkit.Must(scene.New(randomGraph(rng), 1)), on, 15
+			t.Run(c.Model+c.Layer, func(t *testing.T) { checkContract(t, testkit.Must(models.Train(t.Context(), c)), rng) })
+		}
+	})
+}
+
+func checkContract(t *testing.T, m *models.Model, rng *rand.Rand) {
+	ctx, g, image := t.Context(), m.Graph, testkit.Must(dataset.Sample(t.Context(), m.Config.Data, 1))
+	factual := testkit.Must(m.Latents(ctx, image))[0]
+	own := []dataset.Do{nil}
+	for j, name := range g.Names() {
+		own = append(own, dataset.Do{name: factual[j]})
+		do := dataset.Do{name: 1.5}
+		if j%2 == 1 {
+			do[g.Names()[rng.IntN(g.Len())]] = -1.25
+		}
+		z, reached := testkit.Must(m.Latents(ctx, image, do))[0], map[int]bool{}
+		for _, i := range g.Order() {
+			c, set := do[g.Names()[i]]
+			reached[i] = set || slices.ContainsFunc(g.Parents(i), func(l dag.Link) bool { return reached[l.Parent] })
+			if set && z[i] != c || reached[i] == (z[i] == factual[i]) {
+				t.Errorf("under %v variable %d goes from %v to %v in\n%v", do, i, factual[i], z[i], g)
+			}
+		}
+		if !slices.Equal(z[g.Len():], factual[g.Len():]) || len(z) != g.Len()+*m.Config.Free {
+			t.Errorf("the free latents go from %v to %v", factual, z)
+		}
+	}
+	drawn := testkit.Must(m.Sweep(ctx, image[0], append(own, dataset.Do{g.Names()[0]: 1.5})))
+	for k, picture := range drawn[1:] {
+		if same := bytes.Equal(picture.Pix, drawn[0].Pix); same != (k < g.Len()) {
+			t.Errorf("intervention %d: giving the reconstruction is %v", k, same)
+		}
+	}
+}

@@ -1,0 +1,62 @@
+package models
+
+import (
+	"math"
+
+	"cfrlab/lib/causal"
+	"cfrlab/lib/dataset"
+	"cfrlab/lib/neural"
+)
+
+// dearSide is the size that DEAR's networks work at.
+const dearSide = 64
+
+// paper is the authors' networks, losses and schedules. images is the size of the training split.
+func paper(k kind, l latent, info dataset.Info, images int) (r recipe) {
+	epochs := func(n, batch int, rate float64) neural.Schedule {
+		return neural.Schedule{Steps: (n*images + batch - 1) / batch, Batch: batch, Rate: rate, Constant: true}
+	}
+	mechanism := func(m causal.Mechanism) {
+		if l.layer.Mechanism == nil {
+			l.layer.Mechanism = m
+		}
+	}
+	adam := neural.Optimiser{Rate: 1, Beta1: 0.9, Beta2: 0.999}
+	switch k.family {
+	case vaes:
+		// The authors sum the KL over the latent, and halve their squared distances.
+		l.layer.Block = 4
+		w := weights{kl: 0.1 * float64(l.width()), align: 0.5}
+		if l.masked {
+			mechanism(causal.Mask(32))
+			w.kl, w.mechanisms = 3*w.kl, 1/float64(l.labelled())
+		}
+		mechanism(causal.Network(32))
+		r = recipe{network: vae{encoding{l, denseEncoder(l.width()), w}, denseDecoder{l, info.W, info.H}}, schedule: epochs(100, 64, 1e-3), draws: l.width()}
+	case gans:
+		l.layer.Block = 1
+		g := gan{
+			latent: l, encoder: resNetEncoder(l.width()), generate: attentiveGenerator(info.W, info.H), critic: jointCritic(attentiveCritic, 512, 3),
+			weights: weights{align: 5 / float64(l.labelled())}, variance: 1, adversary: 1,
+		}
+		r = recipe{network: g, schedule: epochs(1000, 128, 5e-5), draws: 2 * (2*l.width() + generatorDraws), side: dearSide}
+		r.phases = g.phases(neural.Optimiser{Rate: 2, Beta2: 0.999}, neural.Optimiser{Rate: 1, Beta2: 0.999}, neural.Optimiser{Rate: 20, Beta1: 0.9, Beta2: 0.999})
+		return r
+	case diffusions:
+		l.layer.Block = 16
+		mechanism(causal.Network(l.labelled()))
+		d := diffusion{
+			encoding: encoding{l, convEncoder(l.width()), weights{kl: float64(l.width()), align: 0.5}},
+			denoiser: uNet{dropCodes: k.causal}, warmUp: 50_000,
+		}
+		for i := range 250 {
+			d.times = append(d.times, int(math.Round(float64(i)*(diffusionSteps-1)/249)))
+		}
+		r = recipe{network: d, schedule: neural.Schedule{Steps: 50_000, Batch: 32, Rate: 1e-4, Constant: true}, draws: l.width() + 2 + 3*info.W*info.H}
+		if k.causal {
+			r.schedule.Steps = 35_000
+		}
+	}
+	r.phases = []neural.Phase{{Loss: r.network.Loss, Optimisers: []neural.Optimiser{adam}}}
+	return r
+}
