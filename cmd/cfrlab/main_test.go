@@ -109,6 +109,7 @@ func TestGraphCommands(t *testing.T) {
 	if rows := testkit.Records("e/evidence.csv"); len(rows) != 6 || !json.Valid([]byte(read("e/evidence.json"))) || !strings.Contains(read("e/evidence.html"), "back.dot") {
 		t.Errorf("%d rows", len(rows))
 	}
+	succeed(t, "data scene out")
 	succeed(t, "data scene out --graph m.csv")
 	testkit.Holds(t, read("out/labels.csv"), "file,split,a,b,c\n0000.png,train,")
 }
@@ -192,6 +193,7 @@ func TestBadInputGetsOneMessageAndNoWork(t *testing.T) {
 	write(t, "other.dag", "angle -> moon")
 	write(t, "bad/broken.png", "no image")
 	write(t, "bad/empty.png", "")
+	write(t, "bad/labels.csv", "mine")
 	write(t, "one.npy", npy("<f8", "1, 2", []float64{1, 2}))
 	write(t, "flat.npy", npy("<f8", "2,", []float64{1, 2}))
 	write(t, "cut.npy", npy("<f8", "20000000, 2000000", []float64{1, 2}))
@@ -210,6 +212,7 @@ func TestBadInputGetsOneMessageAndNoWork(t *testing.T) {
 		"graph evidence other.dag":                       variables,
 		"graph guess":                                    "unknown command",
 		"data pendulum out --graph other.dag":            "only a scene",
+		"data pendulum bad":                              "labels.csv is there already",
 		"data moon out":                                  "pendulum",
 		"data pendulum out --noise -1":                   "from 0",
 		"corrupt bad out":                                "broken.png",

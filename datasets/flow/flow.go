@@ -32,8 +32,8 @@ type Set struct {
 // New returns the set. noise scales the flow's own noise, whose standard
 // deviation is 3 at a noise of 1; 0 gives the published set.
 func New(noise float64) (*Set, error) {
-	if !(noise >= 0 && noise <= 100) {
-		return nil, fmt.Errorf("the noise is %v: it must be from 0 (the published set) to 100", noise)
+	if err := dataset.CheckNoise(noise); err != nil {
+		return nil, err
 	}
 	g, err := dag.Parse("ball_size -> water_height -> flow <- hole")
 	if err != nil {

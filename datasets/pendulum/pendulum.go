@@ -36,8 +36,8 @@ type Set struct {
 
 // New returns the set with the shadows' own noise scaled by noise; 0 gives the published set.
 func New(noise float64) (*Set, error) {
-	if !(noise >= 0 && noise <= 100) {
-		return nil, fmt.Errorf("the noise is %v: it must be from 0 (the published set) to 100", noise)
+	if err := dataset.CheckNoise(noise); err != nil {
+		return nil, err
 	}
 	g, err := graphs.Builtin("pendulum")
 	if err != nil {

@@ -51,8 +51,8 @@ func New(g *dag.Graph, noise float64) (s *Set, err error) {
 	if g.Len() > MaxVariables {
 		return nil, fmt.Errorf("the graph has %d variables: the limit for a scene is %d", g.Len(), MaxVariables)
 	}
-	if !(noise >= 0 && noise <= 100) {
-		return nil, fmt.Errorf("the noise is %v: it must be from 0 to 100", noise)
+	if err := dataset.CheckNoise(noise); err != nil {
+		return nil, err
 	}
 	s = &Set{graph: g, noise: make([]float64, g.Len())}
 	s.info = dataset.Info{

@@ -147,3 +147,11 @@ func Labels(set Set, items []int) [][]float64 {
 	}
 	return rows
 }
+
+// CheckNoise returns the error for a scale of a rendered set's own noise, if there is one.
+func CheckNoise(noise float64) error {
+	if !(noise >= 0 && noise <= 100) {
+		return fmt.Errorf("the noise is %v: it must be from 0 to 100", noise)
+	}
+	return nil
+}

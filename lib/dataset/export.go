@@ -2,7 +2,10 @@ package dataset
 
 import (
 	"context"
+	"fmt"
+	"os"
 	"path/filepath"
+	"strings"
 
 	"cfrlab/internal/parallel"
 	"cfrlab/internal/safefile"
@@ -13,7 +16,19 @@ import (
 // Export writes every image into dir as a PNG, the graph as graph.dag, and last
 // labels.csv: the file, its split and a column per variable in raw units.
 func Export(ctx context.Context, set Set, dir string) error {
-	info := set.Info()
+	// The graph comes first, and marks the folder as one that a later export may replace.
+	const mark = "# Written by cfrlab with these images.\n"
+	info, graph, labels := set.Info(), filepath.Join(dir, "graph.dag"), filepath.Join(dir, "labels.csv")
+	if old, _ := os.ReadFile(graph); !strings.HasPrefix(string(old), mark) {
+		for _, path := range []string{graph, labels} {
+			if _, err := os.Lstat(path); err == nil {
+				return fmt.Errorf("%s is there already, and cfrlab did not write it: name another folder", path)
+			}
+		}
+	}
+	if err := safefile.Write(graph, []byte(mark+info.Graph.String())); err != nil {
+		return err
+	}
 	rows := make([][]string, 1+set.Len())
 	rows[0] = []string{"file", "split"}
 	for _, name := range info.Names() {
@@ -39,8 +54,5 @@ func Export(ctx context.Context, set Set, dir string) error {
 	if err != nil {
 		return err
 	}
-	if err := safefile.Write(filepath.Join(dir, "graph.dag"), []byte(info.Graph.String())); err != nil {
-		return err
-	}
-	return safefile.Write(filepath.Join(dir, "labels.csv"), sheet.Encode(rows))
+	return safefile.Write(labels, sheet.Encode(rows))
 }

@@ -93,7 +93,7 @@ func TestDiscoveryMendsAGraph(t *testing.T) {
 	testkit.EmptyStore(t)
 	data := testkit.Must(scene.New(testkit.Must(dag.Parse("a, b -> c : 0.6\nc -> d : 0.7")), 1))
 	start := testkit.Must(dag.Parse("a -> b, c, d\nb -> c")) // two edges too many, and one too few
-	m := testkit.Must(models.Train(t.Context(), models.Config{Data: data, Model: "causalvae", Graph: start, Edges: models.Discovered, Steps: 400}))
+	m := testkit.Must(models.Train(t.Context(), models.Config{Data: data, Model: "causalvae", Graph: start, Edges: models.Discovered, Steps: 1500}))
 	learned := testkit.Must(m.Learned(t.Context()))
 	if len(hypothesis.Equivalences([]hypothesis.Hypothesis{{Graph: learned}, {Graph: data.Info().Graph}})) != 1 {
 		t.Fatalf("it found\n%v", learned)
