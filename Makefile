@@ -21,7 +21,7 @@ lint:
 browser-test:
 	go test -tags browser -count 1 -timeout 25m -v ./internal/browsertest
 
-# Builds each model at the authors' size, counts its weights and trains it a little. It needs 12 GiB.
+# Builds each model at the authors' size, counts its weights and trains it a little. It needs 17 GiB.
 paper-test:
 	go test -tags paper -count 1 -timeout 60m -run PaperModels -v ./lib/models
 

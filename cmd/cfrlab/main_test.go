@@ -191,6 +191,7 @@ func TestBadInputGetsOneMessageAndNoWork(t *testing.T) {
 	workspace(t)
 	write(t, "cycle.dag", "a -> b -> c -> a")
 	write(t, "other.dag", "angle -> moon")
+	write(t, "fine.dag", "angle -> shadow_length")
 	write(t, "bad/broken.png", "no image")
 	write(t, "bad/empty.png", "")
 	write(t, "bad/labels.csv", "mine")
@@ -222,7 +223,7 @@ func TestBadInputGetsOneMessageAndNoWork(t *testing.T) {
 		"counterfactual in out --do angle":               "name=c",
 		"counterfactual in out --do angle=0 --model vae": "supervised-vae",
 		"counterfactual in out --sweep angle=0:1":        "from:to:count",
-		"graph evidence pendulum --model bigan":          "causal model",
+		"graph evidence fine.dag --model bigan":          "causal model",
 		"counterfactual bad out":                         "broken.png",
 		"counterfactual in in":                           "holds the input",
 		"train --graph other.dag":                        variables,

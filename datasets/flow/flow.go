@@ -83,7 +83,8 @@ func (s *Set) Counterfactual(i int, do map[int]float64) []float64 {
 	}
 	solve(BallSize, float64(size))
 	solve(Hole, float64(hole))
-	solve(WaterHeight, math.Pow(labels[BallSize]/30, 3)+float64(filling)/10)
+	radius := labels[BallSize] / 30
+	solve(WaterHeight, radius*radius*radius+float64(filling)/10)
 	speed := math.Sqrt(max(0, 2*gravity*labels[WaterHeight]*(labels[Hole]/3-floor)))
 	solve(Flow, max(0, 10*speed+s.noise*3*seed.Rand(0, "flow", i).NormFloat64()))
 	return labels

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -51,12 +52,13 @@ func readDOT(b *builder, text string) error {
 		b.note("The numbers in edge labels are not taken as weights: write weight=... for that.")
 	}
 	// Programs number their nodes, and put the names in labels.
-	for _, name := range b.names {
-		if _, err := strconv.Atoi(name); err != nil {
-			return nil
-		}
+	named := func(name string) bool {
+		_, err := strconv.Atoi(name)
+		return err != nil
 	}
-	b.relabel(r.labels)
+	if !slices.ContainsFunc(b.names, named) {
+		b.relabel(r.labels)
+	}
 	return nil
 }
 

@@ -93,9 +93,10 @@ func (s *scanner) next() string {
 		s.token, s.kind = "", end
 	case m != "":
 		s.token, s.kind, n = m, mark, len(m)
-		if m == "{" || m == "[" {
+		switch m {
+		case "{", "[":
 			s.depth++
-		} else if m == "}" || m == "]" {
+		case "}", "]":
 			s.depth--
 		}
 	case s.rest[0] == '"':

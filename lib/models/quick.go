@@ -16,7 +16,8 @@ import (
 const pixelWeight, footprintWeight = 100, 0.01
 
 var (
-	quickWeights  = weights{kl: 0.01, align: 10, mechanisms: 1}
+	// The mechanisms outweigh the rest, which would flatten them to pass on less of the sampling noise.
+	quickWeights  = weights{kl: 0.01, align: 10, mechanisms: 20}
 	quickSchedule = neural.Schedule{Steps: 4000, Batch: 32, Rate: 0.004}
 )
 

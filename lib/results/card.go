@@ -49,12 +49,12 @@ type Effect struct {
 	Variable string  `json:"variable"`
 	C        float64 `json:"c"`
 	// Error is the distance to the true counterfactual at C over the input's distance
-	// to it: 0 is perfect and 1 is doing nothing. It is nil where no truth is known.
-	Error *float64 `json:"counterfactual_error"`
+	// to it: 0 is perfect and 1 is doing nothing. It needs a renderer that knows the truth.
+	Error Optional `json:"counterfactual_error"`
 	// The rest is measured with each image set to another test image's value.
 	Effectiveness []Reading `json:"effectiveness"` // by variable
-	// Minimality is the counterfactual latent divergence, from 0 to 1; lower is better. It is nil for a constant variable.
-	Minimality *float64 `json:"minimality"`
+	// Minimality is the counterfactual latent divergence, from 0 to 1; lower is better. A constant variable has none.
+	Minimality Optional `json:"minimality"`
 }
 
 // Reading is how well a variable, as the tuned network reads it off counterfactuals, matches what it should be.
@@ -72,13 +72,6 @@ func (r Reading) String() string {
 		return "F1 " + Number(r.Value)
 	}
 	return Number(r.Value)
-}
-
-func optional(x *float64) string {
-	if x == nil {
-		return "unknown"
-	}
-	return fmt.Sprintf("%.3f", *x)
 }
 
 // ModelTable lays out what cards say of each model as a whole.
@@ -122,7 +115,7 @@ func QualityTable(cards ...Card) table.Table {
 			row := []string{c.Label(), strconv.FormatInt(c.Seed, 10), track.Variable, fmt.Sprintf("%.3f", track.Correlation), "no do", "", ""}
 			if v < len(c.Effects) {
 				e := c.Effects[v]
-				row[4], row[5], row[6] = fmt.Sprintf("%s at c = %v", optional(e.Error), e.C), e.Effectiveness[v].String(), optional(e.Minimality)
+				row[4], row[5], row[6] = fmt.Sprintf("%s at c = %v", e.Error, e.C), e.Effectiveness[v].String(), e.Minimality.String()
 			}
 			t.Rows = append(t.Rows, row)
 		}

@@ -82,8 +82,8 @@ func NewTrial(name string, s *Study) Trial {
 		var raw, scaled, errors []float64
 		for k, byCorruption := range cells[variable] {
 			raw = append(raw, stat.Mean(byCorruption, nil))
-			if scaled = append(scaled, raw[k]*s.Importance[variable]); s.Cards[k].Effects[v].Error != nil {
-				errors = append(errors, *s.Cards[k].Effects[v].Error)
+			if scaled = append(scaled, raw[k]*s.Importance[variable]); s.Cards[k].Effects[v].Error.Known {
+				errors = append(errors, s.Cards[k].Effects[v].Error.Value)
 			}
 		}
 		score, _ := s.Scores.Variable(variable)

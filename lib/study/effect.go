@@ -30,7 +30,7 @@ func (e *exam) effect(ctx context.Context, v int, c float64) error {
 			return err
 		}
 		if idle := difference(e.inputs, truth); idle > 0 {
-			effect.Error = new(difference(drawn, truth) / idle)
+			effect.Error = results.Known(difference(drawn, truth) / idle)
 		}
 	}
 
@@ -114,7 +114,7 @@ func reading(v dataset.Variable, read, targets []float64) results.Reading {
 // minimality is the mean of ln(0.8·e^p₁ + 0.2·e^p₂). Of the real images in the target's bin,
 // p₁ is the share that lie nearer to the input than its counterfactual does; of those in
 // the input's own bin, p₂ is the share that lie farther.
-func minimality(inputs, made [][]float64, bins, donors []int) *float64 {
+func minimality(inputs, made [][]float64, bins, donors []int) results.Optional {
 	sum, count := 0.0, 0.0
 	for k, input := range inputs {
 		moved := floats.Distance(input, made[k], 1)
@@ -137,7 +137,7 @@ func minimality(inputs, made [][]float64, bins, donors []int) *float64 {
 		}
 	}
 	if count == 0 {
-		return nil
+		return results.Optional{}
 	}
-	return new(sum / count)
+	return results.Known(sum / count)
 }

@@ -11,10 +11,10 @@ import (
 func TestMinimalityByHand(t *testing.T) {
 	inputs, bins, donors := [][]float64{{0}, {1}, {10}, {11}}, []int{0, 0, 1, 1}, []int{2, 2, 0, 0}
 	// Halfway over, a counterfactual is farther than its fellow and nearer than any target.
-	testkit.Near(t, "a fair move", *minimality(inputs, [][]float64{{5}, {5}, {5}, {5}}, bins, donors), 0, 1e-12)
-	testkit.Near(t, "no move", *minimality(inputs, inputs, bins, donors), math.Log(0.8+0.2*math.E), 1e-12)
-	testkit.Near(t, "a wild move", *minimality(inputs, [][]float64{{99}, {99}, {99}, {99}}, bins, donors), math.Log(0.8*math.E+0.2), 1e-12)
-	if minimality(inputs, inputs, []int{0, 0, 0, 0}, donors) != nil {
+	testkit.Near(t, "a fair move", minimality(inputs, [][]float64{{5}, {5}, {5}, {5}}, bins, donors).Value, 0, 1e-12)
+	testkit.Near(t, "no move", minimality(inputs, inputs, bins, donors).Value, math.Log(0.8+0.2*math.E), 1e-12)
+	testkit.Near(t, "a wild move", minimality(inputs, [][]float64{{99}, {99}, {99}, {99}}, bins, donors).Value, math.Log(0.8*math.E+0.2), 1e-12)
+	if minimality(inputs, inputs, []int{0, 0, 0, 0}, donors).Known {
 		t.Error("a constant variable has a minimality")
 	}
 }

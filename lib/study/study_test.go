@@ -80,7 +80,7 @@ func TestGridAgainstTheDefinition(t *testing.T) {
 			}
 			testkit.Near(t, "scaled", r.Scaled, want*s.Importance[r.Intervention], 1e-9*want)
 		}
-		if s.Collapsed("scmvae") || s.Cards[0].Reconstruction > s.Cards[0].MeanImage/2 || s.Cards[0].Effects[0].Error != nil {
+		if s.Collapsed("scmvae") || s.Cards[0].Reconstruction > s.Cards[0].MeanImage/2 || s.Cards[0].Effects[0].Error.Known {
 			t.Errorf("the card of a fair model with no known truth: %+v", s.Cards[0])
 		}
 		if summary := s.Summary(); len(summary.Robustness) != 4+4+1 || len(summary.Agreement) != 2*3 || s.Cards[2].Effects != nil {
@@ -159,7 +159,7 @@ func (b blind) Loss(s *model.Scope, batch neural.Batch) []neural.Term {
 func TestAModelThatIgnoresItsInputIsCalledCollapsed(t *testing.T) {
 	testkit.EmptyStore(t)
 	s := testkit.Must(study.Run(t.Context(), study.Config{
-		Train:       models.Config{Data: toy.Set{}, Model: "=blind", Steps: 300, Network: func(dataset.Info) models.Network { return blind{} }},
+		Train:       models.Config{Data: toy.Set{}, Model: "=blind", Steps: 1500, Network: func(dataset.Info) models.Network { return blind{} }},
 		Corruptions: testkit.Must(corrupt.Named("noise")),
 	}))
 	mean, _ := s.Spread(results.Filter{})
