@@ -87,7 +87,8 @@ func (l latent) supervision(s *model.Scope, noise, z, labels *graph.Node, align,
 		linear := l.layer
 		linear.Mechanism = causal.Sum
 		misaligned = graph.Add(misaligned, l.misalignment(linear.Solve(s, noise, causal.Do{}), labels))
-		unexplained = graph.Add(unexplained, l.misalignment(linear.Predict(s, l.repeated(labels)), labels))
+		// The mask's fit weighs 1 at most: one η must align both z and Pη, so a mask that bends far spoils both.
+		unexplained = graph.Add(graph.MulScalar(unexplained, min(1, 1/mechanisms)), l.misalignment(linear.Predict(s, l.repeated(labels)), labels))
 	}
 	terms := []neural.Term{term("labels", align, misaligned)}
 	if mechanisms > 0 && len(l.layer.Graph.Edges()) > 0 {
