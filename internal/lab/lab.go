@@ -42,7 +42,8 @@ func Prepare(ctx context.Context, embedded fs.FS) (l *Lab, err error) {
 	if strings.Contains(l.source, ",") {
 		return nil, fmt.Errorf("GoNB cannot import %s: move it to a path with no comma", l.source)
 	}
-	if _, err := GoRoot(ctx); err != nil {
+	goRoot, err := GoRoot(ctx)
+	if err != nil {
 		return nil, err
 	}
 	if err := CheckCompiler(ctx); err != nil {
@@ -56,7 +57,7 @@ func Prepare(ctx context.Context, embedded fs.FS) (l *Lab, err error) {
 	if err := goCommand(ctx, l.source, "build", "./lib/...", "./datasets/..."); err != nil {
 		return nil, fmt.Errorf("the library in %s does not build: %w", l.source, err)
 	}
-	kernels, err := l.writeKernel(ctx)
+	kernels, err := l.writeKernel(ctx, goRoot)
 	if err != nil {
 		return nil, err
 	}
@@ -81,16 +82,12 @@ func Prepare(ctx context.Context, embedded fs.FS) (l *Lab, err error) {
 }
 
 // writeKernel registers the kernel in a Jupyter data folder of this source's own, and returns that.
-func (l *Lab) writeKernel(ctx context.Context) (string, error) {
+func (l *Lab) writeKernel(ctx context.Context, goRoot string) (string, error) {
 	tools, err := GoTools(l.source).Ensure(ctx)
 	if err != nil {
 		return "", err
 	}
 	echarts, err := setup.ECharts.File(ctx)
-	if err != nil {
-		return "", err
-	}
-	goRoot, err := GoRoot(ctx)
 	if err != nil {
 		return "", err
 	}

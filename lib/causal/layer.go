@@ -50,7 +50,7 @@ type Do struct {
 // Solve maps noise to values. A variable that do sets is exactly c, and its
 // descendants are computed from that, however deep.
 func (l Layer) Solve(s *model.Scope, noise *graph.Node, do Do) *graph.Node {
-	values := l.blocks(noise)
+	values := l.Blocks(noise)
 	for _, i := range l.Graph.Order() {
 		values[i] = l.equation(s, i, values, values[i])
 		if do.Set != nil {
@@ -65,7 +65,7 @@ func (l Layer) Solve(s *model.Scope, noise *graph.Node, do Do) *graph.Node {
 
 // Abduct undoes [Layer.Solve] with no intervention: it maps values to their noise.
 func (l Layer) Abduct(s *model.Scope, z *graph.Node) *graph.Node {
-	values, noise := l.blocks(z), l.blocks(z)
+	values, noise := l.Blocks(z), l.Blocks(z)
 	for i := range l.Graph.Len() {
 		noise[i] = l.Outer.inverse(outer(s, i), values[i])
 		if explained := l.explained(s, i, values); explained != nil {
@@ -79,7 +79,7 @@ func (l Layer) Abduct(s *model.Scope, z *graph.Node) *graph.Node {
 // Predict gives every variable from the given values of its parents, with no
 // noise; a root keeps its value. On labels, its error is what trains the mechanisms.
 func (l Layer) Predict(s *model.Scope, given *graph.Node) *graph.Node {
-	values, predicted := l.blocks(given), l.blocks(given)
+	values, predicted := l.Blocks(given), l.Blocks(given)
 	for i := range l.Graph.Len() {
 		if len(l.Graph.Parents(i)) > 0 {
 			predicted[i] = l.equation(s, i, values, graph.ZerosLike(values[i]))
@@ -88,8 +88,8 @@ func (l Layer) Predict(s *model.Scope, given *graph.Node) *graph.Node {
 	return graph.Concatenate(predicted, 1)
 }
 
-// blocks cuts a latent into its variables, and the free numbers if there are any.
-func (l Layer) blocks(x *graph.Node) (blocks []*graph.Node) {
+// Blocks cuts a latent into its variables, and the free numbers if there are any.
+func (l Layer) Blocks(x *graph.Node) (blocks []*graph.Node) {
 	for i := range l.Graph.Len() {
 		blocks = append(blocks, neural.Columns(x, i*l.Block, l.Block))
 	}

@@ -34,10 +34,7 @@ func Grid(s *results.Study, model string) *Chart {
 	}
 	colours := logScale(max(low, high*1e-6, 1e-30), max(high, 1e-30))
 
-	measured := slices.DeleteFunc(slices.Clone(s.Interventions), func(intervention string) bool {
-		mean, _ := s.Spread(results.Filter{Model: model, Intervention: intervention})
-		return !finite(mean)
-	})
+	measured := s.Measured(model)
 	var severities, interventions []string
 	for _, intervention := range measured {
 		interventions = append(interventions, results.Do(intervention))

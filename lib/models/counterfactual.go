@@ -109,13 +109,18 @@ func (m *Model) Counterfactual(ctx context.Context, images []*picture.Image, dos
 		if err != nil {
 			return nil, err
 		}
-		drawn, err := m.Draw(ctx, noise, dos...)
-		if err != nil {
-			return nil, err
-		}
-		defer neural.Free(drawn)
-		return neural.Unpack(drawn, n)
+		return m.pictures(ctx, noise, n, dos)
 	})
+}
+
+// pictures is [Model.Draw], with the first n images brought to the host.
+func (m *Model) pictures(ctx context.Context, noise Noise, n int, dos []dataset.Do) ([]*picture.Image, error) {
+	drawn, err := m.Draw(ctx, noise, dos...)
+	if err != nil {
+		return nil, err
+	}
+	defer neural.Free(drawn)
+	return neural.Unpack(drawn, n)
 }
 
 // Sweep returns the counterfactuals of one image under each intervention, such as those of [dataset.Sweep].

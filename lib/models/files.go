@@ -22,15 +22,9 @@ func (m *Model) CounterfactualFiles(ctx context.Context, files []picture.File, o
 		if err != nil {
 			return err
 		}
-		strips := make([][]*picture.Image, len(chunk))
-		for k := range max(1, len(dos)) {
-			drawn, err := m.Counterfactual(ctx, images, dos[k:min(k+1, len(dos))]...)
-			if err != nil {
-				return err
-			}
-			for i, image := range drawn {
-				strips[i] = append(strips[i], image)
-			}
+		strips, err := m.strips(ctx, images, dos)
+		if err != nil {
+			return err
 		}
 		err = parallel.For(ctx, len(chunk), func(i int) error {
 			defer task.Step()
@@ -41,4 +35,27 @@ func (m *Model) CounterfactualFiles(ctx context.Context, files []picture.File, o
 		}
 	}
 	return nil
+}
+
+// strips encodes a batch of images once, and returns each one's counterfactuals under all the interventions.
+func (m *Model) strips(ctx context.Context, images []*picture.Image, dos []dataset.Do) ([][]*picture.Image, error) {
+	info := m.Config.Data.Info()
+	batch := neural.Pack(images, neural.BatchSize, info.W, info.H)
+	defer neural.Free(batch)
+	noise, err := m.Encode(ctx, batch)
+	defer noise.Free()
+	if err != nil {
+		return nil, err
+	}
+	strips := make([][]*picture.Image, len(images))
+	for k := range max(1, len(dos)) {
+		drawn, err := m.pictures(ctx, noise, len(images), dos[k:min(k+1, len(dos))])
+		if err != nil {
+			return nil, err
+		}
+		for i, image := range drawn {
+			strips[i] = append(strips[i], image)
+		}
+	}
+	return strips, nil
 }

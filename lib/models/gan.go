@@ -63,7 +63,7 @@ func (g gan) Loss(s *model.Scope, batch neural.Batch) []neural.Term {
 	if g.cycle != nil {
 		terms = append(terms, g.cycle.miss(s.At("decoder"), z, batch.Images)...)
 	}
-	return append(terms, g.supervision(s, nil, p.mean, batch.Labels, g.weights.align, g.weights.mechanisms)...)
+	return append(terms, g.supervision(s, nil, p.mean, batch.Labels, g.weights)...)
 }
 
 // phases alternates the critic with the rest, under the given optimisers: prior's is the causal layer's.

@@ -43,15 +43,6 @@ func (l latent) repeated(labels *graph.Node) *graph.Node {
 	return graph.Reshape(graph.BroadcastToDims(graph.Reshape(labels, d[0], d[1], 1), d[0], d[1], l.layer.Block), d[0], -1)
 }
 
-// parts cuts z into what each decoder sees: a variable's block, or the free numbers.
-func (l latent) parts(z *graph.Node) []*graph.Node {
-	parts := graph.Split(neural.Columns(z, 0, l.labelled()), 1, l.layer.Graph.Len())
-	if l.free > 0 {
-		parts = append(parts, neural.Columns(z, l.labelled(), l.free))
-	}
-	return parts
-}
-
 // posterior is an encoder's belief about a latent.
 type posterior struct{ mean, logVariance *graph.Node }
 
@@ -77,7 +68,7 @@ func (l latent) misalignment(z, labels *graph.Node) *graph.Node {
 
 // supervision returns the terms that use labels: z must match them, and the
 // mechanisms must predict them. A weight of 0 leaves the second out.
-func (l latent) supervision(s *model.Scope, noise, z, labels *graph.Node, align, mechanisms float64) []neural.Term {
+func (l latent) supervision(s *model.Scope, noise, z, labels *graph.Node, w weights) []neural.Term {
 	if !l.supervised {
 		return nil
 	}
@@ -88,11 +79,11 @@ func (l latent) supervision(s *model.Scope, noise, z, labels *graph.Node, align,
 		linear.Mechanism = causal.Sum
 		misaligned = graph.Add(misaligned, l.misalignment(linear.Solve(s, noise, causal.Do{}), labels))
 		// The mask's fit weighs 1 at most: one η must align both z and Pη, so a mask that bends far spoils both.
-		unexplained = graph.Add(graph.MulScalar(unexplained, min(1, 1/mechanisms)), l.misalignment(linear.Predict(s, l.repeated(labels)), labels))
+		unexplained = graph.Add(graph.MulScalar(unexplained, min(1, 1/w.mechanisms)), l.misalignment(linear.Predict(s, l.repeated(labels)), labels))
 	}
-	terms := []neural.Term{term("labels", align, misaligned)}
-	if mechanisms > 0 && len(l.layer.Graph.Edges()) > 0 {
-		terms = append(terms, term("mechanisms", mechanisms, unexplained))
+	terms := []neural.Term{term("labels", w.align, misaligned)}
+	if w.mechanisms > 0 && len(l.layer.Graph.Edges()) > 0 {
+		terms = append(terms, term("mechanisms", w.mechanisms, unexplained))
 	}
 	return terms
 }

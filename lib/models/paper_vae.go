@@ -38,7 +38,7 @@ type denseDecoder struct {
 
 func (d denseDecoder) logits(s *model.Scope, z *graph.Node) *graph.Node {
 	var all []*graph.Node
-	for i, part := range d.latent.parts(z) {
+	for i, part := range d.latent.layer.Blocks(z) {
 		all = append(all, perceptron(s.At("part%d", i), part, 300, 300, 1024, 3*d.w*d.h))
 	}
 	return graph.Reshape(graph.ReduceMean(graph.Stack(all, 0), 0), -1, d.h, d.w, 3)

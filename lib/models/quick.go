@@ -11,7 +11,7 @@ import (
 )
 
 // The quick profile: one latent number a variable, and the small patch networks.
-// Its weights were chosen on Pendulum's validation split.
+// Its weights were chosen on Pendulum's validation split; that of the mechanisms, on a scene's known slopes.
 
 const pixelWeight, footprintWeight = 100, 0.01
 
@@ -64,12 +64,12 @@ type painter struct {
 }
 
 func (p painter) draw(s *model.Scope, z *graph.Node) *graph.Node {
-	levels, _ := p.patches.Paint(s, p.latent.parts(z))
+	levels, _ := p.patches.Paint(s, p.latent.layer.Blocks(z))
 	return p.patches.Join(graph.ClipScalar(levels, 0, 1))
 }
 
 func (p painter) miss(s *model.Scope, z, images *graph.Node) []neural.Term {
-	levels, footprint := p.patches.Paint(s, p.latent.parts(z))
+	levels, footprint := p.patches.Paint(s, p.latent.layer.Blocks(z))
 	return pixelTerms(levels, p.patches.Cut(images), footprint)
 }
 
@@ -85,7 +85,7 @@ type retoucher struct{ painter }
 const detail = 0.05
 
 func (r retoucher) squares(s *model.Scope, noisy, t, z *graph.Node) (levels, footprint *graph.Node) {
-	levels, footprint = r.patches.Paint(s, r.latent.parts(z))
+	levels, footprint = r.patches.Paint(s, r.latent.layer.Blocks(z))
 	// Scaled so, the input has a variance near 1, and passing it on is the best linear estimate.
 	sigma := sigmaAt(t)
 	inverse := graph.Rsqrt(graph.AddScalar(graph.Square(sigma), detail*detail))

@@ -40,7 +40,7 @@ func (e encoding) infer(s *model.Scope, batch neural.Batch) (z *graph.Node, term
 	}
 	noise := p.sample(batch, varianceScale)
 	z = e.Intervene(s, noise, causal.Do{})
-	return z, append(e.supervision(s, noise, z, batch.Labels, e.weights.align, e.weights.mechanisms), p.kl(e.weights.kl))
+	return z, append(e.supervision(s, noise, z, batch.Labels, e.weights), p.kl(e.weights.kl))
 }
 
 // vae is SCM-VAE, CausalVAE or their twin.

@@ -110,6 +110,13 @@ func (s *Study) Collapsed(model string) bool {
 	return slices.ContainsFunc(s.Cards, func(c Card) bool { return c.Model == model && c.Collapsed })
 }
 
+// Measured lists the interventions that a model has rows for: a plain twin has only [None].
+func (s *Study) Measured(model string) []string {
+	return slices.DeleteFunc(slices.Clone(s.Interventions), func(intervention string) bool {
+		return !slices.ContainsFunc(s.Rows, func(r Row) bool { return r.Model == model && r.Intervention == intervention })
+	})
+}
+
 // causal reports whether the graph's scores speak of a model: they do not of a twin.
 func (s *Study) causal(model string) bool { return !slices.Contains(s.Twins, model) }
 

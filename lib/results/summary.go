@@ -52,10 +52,7 @@ func (s *Study) Summary() Summary {
 	summary := Summary{Format: 1, Setting: s.Setting, ERS: s.Scores, Importance: s.Importance, Quality: s.Cards, Agreement: []Agreement{}}
 	noises := s.Noises()
 	for _, model := range s.Models {
-		for _, intervention := range s.Interventions {
-			if mean, _ := s.Spread(Filter{Model: model, Intervention: intervention}); math.IsNaN(mean) {
-				continue // a plain twin has no do
-			}
+		for _, intervention := range s.Measured(model) {
 			r := Robustness{model, intervention, s.Collapsed(model), s.measure(model, intervention, nil), nil}
 			if len(noises) > 0 {
 				r.Noise = new(s.measure(model, intervention, noises))
