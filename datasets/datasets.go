@@ -1,39 +1,72 @@
-// Package datasets opens the built-in data sets by name.
+// Package datasets opens a data set by its name or its folder.
 package datasets
 
 import (
+	"context"
 	"fmt"
+	"os"
+	"strings"
 
+	"cfrlab/datasets/celeba"
 	"cfrlab/datasets/flow"
+	"cfrlab/datasets/folder"
+	"cfrlab/datasets/morphomnist"
 	"cfrlab/datasets/pendulum"
 	"cfrlab/datasets/scene"
 	"cfrlab/internal/names"
 	"cfrlab/lib/dag"
 	"cfrlab/lib/dataset"
+	"cfrlab/lib/progress"
 )
 
 // Names lists the built-in data sets.
 func Names() []string { return []string{"pendulum", "flow", "scene"} }
 
-// Options changes how a set is rendered.
+// Builtin reports whether name is one of [Names]. To read a folder of that name, write ./ before it.
+func Builtin(name string) bool {
+	_, err := names.Find("data set", name, Names())
+	return err == nil
+}
+
+// Options changes how a set is rendered or read.
 type Options struct {
 	// Noise scales the effects' own noise. By default it is 1.
 	Noise *float64
 	// Truth is the graph that a scene is rendered from.
 	Truth *dag.Graph
+	// Folder says how a folder is read.
+	Folder folder.Options
 }
 
-// Open returns a built-in data set.
+// Open is [Load] with no way to follow or stop it, which a built-in set does not need.
 func Open(name string, options Options) (dataset.Set, error) {
-	i, err := names.Find("data set", name, Names())
+	return Load(context.Background(), name, options)
+}
+
+// Load returns a built-in data set, or the one in a folder: CelebA, Morpho-MNIST, or images with a labels.csv.
+// It reports the set's notes as progress.
+func Load(ctx context.Context, name string, options Options) (dataset.Set, error) {
+	if Builtin(name) {
+		return render(strings.ToLower(strings.TrimSpace(name)), options)
+	}
+	set, err := read(ctx, name, options)
 	if err != nil {
 		return nil, err
 	}
+	for _, note := range set.Info().Notes {
+		progress.Note(ctx, "%s: %s", set.Info().Name, note)
+	}
+	return set, nil
+}
+
+func render(name string, options Options) (dataset.Set, error) {
 	noise := 1.0
 	if options.Noise != nil {
 		noise = *options.Noise
 	}
-	switch name = Names()[i]; {
+	switch {
+	case options.Folder.Side != 0:
+		return nil, fmt.Errorf("%s is rendered at one size: only a folder is resized", name)
 	case name == "scene":
 		return scene.New(options.Truth, noise)
 	case options.Truth != nil:
@@ -42,4 +75,22 @@ func Open(name string, options Options) (dataset.Set, error) {
 		return flow.New(noise)
 	}
 	return pendulum.New(noise)
+}
+
+func read(ctx context.Context, dir string, options Options) (dataset.Set, error) {
+	switch stat, err := os.Stat(dir); {
+	case err != nil && strings.HasPrefix(strings.ToLower(dir), "celeba"):
+		return nil, fmt.Errorf("there is no folder %s, and cfrlab may not pass CelebA on: get it from %s, and name its folder", dir, celeba.Source)
+	case err != nil || !stat.IsDir():
+		return nil, fmt.Errorf("unknown data set %q: it is neither a folder nor one of %s", dir, names.List(Names()))
+	case options.Noise != nil || options.Truth != nil:
+		return nil, fmt.Errorf("%s is read as it is: only a rendered set takes a noise or a true graph", dir)
+	case folder.Holds(dir):
+		return folder.Open(ctx, dir, options.Folder)
+	case celeba.Holds(dir):
+		return celeba.Open(ctx, dir, options.Folder)
+	case morphomnist.Holds(dir):
+		return morphomnist.Open(dir, options.Folder)
+	}
+	return nil, fmt.Errorf("%s holds no data set: it needs a labels.csv beside its images, CelebA's list_attr_celeba, or Morpho-MNIST's IDX files", dir)
 }

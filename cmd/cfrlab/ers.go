@@ -92,7 +92,7 @@ func ersCommand() *cobra.Command {
 }
 
 func reweigh(cmd *cobra.Command, g *dag.Graph, source string, train trainFlags) (*dag.Graph, error) {
-	config, err := train.config()
+	config, err := train.config(g)
 	switch {
 	case source != "fitted" && source != "learned":
 		return nil, fmt.Errorf("--weights is typed, fitted or learned, not %q", source)

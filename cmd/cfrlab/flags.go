@@ -8,12 +8,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"cfrlab/datasets"
+	"cfrlab/datasets/folder"
 	"cfrlab/datasets/graphs"
 	"cfrlab/lib/backend"
 	"cfrlab/lib/corrupt"
+	"cfrlab/lib/dag"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/features"
 	"cfrlab/lib/frechet"
+	"cfrlab/lib/inception"
+	"cfrlab/lib/metric"
 	"cfrlab/lib/models"
 	"cfrlab/lib/study"
 )
@@ -26,26 +30,53 @@ func addBackendFlag(cmd *cobra.Command, name *string) {
 type dataFlags struct {
 	name, truth string
 	noise       float64
+	folder      folder.Options
+	cmd         *cobra.Command
 }
 
-func (f *dataFlags) addNoise(cmd *cobra.Command) {
+// addOptions adds the flags that shape a set, and not those that name it.
+func (f *dataFlags) addOptions(cmd *cobra.Command) {
+	f.cmd = cmd
+	cmd.Flags().IntVar(&f.folder.Side, "size", 0, "longer side that a folder's images are resized to (default their own, up to 128)")
+	cmd.Flags().BoolVar(&f.folder.SkipMissing, "skip-missing", false, "leave out, and list, the rows of a folder's labels that lack an image or a label")
 	cmd.Flags().Float64Var(&f.noise, "noise", 1, "scale of the effects' own noise; 0 is a set as published, and the default of the paper profile")
 }
 
 func (f *dataFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.name, "dataset", "pendulum", "data set: "+strings.Join(datasets.Names(), ", "))
+	cmd.Flags().StringVar(&f.name, "dataset", "pendulum", "data set: "+strings.Join(datasets.Names(), ", ")+", or a folder of CelebA, Morpho-MNIST, or images with a labels.csv")
 	cmd.Flags().StringVar(&f.truth, "truth", "", "graph that a scene is rendered from")
-	f.addNoise(cmd)
+	f.addOptions(cmd)
 }
 
-func (f *dataFlags) open() (_ dataset.Set, err error) {
-	options := datasets.Options{Noise: &f.noise}
+// open takes the graphs that will be tried, which choose the variables of a folder.
+func (f *dataFlags) open(tried ...*dag.Graph) (_ dataset.Set, err error) {
+	options := datasets.Options{Folder: f.folder}
+	if options.Folder.Graphs = tried; datasets.Builtin(f.name) || f.changed("noise") {
+		options.Noise = &f.noise
+	}
 	if f.truth != "" {
 		if options.Truth, err = graphs.Open(f.truth); err != nil {
 			return nil, err
 		}
 	}
-	return datasets.Open(f.name, options)
+	return datasets.Load(f.cmd.Context(), f.name, options)
+}
+
+func (f *dataFlags) changed(flag string) bool { return f.cmd.Flags().Changed(flag) }
+
+// openUnder is open for the graph that a flag names, if it names one. A scene with no truth is rendered from it.
+func (f dataFlags) openUnder(graph string, tried ...*dag.Graph) (set dataset.Set, g *dag.Graph, err error) {
+	if strings.EqualFold(f.name, "scene") && f.truth == "" {
+		f.truth, graph = graph, ""
+	}
+	if graph != "" {
+		if g, err = graphs.Open(graph); err != nil {
+			return nil, nil, err
+		}
+		tried = append(tried, g)
+	}
+	set, err = f.open(tried...)
+	return set, g, err
 }
 
 // trainFlags choose a model.
@@ -54,7 +85,6 @@ type trainFlags struct {
 	graph, model, profile, backend, layer, edges string
 	seed                                         int64
 	steps, batch, free                           int
-	changed                                      func(flag string) bool
 }
 
 func (f *trainFlags) add(cmd *cobra.Command, modelUsage string) {
@@ -67,7 +97,6 @@ func (f *trainFlags) add(cmd *cobra.Command, modelUsage string) {
 	cmd.Flags().StringVar(&f.edges, "edges", "", "edge weights: unit, given, learned or discovered (default the model's own)")
 	cmd.Flags().IntVar(&f.free, "free", 0, "latents for what the labels do not cover (default the data set's)")
 	cmd.Flags().IntVar(&f.batch, "batch", 0, "images in a training step (default the profile's)")
-	f.changed = cmd.Flags().Changed
 	cmd.Flags().IntVar(&f.steps, "steps", 0, "training steps (default the profile's)")
 }
 
@@ -75,10 +104,7 @@ func (f *trainFlags) addGraph(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.graph, "graph", "", "graph file or built-in name (default the data set's own); with no --truth, a scene is rendered from it")
 }
 
-func (f trainFlags) config() (c models.Config, err error) {
-	if strings.EqualFold(f.name, "scene") && f.truth == "" {
-		f.truth, f.graph = f.graph, ""
-	}
+func (f trainFlags) config(tried ...*dag.Graph) (c models.Config, err error) {
 	if strings.EqualFold(f.profile, models.Paper) && !strings.EqualFold(f.name, "scene") && !f.changed("noise") {
 		f.noise = 0 // as published
 	}
@@ -89,9 +115,7 @@ func (f trainFlags) config() (c models.Config, err error) {
 	if f.changed("free") {
 		c.Free = &f.free
 	}
-	if c.Data, err = f.open(); err == nil && f.graph != "" {
-		c.Graph, err = graphs.Open(f.graph)
-	}
+	c.Data, c.Graph, err = f.openUnder(f.graph, tried...)
 	return c, err
 }
 
@@ -110,44 +134,53 @@ func (f *corruptionFlags) add(cmd *cobra.Command, kinds ...string) {
 	cmd.Flags().IntSliceVar(&f.severities, "severity", nil, "severities from 1 to 5 (default all)")
 }
 
+func addExtractorFlags(cmd *cobra.Command, choice *features.Choice, name, usage string) {
+	cmd.Flags().StringVar(&choice.Name, "features", name, "feature extractor: "+strings.Join(features.Names(), ", ")+usage)
+	cmd.Flags().StringVar(&choice.Weights, "weights", "", "Inception's weights: a .safetensors or PyTorch file, or a Hugging Face repository (default "+inception.Default+")")
+}
+
 // studyFlags choose what is measured.
 type studyFlags struct {
 	trainFlags
 	grid          corruptionFlags
-	extractor     string
+	extractor     features.Choice
+	metric        string
 	seeds, images int
-	c             float64
+	c             []float64
 }
 
 func (f *studyFlags) add(cmd *cobra.Command, modelUsage string, seeds int, kinds ...string) {
 	f.trainFlags.add(cmd, modelUsage)
 	f.grid.add(cmd, kinds...)
-	cmd.Flags().StringVar(&f.extractor, "features", "tuned", "feature extractor: "+strings.Join(features.Names(), ", "))
+	addExtractorFlags(cmd, &f.extractor, "", " (default tuned; in the paper profile, inception-tuned)")
+	cmd.Flags().StringVar(&f.metric, "metric", "frechet", "distance between features: frechet, kid or paired")
 	cmd.Flags().IntVar(&f.seeds, "seeds", seeds, "number of seeds, counting up from --seed")
 	cmd.Flags().IntVar(&f.images, "images", 0, "number of test images (default 500; in the paper profile, all)")
-	cmd.Flags().Float64Var(&f.c, "c", 0, "value that each variable is set to, in normalised units")
+	cmd.Flags().Float64SliceVar(&f.c, "c", nil, "values that each variable is set to, in normalised units (default 0; with a yes/no variable, 0.8)")
 }
 
-// config finds mistakes now, not after minutes of training, and makes the folder out if one is named.
-func (f *studyFlags) config(cmd *cobra.Command, out string) (c study.Config, err error) {
+func (f *studyFlags) config(tried ...*dag.Graph) (c study.Config, err error) {
 	switch {
 	case f.seeds < 1:
 		return c, fmt.Errorf("--seeds must be at least 1, not %d", f.seeds)
-	case cmd.Flags().Changed("images") && f.images < 2:
+	case f.changed("images") && f.images < 2:
 		return c, frechet.TooFew(f.images)
 	}
-	c = study.Config{Models: strings.Split(f.model, ","), Seeds: f.seeds, Images: f.images, C: f.c, Severities: f.grid.severities}
-	if c.Train, err = f.trainFlags.config(); err != nil {
+	c = study.Config{
+		Models: strings.Split(f.model, ","), Seeds: f.seeds, Images: f.images, C: f.c, Severities: f.grid.severities,
+		Extractor: f.extractor, Metric: metric.Metric(f.metric),
+	}
+	if c.Train, err = f.trainFlags.config(tried...); err != nil {
 		return c, err
 	}
-	if c.Corruptions, err = corrupt.Named(f.grid.kinds...); err != nil {
-		return c, err
-	}
-	if err = c.Check(); err == nil && out != "" {
-		err = os.MkdirAll(out, 0o777)
-	}
-	if err == nil && cmd.Flags().Changed("features") {
-		c.Features, err = features.Open(cmd.Context(), f.extractor, c.Train.Data, c.Train.Backend)
-	}
+	c.Corruptions, err = corrupt.Named(f.grid.kinds...)
 	return c, err
+}
+
+// begin finds mistakes now, not after minutes of training, and makes the folder out if one is named.
+func begin(c study.Config, out string) error {
+	if err := c.Check(); err != nil || out == "" {
+		return err
+	}
+	return os.MkdirAll(out, 0o777)
 }

@@ -36,6 +36,13 @@ func (f *graphFlags) hypotheses(cmd *cobra.Command, names []string) (all []hypot
 	return all, nil
 }
 
+func graphsOf(hypotheses []hypothesis.Hypothesis) (all []*dag.Graph) {
+	for _, h := range hypotheses {
+		all = append(all, h.Graph)
+	}
+	return all
+}
+
 func convertCommand() *cobra.Command {
 	var read graphFlags
 	var matrix bool
@@ -92,11 +99,11 @@ func testCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "test GRAPH...", Short: "Test the independences that each graph implies against a data set's labels", Args: atLeast(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			set, err := data.open()
+			hypotheses, err := read.hypotheses(cmd, args)
 			if err != nil {
 				return err
 			}
-			hypotheses, err := read.hypotheses(cmd, args)
+			set, err := data.open(graphsOf(hypotheses)...)
 			if err != nil {
 				return err
 			}
@@ -124,7 +131,10 @@ func evidenceCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			config, err := flags.config(cmd, out)
+			config, err := flags.config(graphsOf(hypotheses)...)
+			if err == nil {
+				err = begin(config, out)
+			}
 			if err != nil {
 				return err
 			}

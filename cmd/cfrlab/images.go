@@ -1,25 +1,31 @@
 package main
 
 import (
-	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"cfrlab/lib/backend"
+	"cfrlab/datasets"
 	"cfrlab/lib/corrupt"
 	"cfrlab/lib/dataset"
-	"cfrlab/lib/features"
 )
 
 func dataCommand() *cobra.Command {
 	var data dataFlags
+	var graph string
 	cmd := &cobra.Command{
 		Use: "data NAME OUT", Short: "Write a data set as PNG files and labels.csv", Args: arguments(2),
 		Example: "  cfrlab data pendulum images --noise 0\n  cfrlab data scene images --graph mine.dag",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			data.name = args[0]
-			set, err := data.open()
+			if data.name = args[0]; datasets.Builtin(data.name) {
+				data.truth, graph = graph, ""
+			} else if nested(args[0], args[1]) {
+				return fmt.Errorf("%s and %s overlap: name another folder, so that no image is overwritten", args[0], args[1])
+			}
+			set, _, err := data.openUnder(graph)
 			if err != nil {
 				return err
 			}
@@ -29,9 +35,26 @@ func dataCommand() *cobra.Command {
 			return printf(cmd, "wrote %d images, labels.csv and graph.dag to %s\n", set.Len(), args[1])
 		},
 	}
-	data.addNoise(cmd)
-	cmd.Flags().StringVar(&data.truth, "graph", "", "graph that a scene is rendered from")
+	data.addOptions(cmd)
+	cmd.Flags().StringVar(&graph, "graph", "", "graph that a scene is rendered from, or that chooses the variables of a folder")
 	return cmd
+}
+
+// nested reports whether one of two folders is the other, or lies in it.
+func nested(a, b string) bool {
+	within := func(inner, outer string) bool {
+		target, err := os.Stat(outer)
+		if resolved, err := filepath.EvalSymlinks(inner); err == nil {
+			inner = resolved
+		}
+		for path, _ := filepath.Abs(inner); err == nil && path != filepath.Dir(path); path = filepath.Dir(path) {
+			if stat, _ := os.Stat(path); os.SameFile(stat, target) {
+				return true
+			}
+		}
+		return false
+	}
+	return within(a, b) || within(b, a)
 }
 
 func corruptCommand() *cobra.Command {
@@ -55,39 +78,5 @@ func corruptCommand() *cobra.Command {
 	}
 	grid.add(cmd)
 	cmd.Flags().Int64Var(&seed, "seed", 0, "seed of the random corruptions")
-	return cmd
-}
-
-func fidCommand() *cobra.Command {
-	var data dataFlags
-	var extractor, on string
-	var asJSON bool
-	cmd := &cobra.Command{
-		Use: "fid A B", Short: "Measure the Fréchet distance between two image folders or .npy matrices", Args: arguments(2),
-		Example: "  cfrlab fid clean foggy --features tuned --dataset pendulum\n  cfrlab fid a.npy b.npy --json",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			c, err := features.Compare(cmd.Context(), args[0], args[1], func() (features.Extractor, error) {
-				if extractor == "inception" {
-					return nil, errors.New("this version has no Inception features: use --features tuned, or give two .npy matrices of features")
-				}
-				set, err := data.open()
-				if err != nil {
-					return nil, err
-				}
-				return features.Open(cmd.Context(), extractor, set, backend.Name(on))
-			})
-			switch {
-			case err != nil:
-				return err
-			case asJSON:
-				return printJSON(cmd, c)
-			}
-			return printf(cmd, "Fréchet distance %.10g (%s features, d = %d, N = %d and %d)\n", c.Distance, c.Features, c.Dimensions, c.Sizes[0], c.Sizes[1])
-		},
-	}
-	data.add(cmd)
-	addBackendFlag(cmd, &on)
-	cmd.Flags().StringVar(&extractor, "features", "inception", "feature extractor; this version has only tuned, which is trained on --dataset")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }

@@ -3,41 +3,69 @@ package main
 import (
 	"errors"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"cfrlab/lib/report"
 	"cfrlab/lib/results"
 	"cfrlab/lib/study"
+	"cfrlab/lib/table"
 )
 
 func studyCommand() *cobra.Command {
 	var flags studyFlags
 	var out string
+	var joint []string
+	var dry bool
 	cmd := &cobra.Command{
-		Use: "study --out DIR", Short: "Measure the grid of interventions × corruptions × severities", Args: arguments(0),
-		Example: "  cfrlab study --out results\n  cfrlab study --out results --model scmvae,causalvae --seeds 3",
+		Use: "study --out DIR", Short: "Measure the grid of interventions × corruptions × severities, and judge the papers' claims", Args: arguments(0),
+		Example: "  cfrlab study --out results\n  cfrlab study --out results --model scmvae,causalvae,vae --seeds 3 --c 0,0.5 --joint angle+light\n" +
+			"  cfrlab study --dataset photos --graph mine.dag --features inception --dry-run",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if out == "" {
+			if out == "" && !dry {
 				return errors.New("name a folder for the results with --out DIR")
 			}
-			config, err := flags.config(cmd, out)
+			config, err := flags.config()
 			if err != nil {
+				return err
+			}
+			for _, set := range joint {
+				config.Joint = append(config.Joint, strings.Split(set, "+"))
+			}
+			if dry {
+				costs, err := study.Estimate(cmd.Context(), config)
+				if err != nil {
+					return err
+				}
+				return show(cmd, false, nil, costs.Table())
+			}
+			if err := begin(config, out); err != nil {
 				return err
 			}
 			s, err := study.Run(cmd.Context(), config)
 			if err != nil {
 				return err
 			}
-			if err := report.Write(cmd.Context(), s, out); err != nil {
-				return err
-			}
-			return printf(cmd, "%v\n%v\n%v\nmeasured on the %s backend; the report is %s\n",
-				s.Table(), results.ModelTable(s.Cards...), results.QualityTable(s.Cards...), s.Backend, filepath.Join(out, "report.html"))
+			return finish(cmd, s, out)
 		},
 	}
 	flags.add(cmd, "models, separated by commas", 1)
 	flags.addGraph(cmd)
+	cmd.Flags().StringSliceVar(&joint, "joint", nil, "also set these variables at once, as a+b")
+	cmd.Flags().BoolVar(&dry, "dry-run", false, "only estimate the time and the disk that it needs")
 	cmd.Flags().StringVar(&out, "out", "", "folder for results.csv, summary.json and report.html")
 	return cmd
+}
+
+func finish(cmd *cobra.Command, s *results.Study, out string) error {
+	if err := report.Write(cmd.Context(), s, out); err != nil {
+		return err
+	}
+	tables := []table.Table{s.Table(), s.AgreementTable(), s.TwinTable(), results.ModelTable(s.Cards...), results.QualityTable(s.Cards...), s.ClaimTable()}
+	if err := show(cmd, false, nil, slices.DeleteFunc(tables, table.Table.Empty)...); err != nil {
+		return err
+	}
+	return printf(cmd, "\nmeasured on the %s backend; the report is %s\n", s.Backend, filepath.Join(out, "report.html"))
 }

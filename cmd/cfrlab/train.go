@@ -23,7 +23,7 @@ func trainCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			card, err := study.Quality(cmd.Context(), m, 0)
+			card, err := study.Quality(cmd.Context(), m, config.Data.Info().DefaultC())
 			switch {
 			case err != nil:
 				return err

@@ -44,7 +44,7 @@ func New(noise float64) (*Set, error) {
 		return nil, err
 	}
 	return &Set{noise: noise, info: dataset.Info{
-		Name: "pendulum", Key: fmt.Sprintf("pendulum 1, noise %v", noise), W: side, H: side, Graph: g,
+		Name: "pendulum", Key: fmt.Sprintf("pendulum 1, noise %v", noise), W: side, H: side, Graph: g, Benchmark: "pendulum",
 		Variables: []dataset.Variable{
 			Angle:          {Name: "angle", Centre: 0, Scale: 44},
 			Light:          {Name: "light", Centre: 100, Scale: 40},

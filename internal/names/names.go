@@ -20,6 +20,11 @@ func Find(what, name string, known []string) (int, error) {
 	return 0, fmt.Errorf("unknown %s %q: the known ones are %s", what, name, List(known))
 }
 
+var separators = strings.NewReplacer(" ", "_", "-", "_", "\u00a0", "_")
+
+// Fold is the same for names that differ only in letter case, or in spaces, hyphens and underscores.
+func Fold(name string) string { return separators.Replace(strings.ToLower(strings.TrimSpace(name))) }
+
 // List joins names for a message, cutting a long list short.
 func List(names []string) string {
 	const most = 64

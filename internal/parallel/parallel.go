@@ -10,10 +10,13 @@ import (
 )
 
 // For calls work(0) to work(n-1). It stops at the first error, or when ctx ends.
-func For(ctx context.Context, n int, work func(i int) error) error {
+func For(ctx context.Context, n int, work func(i int) error) error { return AtMost(ctx, n, n, work) }
+
+// AtMost is [For] with no more than the given number of calls at once.
+func AtMost(ctx context.Context, calls, n int, work func(i int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var next atomic.Int64
-	for range min(n, runtime.GOMAXPROCS(0)) {
+	for range min(n, max(calls, 1), runtime.GOMAXPROCS(0)) {
 		group.Go(func() error {
 			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
 				if err := ctx.Err(); err != nil {

@@ -4,9 +4,25 @@ package sheet
 import (
 	"bytes"
 	"encoding/csv"
+	"errors"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
+
+var newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// Decode turns a file of UTF-8, or of UTF-16 with a byte-order mark, into text with plain newlines.
+func Decode(file string) (string, error) {
+	text, _, err := transform.String(unicode.BOMOverride(encoding.UTF8Validator), file)
+	if err != nil || strings.ContainsRune(text, 0) {
+		return "", errors.New("it is not UTF-8 text: save it as that (in a spreadsheet, as CSV UTF-8)")
+	}
+	return newlines.Replace(text), nil
+}
 
 // Text makes a cell of a user's text. A spreadsheet would run one that starts
 // like a formula, so that gets the apostrophe which marks text.

@@ -90,6 +90,15 @@ func Load[T any](ctx context.Context, key Key) (value T, found bool, err error) 
 	return value, true, nil
 }
 
+// Has reports whether there is an entry, without reading it.
+func Has(key Key) bool {
+	path, err := key.Path()
+	if err == nil {
+		_, err = os.Stat(path)
+	}
+	return err == nil
+}
+
 // Save writes an entry, whole or not at all.
 func Save(key Key, value any) error {
 	path, err := key.Path()
@@ -135,4 +144,20 @@ func Get[T any](ctx context.Context, key Key, compute func() (T, error)) (T, err
 		return value, err
 	}
 	return value, Save(key, value)
+}
+
+// Scratch returns a file on the store's disk that has no name, and so is gone when it is closed or the process dies.
+func Scratch() (*os.File, error) {
+	dir, err := Dir()
+	if err == nil {
+		err = os.MkdirAll(dir, 0o777)
+	}
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.CreateTemp(dir, ".partial-")
+	if err != nil {
+		return nil, err
+	}
+	return file, os.Remove(file.Name())
 }

@@ -67,7 +67,7 @@ func (c *Chart) yAxis(f frame, s scale, name string) opts.YAxis {
 		c.picture.line(rule, 1, point{f.left, y}, point{f.right(), y})
 		c.picture.text(f.left-8, y, "end", tickLabel(tick))
 	}
-	c.picture.upright(f.left-yNameGap-6, f.top+f.height/2, name)
+	c.picture.turned(f.left-yNameGap-6, f.top+f.height/2, 90, "middle", name)
 	axis := opts.YAxis{
 		Name: name, NameLocation: "middle", NameGap: yNameGap, Min: ticks[0], Max: ticks[len(ticks)-1],
 		Type: "value", MinInterval: s.step, MaxInterval: s.step,
@@ -79,9 +79,20 @@ func (c *Chart) yAxis(f frame, s scale, name string) opts.YAxis {
 }
 
 // xName writes the name of the level axis in the picture, and returns the start of that axis for ECharts.
-func (c *Chart) xName(f frame, name string) opts.XAxis {
-	c.picture.text(f.left+f.width/2, f.bottom()+34, "middle", name)
-	return opts.XAxis{Name: name, NameLocation: "middle", NameGap: 28}
+func (c *Chart) xName(f frame, name string, lower float64) opts.XAxis {
+	c.picture.text(f.left+f.width/2, f.bottom()+34+lower, "middle", name)
+	return opts.XAxis{Name: name, NameLocation: "middle", NameGap: 28 + int(lower)}
+}
+
+// slant is the angle, in degrees, of labels that would not fit level.
+const slant = 45
+
+func (c *Chart) slantedCategories(axis opts.XAxis, f frame, labels []string) opts.XAxis {
+	for i, label := range labels {
+		c.picture.turned(f.left+(float64(i)+0.5)*f.width/float64(len(labels)), f.bottom()+10, slant, "end", label)
+	}
+	axis.Type, axis.Data, axis.AxisLabel = "category", labels, &opts.AxisLabel{Interval: "0", Rotate: slant}
+	return axis
 }
 
 // categories writes evenly spread labels at height y in the picture, and completes axis with them.

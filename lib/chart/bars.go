@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -28,46 +29,76 @@ func (s Series) spread(i int) float64 {
 // Axes names a chart and its axes.
 type Axes struct{ Title, X, Y string }
 
-// plot starts a chart with two axes, and the legend of its series.
-func plot(title string, width float64, series []Series) (c *Chart, f frame, legend []string) {
+// plot starts a chart with two axes, and the legend of its series. below is more room for labels.
+func plot(title string, width, below float64, series []Series) (c *Chart, f frame, legend []string) {
 	var colours []string
 	for k, s := range series {
 		legend, colours = append(legend, s.Name), append(colours, Colour(k))
 	}
 	legend, _ = shorten(legend, 200)
-	c = newChart(title, max(width, textWidth(strings.Join(legend, ""))+40*float64(len(legend))), 340)
+	c = newChart(title, max(width, textWidth(strings.Join(legend, ""))+40*float64(len(legend))), 340+below)
 	c.picture.legend(legend, colours)
 	return c, frame{left: 76, top: 62, width: c.spec.Width - 100, height: 228}, legend
 }
 
 // Bars draws a group of bars for each category, with whiskers of ± the spread.
 func Bars(axes Axes, categories []string, series ...Series) *Chart {
-	low, high := 0.0, 0.0
+	return bars(axes, categories, series, false)
+}
+
+// LogBars is [Bars] on a logarithmic axis, unless a value is not above 0.
+func LogBars(axes Axes, categories []string, series ...Series) *Chart {
+	return bars(axes, categories, series, anyValue(series, finite) && !anyValue(series, func(v float64) bool { return v <= 0 }))
+}
+
+// barScale reaches the top of every whisker. Unless a value is negative, it cuts them off below.
+func barScale(series []Series, log bool) scale {
+	least, low, high := math.Inf(1), 0.0, 0.0
+	for _, s := range series {
+		for i, v := range s.Values {
+			if finite(v) {
+				least, low, high = min(least, v), min(low, v-s.spread(i)), max(high, v+s.spread(i))
+			}
+		}
+	}
+	switch {
+	case log:
+		return logScale(least/1.5, high)
+	case least >= 0:
+		low = 0
+	}
+	return linearScale(low, high)
+}
+
+func bars(axes Axes, categories []string, series []Series, log bool) *Chart {
 	for _, s := range series {
 		if len(s.Values) != len(categories) {
 			return failed(axes.Title, "%s has %d values for %d categories", s.Name, len(s.Values), len(categories))
-		}
-		for i, v := range s.Values {
-			if finite(v) {
-				high = max(high, v+s.spread(i))
-				low = min(low, v-s.spread(i))
-			}
 		}
 	}
 	if len(series) == 0 || len(categories) == 0 {
 		return failed(axes.Title, "there are no values")
 	}
-	positive := !anyValue(series, func(v float64) bool { return v < 0 })
-	if positive {
-		low = 0
+	if log {
+		axes.Y += " (log scale)"
 	}
-	_, widest := shorten(categories, 160)
-	c, f, legend := plot(axes.Title, max(fullWidth, 100+float64(len(categories))*(widest+6)), series)
-	y := linearScale(low, high)
+	labels, widest := shorten(categories, 160)
+	slanted, below := 100+float64(len(categories))*(widest+6) > fullWidth, 0.0
+	if slanted {
+		below = widest * math.Sin(slant*math.Pi/180)
+	}
+	c, f, legend := plot(axes.Title, max(fullWidth, 100+24*float64(len(categories))), below, series)
+	y, x := barScale(series, log), c.xName(f, axes.X, below)
+	if slanted {
+		x = c.slantedCategories(x, f, labels)
+	} else {
+		x = c.categories(x, f, f.bottom()+14, labels)
+	}
 	bar := charts.NewBar()
-	bar.SetGlobalOptions(f.grid(), charts.WithYAxisOpts(c.yAxis(f, y, axes.Y)),
-		charts.WithXAxisOpts(c.categories(c.xName(f, axes.X), f, f.bottom()+14, categories)))
+	bar.SetGlobalOptions(f.grid(), charts.WithYAxisOpts(c.yAxis(f, y, axes.Y)), charts.WithXAxisOpts(x))
 
+	floor := y.ticks()[0]
+	base := max(floor, 0)
 	level := func(v float64) float64 { return f.bottom() - y.share(v)*f.height }
 	band := f.width / float64(len(categories))
 	width := band * 0.7 / float64(len(series))
@@ -82,10 +113,10 @@ func Bars(axes Axes, categories []string, series ...Series) *Chart {
 			}
 			data, tips[i] = append(data, opts.BarData{Value: v}), categories[i]+"\n"+s.Name+": "+results.Number(v)
 			x := f.left + band*(float64(i)+0.15) + float64(k)*width
-			c.picture.rect(x, level(max(v, 0)), width, level(min(v, 0))-level(max(v, 0)), Colour(k))
+			c.picture.rect(x, level(max(v, base)), width, level(min(v, base))-level(max(v, base)), Colour(k))
 			if spread := s.spread(i); spread > 0 {
 				tips[i] += " ± " + results.Number(spread)
-				from, to, x := max(v-spread, y.low), v+spread, x+width/2
+				from, to, x := max(v-spread, floor), v+spread, x+width/2
 				whiskers = append(whiskers, opts.MarkLineNameCoordItem{Coordinate0: []any{i, from}, Coordinate1: []any{i, to}})
 				c.picture.line(ink, 1.5, point{x - 4, level(from)}, point{x + 4, level(from)}, point{x, level(from)},
 					point{x, level(to)}, point{x - 4, level(to)}, point{x + 4, level(to)})

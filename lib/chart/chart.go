@@ -34,7 +34,7 @@ type spec struct {
 	Option map[string]any `json:"option"`
 	// Tips are by series and then by item. A graph's edges count as its second series.
 	Tips [][]string `json:"tips"`
-	// A graph also has the label and the name of each variable, and the ends of each stretch of edge.
+	// A graph has the label and the name of each variable, and the ends of each stretch of edge. A matrix has labels too.
 	Labels    []string    `json:"labels,omitempty"`
 	Variables []string    `json:"variables,omitempty"`
 	Edges     [][2]string `json:"edges,omitempty"`

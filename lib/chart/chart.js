@@ -27,14 +27,14 @@ async function (box, spec) {
       }
       return tip;
     } };
+    if (spec.labels) series.label.formatter = p => spec.labels[p.dataIndex] ?? "";
     if (series.type === "graph") {
-      series.label.formatter = p => spec.labels[p.dataIndex] ?? "";
       // Only the last stretch of a bent edge has a head.
       for (const link of series.links) if (!series.data[link.target].symbolSize) link.symbol = ["none", "none"];
     }
     for (const s of option.series) if (s.markLine) Object.assign(s.markLine, { silent: true, precision: 12, symbolSize: [8, 1.5] });
 
-    if (series.type === "heatmap") option.xAxis[1].z = 5; // its lines part the blocks
+    if (series.type === "heatmap" && option.xAxis[1]) option.xAxis[1].z = 5; // its lines part the blocks
     return option;
   };
 

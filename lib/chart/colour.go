@@ -19,6 +19,8 @@ var (
 	sequential = ramp{0xfdf3c8, 0xb5dfb0, 0x55b8bd, 0x2779b0, 0x2b3990}
 	// diverging has 0 in the middle, which stays visible on white and on black.
 	diverging = ramp{0xc24e00, 0xeba05f, 0xb9c0c8, 0x58a5d8, 0x0b5cad}
+	// signed is pale throughout, so that dark text can stand on it.
+	signed = ramp{0xeb9549, 0xf1f3f5, 0x62aee0}
 )
 
 // at returns the colour at t, from 0 to 1.

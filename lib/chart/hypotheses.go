@@ -82,6 +82,6 @@ func Evidence(e *results.Evidence) Panels {
 	if anyValue(errors, finite) {
 		p.Charts = append(p.Charts, Bars(Axes{"How right the counterfactuals are", "intervention", "counterfactual error"}, categories, errors...))
 	}
-	p.Charts = append(p.Charts, Bars(Axes{"How far noise moves them", "intervention", "Fréchet distance"}, categories, distances...))
+	p.Charts = append(p.Charts, Bars(Axes{"How far noise moves them", "intervention", e.Measure()}, categories, distances...))
 	return p
 }

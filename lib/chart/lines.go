@@ -48,8 +48,8 @@ func lines(axes Axes, xs []float64, series []Series, log bool) *Chart {
 	if log {
 		y = logScale(low, high)
 	}
-	c, f, legend := plot(axes.Title, fullWidth, series)
-	level, ticks := c.xName(f, axes.X), x.ticks()
+	c, f, legend := plot(axes.Title, fullWidth, 0, series)
+	level, ticks := c.xName(f, axes.X, 0), x.ticks()
 	level.Type, level.Min, level.Max, level.MinInterval, level.MaxInterval = "value", ticks[0], ticks[len(ticks)-1], x.step, x.step
 	level.SplitLine, level.AxisLine = &opts.SplitLine{Show: opts.Bool(false)}, &opts.AxisLine{OnZero: opts.Bool(false)}
 	for _, tick := range ticks {

@@ -46,11 +46,11 @@ func Grid(s *results.Study, model string) *Chart {
 	f := frame{left: widest + 10, top: titleHeight + 22, height: 22 * float64(len(labels))}
 	_, heading := shorten(interventions, 140)
 	f.width = max(fullWidth-f.left-2, float64(len(interventions))*(heading+6))
-	c := newChart("Fréchet distance in every cell: "+s.Label(model), f.right()+2, f.bottom()+84)
+	c := newChart(s.Measure()+" in every cell: "+s.Label(model), f.right()+2, f.bottom()+84)
 	c.Caption = "Darker is less robust; the colour scale is logarithmic. Setting: " + s.Describe() + "."
 
 	heat := charts.NewHeatMap()
-	below := c.categories(c.xName(f, "severity"), f, f.bottom()+14, severities)
+	below := c.categories(c.xName(f, "severity", 0), f, f.bottom()+14, severities)
 	heat.SetGlobalOptions(f.grid(), charts.WithXAxisOpts(below), charts.WithYAxisOpts(c.rowLabels(f, labels)),
 		charts.WithVisualMapOpts(c.colourBar(f, colours)))
 	above := c.categories(opts.XAxis{Position: "top"}, f, f.top-12, interventions)
@@ -67,7 +67,7 @@ func Grid(s *results.Study, model string) *Chart {
 			if !finite(distance) {
 				continue
 			}
-			share := max(0, colours.share(distance))
+			share := max(0, colours.share(max(distance, 1e-300)))
 			c.picture.rect(f.left+float64(x)*width+0.5, f.top+float64(y)*22+0.5, width-1, 21, sequential.at(share))
 			data = append(data, opts.HeatMapData{Value: []any{x, y, math.Round(1000*share) / 1000}})
 			tips = append(tips, fmt.Sprintf("%s\n%s, severity %d\ndistance %s", results.Do(intervention), corruption, severity, results.Number(distance)))
@@ -140,8 +140,8 @@ func Robustness(s *results.Study, corruptions ...string) *Chart {
 			series = append(series, one)
 		}
 	}
-	c := Bars(Axes{"Robustness to " + over, "intervention", "Fréchet distance"}, categories, series...)
-	c.Caption = "Lower is more robust. Whiskers are ± one standard deviation over severities, cut off at 0. Setting: " + s.Describe() + "."
+	c := Bars(Axes{"Robustness to " + over, "intervention", s.Measure()}, categories, series...)
+	c.Caption = spreadCaption + s.Describe() + "."
 	return c
 }
 

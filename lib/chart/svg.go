@@ -55,9 +55,9 @@ func (s *svg) haloed(x, y float64, text string) {
 	s.add(`</g>`)
 }
 
-func (s *svg) upright(x, y float64, text string) {
-	s.add(`<g transform="rotate(-90 %.1f %.1f)">`, x, y)
-	s.text(x, y, "middle", text)
+func (s *svg) turned(x, y float64, degrees int, anchor, text string) {
+	s.add(`<g transform="rotate(%d %.1f %.1f)">`, -degrees, x, y)
+	s.text(x, y, anchor, text)
 	s.add(`</g>`)
 }
 

@@ -141,6 +141,15 @@ func (g *Graph) Equal(other *Graph) bool {
 	return slices.Equal(slices.Sorted(slices.Values(g.names)), slices.Sorted(slices.Values(other.names))) && slices.Equal(sorted(g), sorted(other))
 }
 
+// SameStructure is [Graph.Equal] but for the weights.
+func (g *Graph) SameStructure(other *Graph) bool {
+	unit := func(g *Graph) *Graph {
+		g, _ = g.Reweighted(func(Edge) float64 { return 1 }) // only a weight can be refused
+		return g
+	}
+	return unit(g).Equal(unit(other))
+}
+
 // Over returns g with exactly the given variables, in their order: those that g
 // does not mention have no edges, and one that is not among them is an error.
 func (g *Graph) Over(variables []string) (*Graph, error) {

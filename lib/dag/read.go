@@ -9,9 +9,7 @@ import (
 	"regexp"
 	"strings"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"cfrlab/internal/sheet"
 )
 
 // Format is a way to write a graph.
@@ -58,17 +56,14 @@ func Read(path string, options ...Option) (*Graph, error) {
 	return g, nil
 }
 
-var newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
 func parse(text, extension string, options []Option) (*Graph, error) {
 	if len(text) > MaxFileSize {
 		return nil, errors.New("it is larger than the limit of 64 MiB for a graph")
 	}
-	text, _, err := transform.String(unicode.BOMOverride(encoding.UTF8Validator), text)
-	if err != nil || strings.ContainsRune(text, 0) {
-		return nil, errors.New("it is not UTF-8 text: save it as that (in a spreadsheet, as CSV UTF-8)")
+	text, err := sheet.Decode(text)
+	if err != nil {
+		return nil, err
 	}
-	text = newlines.Replace(text)
 	b := new(builder)
 	for _, option := range options {
 		option(b)

@@ -45,6 +45,23 @@ type Info struct {
 	Graph     *dag.Graph // over Variables, in their order
 	// Free is how many latents it takes to hold what the images show beyond their labels, such as a face's identity.
 	Free int
+	// Benchmark is "pendulum", "celeba-smile" or "celeba-beard" if the images and Graph are those that the
+	// papers make claims about, and "celeba" for CelebA under another graph.
+	Benchmark string
+	// Validates says that the items mark their own validation split.
+	Validates bool
+	// Frame, if set, crops an image file as the set's own are cropped.
+	Frame func(*picture.Image) *picture.Image
+	// Notes say what was assumed or left out in reading the set. Results record them.
+	Notes []string
+}
+
+// DefaultC is what a study sets each variable to: 0, or as in paper 1, 0.8 if a variable is yes or no, for which 0 is neither.
+func (info Info) DefaultC() float64 {
+	if slices.ContainsFunc(info.Variables, func(v Variable) bool { return v.Binary }) {
+		return 0.8
+	}
+	return 0
 }
 
 // Names lists the variables.
@@ -58,10 +75,11 @@ func (info Info) Names() []string {
 
 // Variable is one labelled cause or effect.
 type Variable struct {
-	Name          string
-	Centre, Scale float64
+	Name   string  `json:"name"`
+	Centre float64 `json:"centre"`
+	Scale  float64 `json:"scale"`
 	// Binary says that the label is yes or no, which normalise to 1 and -1.
-	Binary bool
+	Binary bool `json:"binary,omitempty"`
 }
 
 // Normalise converts a raw label to the units of an intervention's c.
@@ -75,12 +93,14 @@ type Item struct {
 	Name   string    // its file name, from which its random draws follow
 	Test   bool      // held out from training
 	Labels []float64 // in raw units, one per variable
+	// Validation counts only in a set that [Info] says Validates.
+	Validation bool
 }
 
 // Split is a part of a set.
 type Split string
 
-// Validation is a tenth of the images that are not Test, and Train is the rest.
+// Unless a set marks its own, Validation is a tenth of the images that are not Test. Train is the rest.
 const (
 	Train      Split = "train"
 	Validation Split = "validation"
@@ -92,7 +112,7 @@ const (
 // contains every smaller one.
 func Select(set Set, split Split, n int) []int {
 	var chosen []int
-	rank := make([]uint64, set.Len())
+	rank, marked := make([]uint64, set.Len()), set.Info().Validates
 	for i := range rank {
 		item := set.Item(i)
 		source := seed.Source(0, "select", item.Name)
@@ -100,7 +120,7 @@ func Select(set Set, split Split, n int) []int {
 		its := Train
 		if item.Test {
 			its = Test
-		} else if source.Uint64()%10 == 0 {
+		} else if marked && item.Validation || !marked && source.Uint64()%10 == 0 {
 			its = Validation
 		}
 		if its == split {

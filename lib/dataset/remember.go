@@ -1,33 +1,48 @@
 package dataset
 
 import (
+	"os"
+	"sync"
 	"sync/atomic"
 
+	"cfrlab/internal/store"
 	"cfrlab/lib/picture"
 )
 
-// memoryBudget bounds what [Remember] keeps, so that no set has to fit in memory.
-const memoryBudget = 256 << 20
+// diskBudget bounds what [Remember] keeps.
+const diskBudget = 2 << 30
 
-// Remember returns set for work that passes over it many times: the first
-// 256 MiB of images are read once. Callers share them, and must not change them.
+// Remember returns set for work that passes over it many times: up to 2 GiB of images are decoded
+// once. They wait in a nameless file beside the store, so memory does not grow with the set.
 func Remember(set Set) Set {
-	return &remembered{Set: set, images: make([]atomic.Pointer[picture.Image], set.Len())}
+	info := set.Info()
+	return &remembered{Set: set, w: info.W, h: info.H, ends: make([]atomic.Int64, set.Len()), file: sync.OnceValues(store.Scratch)}
 }
 
 type remembered struct {
 	Set
-	images []atomic.Pointer[picture.Image]
-	bytes  atomic.Int64
+	w, h int
+	file func() (*os.File, error)
+	ends []atomic.Int64 // where each image ends in the file, or 0
+	used atomic.Int64
 }
 
 func (r *remembered) Image(i int) (*picture.Image, error) {
-	if image := r.images[i].Load(); image != nil {
-		return image, nil
+	file, unavailable := r.file()
+	size := int64(3 * r.w * r.h)
+	if end := r.ends[i].Load(); end > 0 {
+		image := picture.New(r.w, r.h)
+		_, err := file.ReadAt(image.Pix, end-size)
+		return image, err
 	}
 	image, err := r.Set.Image(i)
-	if err == nil && r.bytes.Add(int64(len(image.Pix))) <= memoryBudget {
-		r.images[i].Store(image)
+	if err != nil || unavailable != nil || image.W != r.w || image.H != r.h || image.Alpha != nil {
+		return image, err
 	}
-	return image, err
+	if end := r.used.Add(size); end <= diskBudget {
+		if _, full := file.WriteAt(image.Pix, end-size); full == nil {
+			r.ends[i].Store(end)
+		}
+	}
+	return image, nil
 }

@@ -10,10 +10,8 @@ package frechet
 import (
 	"errors"
 	"fmt"
-	"math"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -34,48 +32,11 @@ func TooFew(n int) error {
 
 // Fit summarises features, a row per image.
 func Fit(features [][]float64) (*Gaussian, error) {
-	n := len(features)
-	if err := TooFew(n); err != nil {
+	var s Stream
+	if err := s.Add(features); err != nil {
 		return nil, err
 	}
-	d := len(features[0])
-	if d == 0 {
-		return nil, errors.New("the features have no dimensions")
-	}
-	g := &Gaussian{mean: make([]float64, d), root: mat.NewDense(n, d, nil)}
-	for i, row := range features {
-		if len(row) != d {
-			return nil, fmt.Errorf("row %d has %d features, and the first has %d", i+1, len(row), d)
-		}
-		if size := floats.Norm(row, 1); !(size < 1e100) {
-			return nil, fmt.Errorf("row %d of the features holds a value that is infinite, huge or not a number", i+1)
-		}
-		floats.Add(g.mean, row)
-	}
-	floats.Scale(1/float64(n), g.mean)
-	for i, row := range features {
-		centred := floats.SubTo(g.root.RawRowView(i), row, g.mean)
-		floats.Scale(1/math.Sqrt(float64(n-1)), centred)
-		g.trace += floats.Dot(centred, centred)
-	}
-	if n > d {
-		g.root = triangle(g.root)
-	}
-	return g, nil
-}
-
-// triangle returns R of a = Q·R, which has the same aᵀ·a. It spoils a.
-func triangle(a *mat.Dense) *mat.Dense {
-	_, d := a.Dims()
-	tau, work := make([]float64, d), []float64{0}
-	lapack64.Geqrf(a.RawMatrix(), tau, work, -1)
-	work = make([]float64, int(work[0]))
-	lapack64.Geqrf(a.RawMatrix(), tau, work, len(work))
-	r := mat.NewDense(d, d, nil)
-	for i := range d {
-		copy(r.RawRowView(i)[i:], a.RawRowView(i)[i:])
-	}
-	return r
+	return s.Gaussian()
 }
 
 // Distance is the Fréchet distance from g to other. It is never negative.

@@ -45,7 +45,7 @@ type Config struct {
 	// Layer and Edges shape a causal model's layer. Twins have none, and ignore them.
 	Layer, Edges string
 	// Free is the number of latents for what the labels do not cover. By default
-	// it is the data set's, and 2 more in the paper's GANs.
+	// it is the data set's, or in the paper profile the authors'.
 	Free *int
 	// Steps and Batch are by default the profile's.
 	Steps, Batch int
@@ -101,8 +101,8 @@ func (c Config) Resolve() (_ Config, err error) {
 		c.Layer, c.Edges = Own, Unit
 	}
 	if c.Free == nil {
-		if c.Free = new(info.Free); c.Profile == Paper && c.kind().family == gans {
-			*c.Free += 2
+		if c.Free = new(info.Free); c.Profile == Paper {
+			*c.Free = paperFree(c.kind(), info)
 		}
 	}
 	if *c.Free < 0 || *c.Free > 200 || c.Steps < 0 || c.Batch < 0 || c.Batch > 4096 {

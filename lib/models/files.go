@@ -18,7 +18,7 @@ func (m *Model) CounterfactualFiles(ctx context.Context, files []picture.File, o
 	info := m.Config.Data.Info()
 	task := progress.Start(ctx, "drawing counterfactuals", 0, len(files))
 	for chunk := range slices.Chunk(files, neural.BatchSize) {
-		images, err := picture.ReadFitted(ctx, chunk, info.W, info.H)
+		images, err := picture.ReadFitted(ctx, chunk, info.Frame, info.W, info.H)
 		if err != nil {
 			return err
 		}

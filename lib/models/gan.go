@@ -1,6 +1,8 @@
 package models
 
 import (
+	"slices"
+
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/model"
 
@@ -37,23 +39,23 @@ func (g gan) Decode(s *model.Scope, z *graph.Node) *graph.Node {
 }
 
 // scores returns the critic's view of a batch's own pairs and of as many generated ones.
-func (g gan) scores(s *model.Scope, batch neural.Batch) (p posterior, z, encoded, generated *graph.Node) {
+func (g gan) scores(s *model.Scope, batch neural.Batch) (p posterior, z, encoded, generated *graph.Node, terms []neural.Term) {
 	p = g.encoder(s.At("encoder"), batch.Images)
-	z = p.sample(batch, g.variance)
+	z, terms = g.bottleneck(p, batch, g.variance, g.weights)
 	prior := g.Intervene(s, batch.Normal(g.width()), causal.Do{})
 	images := g.generate(s.At("decoder"), prior, &batch)
 	both := g.critic(s.At("critic"), graph.Concatenate([]*graph.Node{batch.Images, images}, 0), graph.Concatenate([]*graph.Node{z, prior}, 0))
 	halves := graph.Split(both, 0, 2)
-	return p, z, halves[0], halves[1]
+	return p, z, halves[0], halves[1], terms
 }
 
 func (g gan) criticLoss(s *model.Scope, batch neural.Batch) []neural.Term {
-	_, _, encoded, generated := g.scores(s, batch)
+	_, _, encoded, generated, _ := g.scores(s, batch)
 	return []neural.Term{term("critic", 1, graph.ReduceAllMean(graph.Add(softplus(generated), softplus(graph.Neg(encoded)))))}
 }
 
 func (g gan) Loss(s *model.Scope, batch neural.Batch) []neural.Term {
-	p, z, encoded, generated := g.scores(s, batch)
+	p, z, encoded, generated, free := g.scores(s, batch)
 	// The critic estimates a log density ratio, which weighs each generated pair.
 	ratio := graph.StopGradient(graph.ClipScalar(graph.Exp(generated), 0.5, 2))
 	terms := []neural.Term{
@@ -63,7 +65,7 @@ func (g gan) Loss(s *model.Scope, batch neural.Batch) []neural.Term {
 	if g.cycle != nil {
 		terms = append(terms, g.cycle.miss(s.At("decoder"), z, batch.Images)...)
 	}
-	return append(terms, g.supervision(s, nil, p.mean, batch.Labels, g.weights)...)
+	return slices.Concat(terms, g.supervision(s, nil, p.mean, batch.Labels, g.weights), free)
 }
 
 // phases alternates the critic with the rest, under the given optimisers: prior's is the causal layer's.

@@ -52,6 +52,22 @@ func (p posterior) sample(batch neural.Batch, scale float64) *graph.Node {
 	return graph.Add(p.mean, graph.Mul(deviation, batch.Normal(p.mean.Shape().Dim(1))))
 }
 
+func (p posterior) columns(first, n int) posterior {
+	return posterior{neural.Columns(p.mean, first, n), neural.Columns(p.logVariance, first, n)}
+}
+
+// bottleneck samples the free latents with all of their variance, and charges for what they carry. They then
+// hold only what the labelled ones do not give for nothing; else they would keep drawing a variable that do has moved.
+func (l latent) bottleneck(p posterior, batch neural.Batch, scale float64, w weights) (*graph.Node, []neural.Term) {
+	if l.free == 0 || w.free == 0 {
+		return p.sample(batch, scale), nil
+	}
+	free := p.columns(l.labelled(), l.free)
+	cost := free.kl(w.free * float64(l.free))
+	cost.Name = "free"
+	return graph.Concatenate([]*graph.Node{p.columns(0, l.labelled()).sample(batch, scale), free.sample(batch, 1)}, 1), []neural.Term{cost}
+}
+
 // kl is the divergence from the standard normal, averaged over the latent's numbers.
 func (p posterior) kl(weight float64) neural.Term {
 	return term("KL", weight/2, graph.ReduceAllMean(graph.Sub(graph.Add(graph.Square(p.mean), graph.Expm1(p.logVariance)), p.logVariance)))

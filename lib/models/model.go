@@ -65,7 +65,7 @@ func Train(ctx context.Context, c Config) (*Model, error) {
 	schedule.Steps, schedule.Batch = cmp.Or(c.Steps, schedule.Steps), cmp.Or(c.Batch, schedule.Batch)
 	m.Trained, err = neural.Train(ctx, neural.Job{
 		Title: fmt.Sprintf("%s (%s, seed %d)", c.Model, c.Data.Info().Name, c.Seed), Kind: "model", Version: version,
-		Set: c.Data, Seed: c.Seed, Backend: c.Backend, Schedule: schedule, Draws: m.recipe.draws, Phases: m.recipe.phases,
+		Set: c.Data, Seed: c.Seed, Backend: c.Backend, Schedule: schedule, Draws: m.recipe.draws, Phases: m.recipe.phases, Heavy: m.heavy(),
 	})
 	if err != nil {
 		return nil, err
@@ -87,7 +87,11 @@ func (m *Model) version() (any, error) {
 			edges[k].Weight = 1
 		}
 	}
-	return []any{c.Model, c.kind().version, c.Profile, c.Layer, c.Edges, *c.Free, edges}, nil
+	version := []any{c.Model, c.kind().version, c.Profile, c.Layer, c.Edges, *c.Free, edges}
+	if *c.Free > 0 && (c.Profile == Quick || c.kind().family == vaes) {
+		version = append(version, "bottleneck 1")
+	}
+	return version, nil
 }
 
 func (m *Model) compile() {

@@ -2,6 +2,7 @@ package models
 
 import (
 	"math"
+	"strings"
 
 	"cfrlab/lib/causal"
 	"cfrlab/lib/dataset"
@@ -10,6 +11,21 @@ import (
 
 // dearSide is the size that DEAR's networks work at.
 const dearSide = 64
+
+func faces(info dataset.Info) bool { return strings.HasPrefix(info.Benchmark, "celeba") }
+
+// paperFree is the authors' number of free latents. On CelebA only DEAR has any, up to 100 latents in all.
+func paperFree(k kind, info dataset.Info) int {
+	switch {
+	case faces(info) && k.family == gans:
+		return 100 - len(info.Variables)
+	case faces(info):
+		return 0
+	case k.family == gans:
+		return info.Free + 2
+	}
+	return info.Free
+}
 
 // paper is the authors' networks, losses and schedules. images is the size of the training split.
 func paper(k kind, l latent, info dataset.Info, images int) (r recipe) {
@@ -25,14 +41,22 @@ func paper(k kind, l latent, info dataset.Info, images int) (r recipe) {
 	switch k.family {
 	case vaes:
 		// The authors sum the KL over the latent, and halve their squared distances.
-		l.layer.Block = 4
-		w := weights{kl: 0.1 * float64(l.width()), align: 0.5}
+		if l.layer.Block = 4; faces(info) {
+			l.layer.Block = faceBlock(l)
+		}
+		w := weights{kl: 0.1 * float64(l.width()), align: 0.5, free: 0.1}
 		if l.masked {
 			mechanism(causal.Mask(32))
 			w.kl, w.mechanisms = 3*w.kl, 1/float64(l.labelled())
 		}
 		mechanism(causal.Network(32))
-		r = recipe{network: vae{encoding{l, denseEncoder(l.width()), w}, denseDecoder{l, info.W, info.H}}, schedule: epochs(100, 64, 1e-3), draws: l.width()}
+		network := vae{encoding{l, denseEncoder(l.width()), w}, meanDecoder{l, densePart(info.W, info.H)}}
+		if r = (recipe{schedule: epochs(100, 64, 1e-3), draws: l.width()}); faces(info) {
+			if network.encoder, network.decoder = faceEncoder(l), (meanDecoder{l, facePart(info.W, info.H)}); info.W != faceSide {
+				r.side = faceSide
+			}
+		}
+		r.network = network
 	case gans:
 		l.layer.Block = 1
 		g := gan{
@@ -40,10 +64,15 @@ func paper(k kind, l latent, info dataset.Info, images int) (r recipe) {
 			weights: weights{align: 5 / float64(l.labelled())}, variance: 1, adversary: 1,
 		}
 		r = recipe{network: g, schedule: epochs(1000, 128, 5e-5), draws: 2 * (2*l.width() + generatorDraws), side: dearSide}
+		if faces(info) {
+			r.schedule = epochs(200, 128, 5e-5)
+		}
 		r.phases = g.phases(neural.Optimiser{Rate: 2, Beta2: 0.999}, neural.Optimiser{Rate: 1, Beta2: 0.999}, neural.Optimiser{Rate: 20, Beta1: 0.9, Beta2: 0.999})
 		return r
 	case diffusions:
-		l.layer.Block = 16
+		if l.layer.Block = 16; faces(info) {
+			l.layer.Block = 128
+		}
 		mechanism(causal.Network(l.labelled()))
 		d := diffusion{
 			encoding: encoding{l, convEncoder(l.width()), weights{kl: float64(l.width()), align: 0.5}},

@@ -30,27 +30,36 @@ func denseEncoder(width int) encoder {
 	}
 }
 
-// denseDecoder has a network for each variable, and takes the mean of their logits.
-type denseDecoder struct {
-	latent latent
-	w, h   int
+// part draws the logits of an image from one variable's block.
+type part func(s *model.Scope, block *graph.Node) *graph.Node
+
+func densePart(w, h int) part {
+	return func(s *model.Scope, block *graph.Node) *graph.Node {
+		return graph.Reshape(perceptron(s, block, 300, 300, 1024, 3*w*h), -1, h, w, 3)
+	}
 }
 
-func (d denseDecoder) logits(s *model.Scope, z *graph.Node) *graph.Node {
+// meanDecoder has a network for each variable, and takes the mean of their logits.
+type meanDecoder struct {
+	latent latent
+	part   part
+}
+
+func (d meanDecoder) logits(s *model.Scope, z *graph.Node) *graph.Node {
 	var all []*graph.Node
-	for i, part := range d.latent.layer.Blocks(z) {
-		all = append(all, perceptron(s.At("part%d", i), part, 300, 300, 1024, 3*d.w*d.h))
+	for i, block := range d.latent.layer.Blocks(z) {
+		all = append(all, d.part(s.At("part%d", i), block))
 	}
-	return graph.Reshape(graph.ReduceMean(graph.Stack(all, 0), 0), -1, d.h, d.w, 3)
+	return graph.ReduceMean(graph.Stack(all, 0), 0)
 }
 
 // draw applies the sigmoid, which the authors' code forgets.
-func (d denseDecoder) draw(s *model.Scope, z *graph.Node) *graph.Node {
+func (d meanDecoder) draw(s *model.Scope, z *graph.Node) *graph.Node {
 	return graph.Sigmoid(d.logits(s, z))
 }
 
 // miss sums the cross-entropy across an image's width only. The authors' weights assume that scale.
-func (d denseDecoder) miss(s *model.Scope, z, images *graph.Node) []neural.Term {
+func (d meanDecoder) miss(s *model.Scope, z, images *graph.Node) []neural.Term {
 	logits := d.logits(s, z)
-	return []neural.Term{term("pixels", float64(d.w), graph.ReduceAllMean(graph.Sub(softplus(logits), graph.Mul(logits, images))))}
+	return []neural.Term{term("pixels", float64(images.Shape().Dim(2)), graph.ReduceAllMean(graph.Sub(softplus(logits), graph.Mul(logits, images))))}
 }

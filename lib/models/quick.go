@@ -11,13 +11,14 @@ import (
 )
 
 // The quick profile: one latent number a variable, and the small patch networks.
-// Its weights were chosen on Pendulum's validation split; that of the mechanisms, on a scene's known slopes.
+// Its weights were chosen on Pendulum's validation split; that of the mechanisms, on a scene's known
+// slopes; and that of the free latents, on Morpho-MNIST's validation split.
 
 const pixelWeight, footprintWeight = 100, 0.01
 
 var (
 	// The mechanisms outweigh the rest, which would flatten them to pass on less of the sampling noise.
-	quickWeights  = weights{kl: 0.01, align: 10, mechanisms: 20}
+	quickWeights  = weights{kl: 0.01, align: 10, mechanisms: 20, free: 0.015}
 	quickSchedule = neural.Schedule{Steps: 4000, Batch: 32, Rate: 0.004}
 )
 
@@ -63,13 +64,22 @@ type painter struct {
 	latent  latent
 }
 
+// paint shows the network of the free latents the variables too, since how a face smiles depends on the face.
+func (p painter) paint(s *model.Scope, z *graph.Node) (levels, footprint *graph.Node) {
+	blocks := p.latent.layer.Blocks(z)
+	if p.latent.free == 0 {
+		return p.patches.Paint(s, blocks)
+	}
+	return p.patches.Paint(s, blocks[:len(blocks)-1], z)
+}
+
 func (p painter) draw(s *model.Scope, z *graph.Node) *graph.Node {
-	levels, _ := p.patches.Paint(s, p.latent.layer.Blocks(z))
+	levels, _ := p.paint(s, z)
 	return p.patches.Join(graph.ClipScalar(levels, 0, 1))
 }
 
 func (p painter) miss(s *model.Scope, z, images *graph.Node) []neural.Term {
-	levels, footprint := p.patches.Paint(s, p.latent.layer.Blocks(z))
+	levels, footprint := p.paint(s, z)
 	return pixelTerms(levels, p.patches.Cut(images), footprint)
 }
 
@@ -85,7 +95,7 @@ type retoucher struct{ painter }
 const detail = 0.05
 
 func (r retoucher) squares(s *model.Scope, noisy, t, z *graph.Node) (levels, footprint *graph.Node) {
-	levels, footprint = r.patches.Paint(s, r.latent.layer.Blocks(z))
+	levels, footprint = r.paint(s, z)
 	// Scaled so, the input has a variance near 1, and passing it on is the best linear estimate.
 	sigma := sigmaAt(t)
 	inverse := graph.Rsqrt(graph.AddScalar(graph.Square(sigma), detail*detail))

@@ -1,6 +1,8 @@
 package models
 
 import (
+	"slices"
+
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/model"
 
@@ -19,7 +21,7 @@ type (
 )
 
 // weights are those of the loss terms on the latent.
-type weights struct{ kl, align, mechanisms float64 }
+type weights struct{ kl, align, mechanisms, free float64 }
 
 // encoding is the first half of the VAEs and the diffusion models: an encoder of η, and the causal layer.
 type encoding struct {
@@ -35,12 +37,13 @@ func (e encoding) Encode(s *model.Scope, images *graph.Node) *graph.Node {
 // infer samples z for a batch, and returns the losses on it.
 func (e encoding) infer(s *model.Scope, batch neural.Batch) (z *graph.Node, terms []neural.Term) {
 	p := e.encoder(s.At("encoder"), batch.Images)
-	if e.masked { // CausalVAE throws its variance away
-		p.logVariance = graph.ZerosLike(p.mean)
+	if e.masked { // CausalVAE throws away the variance of its variables
+		kept := append(make([]float64, e.labelled()), slices.Repeat([]float64{1}, e.free)...)
+		p.logVariance = graph.Mul(p.logVariance, graph.ConstAs(p.mean, [][]float64{kept}))
 	}
-	noise := p.sample(batch, varianceScale)
+	noise, terms := e.bottleneck(p, batch, varianceScale, e.weights)
 	z = e.Intervene(s, noise, causal.Do{})
-	return z, append(e.supervision(s, noise, z, batch.Labels, e.weights), p.kl(e.weights.kl))
+	return z, slices.Concat(e.supervision(s, noise, z, batch.Labels, e.weights), []neural.Term{p.kl(e.weights.kl)}, terms)
 }
 
 // vae is SCM-VAE, CausalVAE or their twin.

@@ -3,10 +3,10 @@ package neural
 import (
 	"math"
 
+	"github.com/gomlx/compute"
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/layers/activation"
 	"github.com/gomlx/gomlx/ml/model"
-	"gonum.org/v1/gonum/floats"
 )
 
 // Style makes the linear layers of the papers' networks. Images are [batch, H, W, channels].
@@ -64,6 +64,34 @@ func (st Style) Conv(s *model.Scope, x *graph.Node, channels, radius, stride int
 	return st.bias(s, graph.Convolve(x, kernel).Strides(stride).PaddingPerDim([][2]int{{radius, radius}, {radius, radius}}).Done())
 }
 
+// Halve is a 4×4 convolution of stride 2, padded by 1, on an image of even sides. As a product
+// over the image's 2×2 squares it has the right gradient, which GoMLX's even kernels lack.
+func (st Style) Halve(s *model.Scope, x *graph.Node, channels int) *graph.Node {
+	d := x.Shape().Dimensions
+	h, w := d[1]/2, d[2]/2
+	padded := graph.Pad(x, graph.ScalarZero(x.Graph(), x.DType()), compute.PadAxis{}, compute.PadAxis{Start: 1, End: 1}, compute.PadAxis{Start: 1, End: 1}, compute.PadAxis{})
+	squares := graph.Reshape(graph.Transpose(graph.Reshape(padded, -1, 2, w+1, 2*d[3]), 1, 2), d[0], h+1, w+1, 4*d[3])
+	var window []*graph.Node
+	for k := range 4 {
+		window = append(window, graph.Slice(squares, graph.AxisRange(), graph.AxisRange(k/2, k/2+h), graph.AxisRange(k%2, k%2+w)))
+	}
+	return st.Dense(s, graph.Concatenate(window, 3), channels)
+}
+
+// Double is the transpose of [Style.Halve]: each pixel adds a 4×4 patch to an image of twice the size.
+func (st Style) Double(s *model.Scope, x *graph.Node, channels int) *graph.Node {
+	d, unbiased := x.Shape().Dimensions, st
+	unbiased.NoBias, unbiased.Gain = true, st.Gain/2 // four patches meet in a pixel
+	var squares []*graph.Node
+	for k, corner := range graph.Split(unbiased.Dense(s, x, 16*channels), 3, 4) {
+		squares = append(squares, graph.Pad(corner, graph.ScalarZero(x.Graph(), x.DType()),
+			compute.PadAxis{}, compute.PadAxis{Start: k / 2, End: 1 - k/2}, compute.PadAxis{Start: k % 2, End: 1 - k%2}, compute.PadAxis{}))
+	}
+	sum := graph.Add(graph.Add(squares[0], squares[1]), graph.Add(squares[2], squares[3]))
+	padded := graph.Reshape(graph.Transpose(graph.Reshape(sum, -1, d[2]+1, 2, 2*channels), 1, 2), d[0], 2*d[1]+2, 2*d[2]+2, channels)
+	return st.bias(s, graph.Slice(padded, graph.AxisRange(), graph.AxisRange(1, 2*d[1]+1), graph.AxisRange(1, 2*d[2]+1)))
+}
+
 // state returns a variable that a layer updates itself.
 func state(s *model.Scope, name string, like *graph.Node, start float64, dims ...int) *model.Variable {
 	v := s.GetVariable(statePrefix + name)
@@ -99,28 +127,6 @@ func Upsample(x *graph.Node) *graph.Node {
 func Pool(x *graph.Node, reduce func(*graph.Node, ...int) *graph.Node) *graph.Node {
 	d := x.Shape().Dimensions
 	return graph.Reshape(reduce(graph.Reshape(x, d[0]*d[1]/2, 2, d[2]/2, 2, d[3]), 1, 3), d[0], d[1]/2, d[2]/2, d[3])
-}
-
-// Resize scales images with a triangle filter that widens when it shrinks them, as Pillow's does.
-func Resize(images *graph.Node, w, h int) *graph.Node {
-	for axis, to := range []int{h, w} {
-		from := images.Shape().Dim(1 + axis)
-		if from == to {
-			continue
-		}
-		ratio, shares := float64(from)/float64(to), make([][]float64, to)
-		for j := range shares {
-			for i := range from {
-				shares[j] = append(shares[j], max(0, 1-math.Abs(float64(i)+0.5-(float64(j)+0.5)*ratio)/max(ratio, 1)))
-			}
-			floats.Scale(1/floats.Sum(shares[j]), shares[j])
-		}
-		last := graph.Transpose(images, 1+axis, 3)
-		d := last.Shape().Dimensions
-		scaled := graph.MatMul(graph.Reshape(last, -1, from), graph.Transpose(graph.ConstAs(images, shares), 0, 1))
-		images = graph.Transpose(graph.Reshape(scaled, d[0], d[1], d[2], to), 1+axis, 3)
-	}
-	return images
 }
 
 // Attend is softmax(scale · queries · keysᵀ) · values, on [batch, positions, channels].

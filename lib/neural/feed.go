@@ -12,7 +12,6 @@ import (
 
 	"cfrlab/internal/seed"
 	"cfrlab/lib/dataset"
-	"cfrlab/lib/picture"
 )
 
 // feed makes training batches. A batch follows from its step's number alone,
@@ -61,11 +60,11 @@ func (f *feed) background(ctx context.Context) (float32, error) {
 }
 
 // batch returns the images, labels and normal draws of a step.
-func (f *feed) batch(step int) ([]*tensors.Tensor, error) {
+func (f *feed) batch(ctx context.Context, step int) ([]*tensors.Tensor, error) {
 	info, size := f.job.Set.Info(), f.job.Batch
-	images := make([]*picture.Image, size)
+	items := make([]int, size)
 	var labels []float32
-	for row := range images {
+	for row := range items {
 		position := step*size + row
 		if epoch := position / len(f.items); epoch != f.epoch {
 			f.epoch, f.order = epoch, seed.Rand(f.job.Seed, "epoch", epoch).Perm(len(f.items))
@@ -74,16 +73,14 @@ func (f *feed) batch(step int) ([]*tensors.Tensor, error) {
 		for _, label := range f.labels[k] {
 			labels = append(labels, float32(label))
 		}
-		if f.job.LabelsOnly {
-			continue
-		}
-		var err error
-		if images[row], err = f.job.Set.Image(f.items[k]); err != nil {
-			return nil, err
-		}
+		items[row] = f.items[k]
 	}
 	if f.job.LabelsOnly {
-		images, info.W, info.H = nil, 1, 1
+		items, info.W, info.H = nil, 1, 1
+	}
+	images, err := dataset.Images(ctx, f.job.Set, items)
+	if err != nil {
+		return nil, err
 	}
 	return []*tensors.Tensor{Pack(images, size, info.W, info.H), tensors.FromFlatDataAndDimensions(labels, size, len(info.Variables)), f.draws(step)}, nil
 }

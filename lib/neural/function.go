@@ -71,6 +71,7 @@ func (f *Function) compiled(ctx context.Context) (*model.Exec, error) {
 		if err != nil {
 			return nil, err
 		}
+		f.exec.DonateStore() // the Go backend then packs the weights once, not in every call
 	}
 	return f.exec, ctx.Err()
 }

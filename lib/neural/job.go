@@ -21,6 +21,10 @@ type Job struct {
 	Schedule
 	Draws      int  // the normal draws that the phases take for each image
 	LabelsOnly bool // the batches need no images
+	// Heavy says that a step takes seconds, so that a rehearsal times a smaller batch.
+	Heavy bool
+	// Start returns weights to fine-tune, and Version must cover them. It is called only if training begins.
+	Start func() (Weights, error)
 	// Phases make up a step. Each sees the weights that the one before has updated.
 	Phases []Phase
 }

@@ -70,16 +70,22 @@ func (p Patches) Read(s *model.Scope, images *graph.Node, channels int, widths .
 // what it adds to every square; one shared network turns a square's sum into
 // levels, laid out as by [Patches.Cut].
 //
+// Free latents are noisy and have much to draw, so their network is wider and takes no [Waves].
+//
 // footprint is a group lasso over how much each latent touches each square. As
 // a penalty it keeps a latent from drawing what merely correlates with it.
-func (p Patches) Paint(s *model.Scope, latents []*graph.Node) (levels, footprint *graph.Node) {
+func (p Patches) Paint(s *model.Scope, latents []*graph.Node, free ...*graph.Node) (levels, footprint *graph.Node) {
 	const frequencies, width, channels = 8, 64, 16
 	var hidden []*graph.Node
 	for i, latent := range latents {
 		hidden = append(hidden, Hidden(s.At("latent%d", i), Waves(latent, frequencies), 2*width, width))
 	}
+	for i, latent := range free {
+		hidden = append(hidden, Hidden(s.At("free%d", i), latent, 4*width, 2*width))
+	}
 	all := graph.Concatenate(hidden, 1)
-	place := Weight(s, "place", all, 0.01, len(latents)*width, p.Count()*channels)
+	groups := all.Shape().Dim(1) / width
+	place := Weight(s, "place", all, 0.01, groups*width, p.Count()*channels)
 	codes := affine(s, all, place, Weight(s, "still", all, 0, p.Count()*channels), activation.TypeNone)
 	squares := Dense(s.At("patch"), graph.Reshape(codes, -1, channels), width, activation.TypeRelu)
 
@@ -87,7 +93,7 @@ func (p Patches) Paint(s *model.Scope, latents []*graph.Node) (levels, footprint
 	bias := graph.Add(Weight(output, "bias", all, 0, p.Size()), Background(s, all))
 	levels = affine(s, squares, Weight(output, "weights", all, 0.1/math.Sqrt(width), width, p.Size()), bias, activation.TypeNone)
 
-	energy := graph.ReduceSum(graph.Reshape(graph.Square(place), len(latents), width, -1), 1)
+	energy := graph.ReduceSum(graph.Reshape(graph.Square(place), groups, width, -1), 1)
 	norms := graph.Sqrt(graph.AddScalar(graph.ReduceSum(graph.Reshape(energy, -1, channels), 1), 1e-8))
 	return levels, graph.DivScalar(graph.ReduceAllSum(norms), p.Count())
 }

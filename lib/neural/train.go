@@ -43,9 +43,12 @@ func Train(ctx context.Context, job Job) (*Trained, error) {
 	if job.Backend, err = job.Backend.Resolve(); err != nil {
 		return nil, err
 	}
-	key, err := store.NewKey(job.Kind, loopVersion, job.Version, job.Set.Info().Key, job.Seed, job.Backend, "float32", job.Schedule)
+	key, err := job.key()
 	if err != nil {
 		return nil, err
+	}
+	if Rehearsing(ctx) {
+		return job.rehearse(ctx, key)
 	}
 	checkpointKey, fresh := store.Key{Kind: "checkpoint", Hash: key.Hash}, false
 	trained, err := store.Get(ctx, key, func() (*Trained, error) {
@@ -54,13 +57,7 @@ func Train(ctx context.Context, job Job) (*Trained, error) {
 		if err != nil {
 			return nil, fmt.Errorf("training %s: %w", job.Title, err)
 		}
-		weights := Weights{}
-		for path, array := range last.State {
-			if !strings.Contains(path, "/"+optimizer.AdamDefaultScope+"/") && !strings.Contains(path, "/"+optimizer.Scope+"/") {
-				weights[path] = array
-			}
-		}
-		return &Trained{key.Hash, job.Backend, weights, last.Curve}, nil
+		return &Trained{key.Hash, job.Backend, last.weights(), last.Curve}, nil
 	})
 	if err != nil {
 		return nil, err
@@ -72,62 +69,109 @@ func Train(ctx context.Context, job Job) (*Trained, error) {
 	return trained, store.Remove(checkpointKey)
 }
 
+func (job Job) key() (store.Key, error) {
+	return store.NewKey(job.Kind, loopVersion, job.Version, job.Set.Info().Key, job.Seed, job.Backend, "float32", job.Schedule)
+}
+
+// trainer is a job under way.
+type trainer struct {
+	checkpoint
+	job       Job
+	feed      *feed
+	variables *model.Store
+	exec      *model.Exec
+}
+
+func (job Job) begin(ctx context.Context, at checkpoint) (t *trainer, err error) {
+	if job.Start != nil {
+		start, err := job.Start()
+		if err != nil {
+			return nil, err
+		}
+		if at.Step == 0 {
+			at.State = start
+		}
+	}
+	t = &trainer{checkpoint: at, job: job}
+	if t.feed, err = newFeed(job); err != nil {
+		return nil, err
+	}
+	background, err := t.feed.background(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t.variables = at.restore()
+	t.variables.SetParam("/"+seedParam, job.Seed)
+	t.variables.VariableWithValue(backgroundPath, background)
+	t.exec, err = job.compile(ctx, t.variables, &t.Curve.Terms)
+	return t, err
+}
+
+func (t *trainer) end() {
+	t.exec.Finalize()
+	t.variables.Finalize()
+}
+
+// advance takes one step, which is never cut short.
+func (t *trainer) advance(ctx context.Context) error {
+	inputs, err := t.feed.batch(context.WithoutCancel(ctx), t.Step)
+	if err != nil {
+		return err
+	}
+	inputs = append(inputs, tensors.FromScalar(float32(t.Step)), tensors.FromScalar(t.job.rate(t.Step)))
+	results, err := step(t.exec, inputs)
+	if err != nil {
+		return err
+	}
+	losses := tensors.MustCopyFlatData[float32](results[0])
+	Free(append(inputs, results...)...)
+	return t.record(losses, t.job.Steps)
+}
+
 func (job Job) run(ctx context.Context, key store.Key) (at checkpoint, err error) {
 	defer recoverAs(&err)
 	if at, _, err = store.Load[checkpoint](ctx, key); err != nil {
 		return at, err
 	}
-	feed, err := newFeed(job)
+	t, err := job.begin(ctx, at)
 	if err != nil {
 		return at, err
 	}
-	background, err := feed.background(ctx)
-	if err != nil {
-		return at, err
-	}
-	variables := at.restore()
-	variables.SetParam("/"+seedParam, job.Seed)
-	variables.VariableWithValue(backgroundPath, background)
-	exec, err := job.compile(ctx, variables, &at.Curve.Terms)
-	if err != nil {
-		return at, err
-	}
-	defer variables.Finalize()
-	defer exec.Finalize()
+	defer t.end()
 
 	title := fmt.Sprintf("training %s on the %s backend", job.Title, job.Backend)
-	if at.Step > 0 {
-		progress.Note(ctx, "%s: going on from step %d", title, at.Step)
+	if t.Step > 0 {
+		progress.Note(ctx, "%s: going on from step %d", title, t.Step)
 	}
-	task := progress.Start(ctx, title, at.Step, job.Steps)
-	for due := time.Now().Add(checkpointEvery); at.Step < job.Steps; {
+	task := progress.Start(ctx, title, t.Step, job.Steps)
+	for due := time.Now().Add(checkpointEvery); t.Step < job.Steps; {
 		if stop, now := ctx.Err(), time.Now(); stop != nil || now.After(due) {
-			at.capture(variables)
-			if err := store.Save(key, at); err != nil || stop != nil {
+			t.capture(t.variables)
+			if err := store.Save(key, t.checkpoint); err != nil || stop != nil {
 				return at, cmp.Or(err, stop)
 			}
 			// A large network takes long to save, and so saves less often.
-			due, at.State = time.Now().Add(max(checkpointEvery, 20*time.Since(now))), nil
+			due, t.State = time.Now().Add(max(checkpointEvery, 20*time.Since(now))), nil
 		}
-		inputs, err := feed.batch(at.Step)
-		if err != nil {
+		if err := t.advance(ctx); err != nil {
 			return at, err
 		}
-		inputs = append(inputs, tensors.FromScalar(float32(at.Step)), tensors.FromScalar(job.rate(at.Step)))
-		results, err := step(exec, inputs)
-		if err != nil {
-			return at, err
-		}
-		losses := tensors.MustCopyFlatData[float32](results[0])
-		Free(append(inputs, results...)...)
-		if err := at.record(losses, job.Steps); err != nil {
-			return at, err
-		}
-		task.SetCurve(at.Curve)
+		task.SetCurve(t.Curve)
 		task.Step()
 	}
-	at.capture(variables)
-	return at, nil
+	t.capture(t.variables)
+	return t.checkpoint, nil
+}
+
+// weights leaves out the optimiser's state.
+func (c *checkpoint) weights() Weights {
+	weights := Weights{}
+	for path, array := range c.State {
+		if !strings.Contains(path, "/"+optimizer.AdamDefaultScope+"/") && !strings.Contains(path, "/"+optimizer.Scope+"/") {
+			weights[path] = array
+		}
+	}
+	return weights
 }
 
 var stepping sync.Mutex

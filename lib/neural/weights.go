@@ -87,5 +87,8 @@ func (w Weights) store() *model.Store {
 	return store
 }
 
+// Put sets the weight at a path below the network's scope.
+func (w Weights) Put(path string, a Array) { w[model.JoinPath("/", scopeName, path)] = a }
+
 // In returns the weight at a path below the network's scope, which is empty if there is none.
 func (w Weights) In(path string) Array { return w[model.JoinPath("/", scopeName, path)] }

@@ -22,6 +22,15 @@ const MaxPixels = 64_000_000
 // Read decodes a PNG, JPEG, GIF, BMP, TIFF or WebP file, upright by its EXIF tag.
 func Read(path string) (*Image, error) { return read(path, true) }
 
+// Size checks a file's header alone, and returns the size that it states, before any EXIF turn.
+func Size(path string) (w, h int, err error) {
+	m, err := read(path, false)
+	if err != nil {
+		return 0, 0, err
+	}
+	return m.W, m.H, nil
+}
+
 // read checks the file's header, and goes on to the pixels if whole is set.
 func read(path string, whole bool) (*Image, error) {
 	file, err := os.Open(path)
@@ -41,7 +50,7 @@ func read(path string, whole bool) (*Image, error) {
 			path, header.Width, header.Height, MaxPixels/1_000_000)
 	}
 	if !whole {
-		return nil, nil
+		return &Image{W: header.Width, H: header.Height}, nil
 	}
 	if _, err := file.Seek(0, io.SeekStart); err != nil {
 		return nil, err

@@ -31,32 +31,42 @@ func List(root string) ([]File, error) {
 	return list(root, nil)
 }
 
+// Names is [List] without a look inside any file.
+func Names(root string) ([]File, error) { return walk(root, nil) }
+
 func list(root string, skip fs.FileInfo) ([]File, error) {
+	files, err := walk(root, skip)
+	for i := 0; i < len(files) && err == nil; i++ {
+		_, _, err = Size(files[i].Path)
+	}
+	return files, err
+}
+
+func walk(root string, skip fs.FileInfo) ([]File, error) {
 	info, err := os.Stat(root)
 	if err != nil {
 		return nil, err
 	}
 	if !info.IsDir() {
-		_, err := read(root, false)
-		return []File{{root, filepath.Base(root)}}, err
+		return []File{{root, filepath.Base(root)}}, nil
 	}
 	var files []File
-	var walk func(dir string, above []fs.FileInfo) error
-	walk = func(dir string, above []fs.FileInfo) error {
+	var descend func(dir string, above []fs.FileInfo) error
+	descend = func(dir string, above []fs.FileInfo) error {
 		entries, err := os.ReadDir(filepath.Join(root, dir))
 		if err != nil {
 			return err
 		}
 		for _, entry := range entries {
 			file := File{filepath.Join(root, dir, entry.Name()), path.Join(dir, entry.Name())}
-			if strings.HasPrefix(entry.Name(), ".") {
+			if strings.HasPrefix(entry.Name(), ".") || entry.Name() == "__MACOSX" {
 				continue
 			}
 			// Data sets are often linked in, so follow links, but not round a loop.
 			if !entry.Type().IsRegular() {
 				if info, err := os.Stat(file.Path); err == nil && info.IsDir() {
 					if !slices.ContainsFunc(above, func(a fs.FileInfo) bool { return os.SameFile(a, info) }) {
-						err = walk(file.Name, append(above, info))
+						err = descend(file.Name, append(above, info))
 					}
 					if err != nil {
 						return err
@@ -65,15 +75,12 @@ func list(root string, skip fs.FileInfo) ([]File, error) {
 				}
 			}
 			if slices.Contains(extensions, strings.ToLower(path.Ext(file.Name))) {
-				if _, err := read(file.Path, false); err != nil {
-					return err
-				}
 				files = append(files, file)
 			}
 		}
 		return nil
 	}
-	if err := walk("", []fs.FileInfo{info, skip}); err != nil {
+	if err := descend("", []fs.FileInfo{info, skip}); err != nil {
 		return nil, err
 	}
 	if len(files) == 0 {
@@ -108,12 +115,15 @@ func ListFor(root, out string) ([]File, error) {
 	return files, nil
 }
 
-// ReadFitted reads files, and [Image.Fit]s each to w×h.
-func ReadFitted(ctx context.Context, files []File, w, h int) ([]*Image, error) {
+// ReadFitted reads files, crops each with frame if that is set, and [Image.Fit]s it to w×h.
+func ReadFitted(ctx context.Context, files []File, frame func(*Image) *Image, w, h int) ([]*Image, error) {
 	return parallel.Map(ctx, len(files), func(i int) (*Image, error) {
 		m, err := Read(files[i].Path)
 		if err != nil {
 			return nil, err
+		}
+		if frame != nil {
+			m = frame(m)
 		}
 		return m.Fit(w, h), nil
 	})

@@ -72,6 +72,9 @@ func (m *Image) Fit(w, h int) *Image {
 	return m
 }
 
+// Crop returns the part of m in box.
+func (m *Image) Crop(box image.Rectangle) *Image { return From(m.NRGBA().SubImage(box)) }
+
 // Strip lays opaque images of one height side by side.
 func Strip(images []*Image) *Image {
 	strip := &Image{H: images[0].H}

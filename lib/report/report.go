@@ -13,7 +13,6 @@ import (
 
 	"cfrlab/internal/safefile"
 	"cfrlab/internal/setup"
-	"cfrlab/lib/chart"
 	"cfrlab/lib/results"
 )
 
@@ -22,7 +21,7 @@ var style string
 
 // Write saves results.csv, summary.json and report.html in dir.
 func Write(ctx context.Context, s *results.Study, dir string) error {
-	if err := writeTables(filepath.Join(dir, "results.csv"), s.CSV(), filepath.Join(dir, "summary.json"), s.Summary()); err != nil {
+	if err := writeTables(filepath.Join(dir, results.RowsFile), s.CSV(), filepath.Join(dir, results.SummaryFile), s.Summary()); err != nil {
 		return err
 	}
 	return WritePage(ctx, filepath.Join(dir, "report.html"), "Counterfactual robustness on "+s.Dataset, sections(s)...)
@@ -72,28 +71,4 @@ func WritePage(ctx context.Context, path, title string, blocks ...Block) error {
 		page.WriteString("\n" + block.HTML())
 	}
 	return safefile.Write(path, []byte(page.String()+"\n</body></html>\n"))
-}
-
-func sections(s *results.Study) []Block {
-	blocks := []Block{
-		Paragraph(fmt.Sprintf("Each figure is the Fréchet distance between a model's counterfactuals of %d corrupted test images "+
-			"and of the same images clean, on %s features. It holds in this setting only: the %s profile, c = %v, seeds %v, the %s backend.",
-			s.N, s.Features, s.Profile, s.C, s.Seeds, s.Backend)),
-		Heading("What the graph predicts"), chart.Graph(s.Scores), s.Scores.Table(),
-		Heading("What was measured"), s.Table(),
-	}
-	if noises := s.Noises(); len(noises) > 0 && len(noises) < len(s.Corruptions) {
-		blocks = append(blocks, chart.Robustness(s, noises...))
-	}
-	blocks = append(blocks, chart.Robustness(s))
-	for _, model := range s.Models {
-		blocks = append(blocks, chart.Grid(s, model))
-	}
-	blocks = append(blocks, Heading("Whether the models are any good"),
-		Paragraph("A model that ignores its input is perfectly robust, so read the distances beside these errors."),
-		results.ModelTable(s.Cards...), results.QualityTable(s.Cards...))
-	for _, card := range s.Cards[:min(len(s.Cards), len(s.Models))] { // the first seed
-		blocks = append(blocks, chart.Examples(card))
-	}
-	return blocks
 }

@@ -3,12 +3,17 @@
 package results
 
 import (
+	"cmp"
+	"iter"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
 	"cfrlab/lib/ers"
+	"cfrlab/lib/metric"
+	"cfrlab/lib/verdict"
 )
 
 // None is the intervention of plain reconstruction.
@@ -21,40 +26,65 @@ type Study struct {
 	Importance map[string]float64 // spatial importance, by intervention
 	Cards      []Card             // one per model and seed
 	Rows       []Row
+
+	// saved is the summary, once it is settled or read.
+	saved *Summary
 }
 
 // Setting is what every figure of a study is conditional on.
 type Setting struct {
-	Dataset       string   `json:"dataset"`
-	DatasetKey    string   `json:"dataset_key"`
-	Graph         string   `json:"graph,omitempty"`
-	Profile       string   `json:"profile"`
-	Backend       string   `json:"backend"`
-	Features      string   `json:"features"`
-	FeaturesKey   string   `json:"features_key"`
-	N             int      `json:"n"`
-	C             float64  `json:"c"`
+	Dataset    string `json:"dataset"`
+	DatasetKey string `json:"dataset_key"`
+	Graph      string `json:"graph,omitempty"`
+	// Benchmark is set if the data and the graph are those of the papers: see dataset.Info.
+	Benchmark string            `json:"benchmark,omitempty"`
+	Size      [2]int            `json:"size,omitzero"`
+	Notes     []string          `json:"notes,omitempty"` // on how the data was read
+	Versions  map[string]string `json:"versions,omitempty"`
+
+	Profile     string        `json:"profile"`
+	Backend     string        `json:"backend"`
+	Features    string        `json:"features"`
+	FeaturesKey string        `json:"features_key"`
+	Weights     string        `json:"weights,omitempty"` // the extractor's pretrained ones
+	Metric      metric.Metric `json:"metric,omitempty"`
+	N           int           `json:"n"`
+	// C is the first of Values. Claims, and figures that name no other, are at C.
+	C      float64   `json:"c"`
+	Values []float64 `json:"c_values,omitempty"`
+
 	Models        []string `json:"models"`
 	Twins         []string `json:"twins,omitempty"` // the models that do not use the graph
 	Layer         string   `json:"layer,omitempty"` // as asked for; by default each model has its own
 	Edges         string   `json:"edges,omitempty"`
+	Steps         int      `json:"steps,omitempty"`
+	Batch         int      `json:"batch,omitempty"`
+	Free          *int     `json:"free,omitempty"`
 	Seeds         []int64  `json:"seeds"`
-	Interventions []string `json:"interventions"` // the variables, if a model has do, and then None
+	Interventions []string `json:"interventions"` // the variables and joint ones, if a model has do, and then None
 	Corruptions   []string `json:"corruptions"`
 	Severities    []int    `json:"severities"`
 }
 
-// Row is one cell of the grid: the Fréchet distance between the counterfactuals
+// Row is one cell of the grid: the distance between the counterfactuals
 // of corrupted and of clean images. Lower is more robust.
 type Row struct {
 	Model        string
 	Seed         int64
 	Intervention string
+	C            float64 // 0 for None
 	Corruption   string
 	Severity     int
 	Distance     float64
 	Scaled       float64 // Distance × the intervention's spatial importance
+	// Low and High are the 95% interval of Distance over test images.
+	Low, High Optional
+	// Influence is each test image's, as in [metric.Measurement]. Files do not keep it.
+	Influence []float32
 }
+
+// Gamma is the similarity of a distance: a model is γ-robust in a cell for every γ up to it.
+func Gamma(distance float64) float64 { return 1 / (1 + max(distance, 0)) }
 
 // Filter chooses rows. An empty field chooses all.
 type Filter struct {
@@ -62,22 +92,61 @@ type Filter struct {
 	Intervention string
 	Corruptions  []string
 	Severity     int
-	Scaled       bool // take Scaled, and not Distance
+	Scaled       bool     // take Scaled, and not Distance
+	C            *float64 // by default the study's first
+}
+
+// chosen yields the rows of a filter, each with the factor that the filter scales it by.
+func (s *Study) chosen(f Filter) iter.Seq2[*Row, float64] {
+	c := *cmp.Or(f.C, &s.C)
+	return func(yield func(*Row, float64) bool) {
+		for i := range s.Rows {
+			r, factor := &s.Rows[i], 1.0
+			if f.Model != "" && f.Model != r.Model || f.Intervention != "" && f.Intervention != r.Intervention || r.Intervention != None && r.C != c ||
+				f.Corruptions != nil && !slices.Contains(f.Corruptions, r.Corruption) || f.Severity != 0 && f.Severity != r.Severity {
+				continue
+			}
+			if f.Scaled {
+				factor = s.Importance[r.Intervention]
+			}
+			if !yield(r, factor) {
+				return
+			}
+		}
+	}
+}
+
+// sample is the mean, on each seed, of the rows that any of the filters choose.
+func (s *Study) sample(filters ...Filter) verdict.Sample {
+	sample, count := make(verdict.Sample, len(s.Seeds)), 0
+	for k := range sample {
+		sample[k].Influence = make([]float32, s.N)
+	}
+	for _, f := range filters {
+		for r, factor := range s.chosen(f) {
+			mean := &sample[slices.Index(s.Seeds, r.Seed)]
+			mean.Value, count = mean.Value+factor*r.Distance, count+1
+			for i, influence := range r.Influence {
+				mean.Influence[i] += float32(factor) * influence
+			}
+		}
+	}
+	share := float64(len(sample)) / float64(max(count, 1))
+	for k, mean := range sample {
+		sample[k].Value *= share
+		for i := range mean.Influence {
+			mean.Influence[i] *= float32(share)
+		}
+	}
+	return sample
 }
 
 // Spread returns the mean of the chosen rows, and the standard deviation over
 // severities of that mean, as the papers report. With no rows the mean is NaN.
 func (s *Study) Spread(f Filter) (mean, deviation float64) {
 	bySeverity := map[int][]float64{}
-	for _, r := range s.Rows {
-		if (f.Model == "" || f.Model == r.Model) && (f.Intervention == "" || f.Intervention == r.Intervention) &&
-			(f.Corruptions == nil || slices.Contains(f.Corruptions, r.Corruption)) && (f.Severity == 0 || f.Severity == r.Severity) {
-			value := r.Distance
-			if f.Scaled {
-				value = r.Scaled
-			}
-			bySeverity[r.Severity] = append(bySeverity[r.Severity], value)
-		}
+	for r, factor := range s.chosen(f) {
+		bySeverity[r.Severity] = append(bySeverity[r.Severity], factor*r.Distance)
 	}
 	var means []float64
 	for _, severity := range s.Severities {
@@ -129,6 +198,9 @@ func label(name string, collapsed bool) string {
 	}
 	return name
 }
+
+// Joint is the name of an intervention on several variables at once.
+func Joint(variables ...string) string { return strings.Join(variables, "+") }
 
 // Do is how an intervention is written.
 func Do(intervention string) string {

@@ -13,7 +13,7 @@ import (
 func TestSummaryOfAHandMadeGrid(t *testing.T) {
 	s := &results.Study{
 		Setting: results.Setting{
-			Models: []string{"m"}, Interventions: []string{"a", "b", results.None},
+			N: 2, Seeds: []int64{0}, Values: []float64{0}, Models: []string{"m"}, Interventions: []string{"a", "b", results.None},
 			Corruptions: []string{"shot_noise", "fog"}, Severities: []int{1, 2},
 		},
 		Scores:     testkit.Must(ers.Score(t.Context(), testkit.Must(dag.Parse("a -> b")))),
@@ -38,7 +38,7 @@ func TestSummaryOfAHandMadeGrid(t *testing.T) {
 	// ERS puts b first. Raw it is last, and scaled it is first.
 	testkit.Near(t, "raw agreement", *summary.Agreement[0].Raw, -1, 1e-12)
 	testkit.Near(t, "scaled agreement", *summary.Agreement[0].Scaled, 1, 1e-12)
-	testkit.Holds(t, s.Table().String(), "inconclusive")
+	testkit.Holds(t, s.AgreementTable().String(), "inconclusive")
 }
 
 func TestSpearman(t *testing.T) {

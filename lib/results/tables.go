@@ -2,41 +2,37 @@ package results
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 
-	"cfrlab/internal/sheet"
 	"cfrlab/lib/ers"
+	"cfrlab/lib/metric"
 	"cfrlab/lib/table"
 )
 
-// CSV is the content of results.csv, a row per cell.
-func (s *Study) CSV() []byte {
-	rows := [][]string{{"dataset", "model", "seed", "intervention", "corruption", "severity", "features", "n", "distance", "scaled", "c", "collapsed"}}
-	for _, r := range s.Rows {
-		c := sheet.Number(s.C)
-		if r.Intervention == None {
-			c = ""
-		}
-		collapsed := slices.ContainsFunc(s.Cards, func(c Card) bool { return c.Model == r.Model && c.Seed == r.Seed && c.Collapsed })
-		rows = append(rows, []string{
-			sheet.Text(s.Dataset), sheet.Text(r.Model), strconv.FormatInt(r.Seed, 10), sheet.Text(r.Intervention),
-			sheet.Text(r.Corruption), strconv.Itoa(r.Severity), sheet.Text(s.Features), strconv.Itoa(s.N),
-			sheet.Number(r.Distance), sheet.Number(r.Scaled), c, strconv.FormatBool(collapsed),
-		})
-	}
-	return sheet.Encode(rows)
-}
-
 // Describe names what a distance is measured on. Every figure needs it.
 func (s Setting) Describe() string {
-	return fmt.Sprintf("%s, %s profile, %s features, N = %d, c = %v", s.Dataset, s.Profile, s.Features, s.N, s.C)
+	text := fmt.Sprintf("%s, %s profile, %s features, N = %d, c = %v", s.Dataset, s.Profile, s.Features, s.N, s.C)
+	if s.Steps > 0 {
+		text += fmt.Sprintf(", %d steps", s.Steps)
+	}
+	return text
+}
+
+// Measure is what the study's distance is called. Only on Inception's features is that FID or KID.
+func (s Setting) Measure() string {
+	switch inception := s.Weights != ""; {
+	case inception && s.Metric == metric.KID:
+		return "KID"
+	case inception && s.Metric == metric.Frechet:
+		return "FID"
+	}
+	return s.Metric.Title()
 }
 
 // Table gives each intervention's robustness beside its ERS.
 func (s *Study) Table() table.Table {
 	t := table.Table{
-		Title:  "Fréchet distance, lower is more robust (" + s.Describe() + ")",
+		Title:  s.Measure() + ", lower is more robust (" + s.Describe() + ")",
 		Header: []string{"model", "intervention", "ERS", "all corruptions", "noise", "importance", "noise, scaled"},
 		Notes:  []string{"Mean ± standard deviation over severities. Scaled = raw × spatial importance; raw is primary."},
 	}
@@ -50,32 +46,66 @@ func (s *Study) Table() table.Table {
 			noise, scaled = PlusMinus(r.Noise.Distance, r.Noise.DistanceSD), PlusMinus(r.Noise.Scaled, r.Noise.ScaledSD)
 		}
 		t.Rows = append(t.Rows, []string{
-			s.Label(r.Model), Do(r.Intervention), score, PlusMinus(r.All.Distance, r.All.DistanceSD), noise,
+			s.Label(r.Model), s.do(r), score, PlusMinus(r.All.Distance, r.All.DistanceSD), noise,
 			fmt.Sprintf("%.2f", s.Importance[r.Intervention]), scaled,
 		})
 	}
 	t.Notes = append(t.Notes, sizeWarnings(s.Cards)...)
-	for _, a := range summary.Agreement {
-		t.Notes = append(t.Notes, s.sentence(a))
+	return t
+}
+
+// do names the value too, if the study has several.
+func (s *Study) do(r Robustness) string {
+	if r.C != nil && len(s.Values) > 1 {
+		return fmt.Sprintf("do(%s = %v)", r.Intervention, *r.C)
+	}
+	return Do(r.Intervention)
+}
+
+// UncertaintyTable says how far each mean distance would move with other images, and with other seeds.
+func (s *Study) UncertaintyTable() table.Table {
+	t := table.Table{
+		Title:  "How sure each mean over all corruptions is",
+		Header: []string{"model", "intervention", s.Measure(), "95% over images", "deviation over seeds", "γ"},
+		Notes:  []string{"The model is γ-robust, with the similarity 1 / (1 + distance), to every corruption and severity for any γ up to the one shown."},
+	}
+	for _, r := range s.Summary().Robustness {
+		images, seeds := "", "one seed"
+		if r.All.Images != nil {
+			images = Range(*r.All.Images)
+		}
+		if len(s.Seeds) > 1 {
+			seeds = Number(r.All.SeedSD)
+		}
+		t.Rows = append(t.Rows, []string{s.Label(r.Model), s.do(r), Number(r.All.Distance), images, seeds, Number(r.All.Gamma)})
 	}
 	return t
 }
 
-func (s *Study) sentence(a Agreement) string {
-	predictor := ers.Predictor(a.Predictor)
-	if a.Raw == nil || a.Scaled == nil {
-		return fmt.Sprintf("%s: %s or the distance is the same for every variable, so there is no ranking to compare.", s.Label(a.Model), predictor)
+// AgreementTable says how well the graph's scores predict each causal model's robustness to noise.
+func (s *Study) AgreementTable() table.Table {
+	t := table.Table{
+		Title: "Rank correlation of the graph's scores with robustness to noise", Header: []string{"model", "score", "raw", "scaled", ""},
+		Notes: []string{"Spearman's, over the variables: +1 is the predicted order."},
 	}
-	text := fmt.Sprintf("%s: rank correlation of %s with robustness to noise is %+.2f raw and %+.2f scaled.", s.Label(a.Model), predictor, *a.Raw, *a.Scaled)
-	if (*a.Raw > 0) != (*a.Scaled > 0) {
-		text += " The two disagree, so the scaling decides: inconclusive."
+	for _, a := range s.Summary().Agreement {
+		row := []string{s.Label(a.Model), ers.Predictor(a.Predictor), "all tied", "all tied", ""}
+		if a.Raw != nil && a.Scaled != nil {
+			if row[2], row[3] = fmt.Sprintf("%+.2f", *a.Raw), fmt.Sprintf("%+.2f", *a.Scaled); (*a.Raw > 0) != (*a.Scaled > 0) {
+				row[4] = "the scaling decides: inconclusive"
+			}
+		}
+		t.Rows = append(t.Rows, row)
 	}
-	return text
+	return t
 }
+
+// Range writes an interval.
+func Range(interval [2]float64) string { return Number(interval[0]) + " to " + Number(interval[1]) }
 
 // Number writes a distance to three digits.
 func Number(x float64) string {
-	if x >= 999.5 {
+	if x >= 999.5 && x < 1e7 {
 		return strconv.FormatFloat(x, 'f', 0, 64)
 	}
 	return strconv.FormatFloat(x, 'g', 3, 64)

@@ -22,8 +22,8 @@ func Evidence(ctx context.Context, c Config, hypotheses ...hypothesis.Hypothesis
 			return nil, err
 		}
 	}
-	if len(c.Models) > 1 {
-		return nil, errors.New("evidence compares graphs under one model: name one")
+	if len(c.Models) > 1 || len(c.C) > 1 || len(c.Joint) > 0 {
+		return nil, errors.New("evidence compares graphs under one model and one c, a variable at a time")
 	}
 	p, err := c.plan()
 	if err != nil {

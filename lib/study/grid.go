@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/gomlx/gomlx/core/tensors"
 
@@ -11,126 +12,184 @@ import (
 	"cfrlab/internal/store"
 	"cfrlab/lib/corrupt"
 	"cfrlab/lib/dataset"
-	"cfrlab/lib/frechet"
+	"cfrlab/lib/features"
+	"cfrlab/lib/metric"
 	"cfrlab/lib/models"
 	"cfrlab/lib/neural"
 	"cfrlab/lib/picture"
 	"cfrlab/lib/progress"
 	"cfrlab/lib/results"
+	"cfrlab/lib/verdict"
 )
 
 // gridVersion must change with the way a distance is measured.
-const gridVersion = 1
+const gridVersion = 2
+
+// featureBudget bounds the bytes of clean features that a grid holds, and again those of corrupted ones.
+const featureBudget = 1 << 30
 
 // grid is the cells of all models of one seed, which share each corrupted image.
 type grid struct {
 	plan
-	set    dataset.Set
-	models []*models.Model
-	seed   int64
-	// clean is the counterfactuals of the clean images, by model and intervention.
-	clean map[*models.Model][]*frechet.Gaussian
+	set       dataset.Set
+	seed      int64
+	probes    []*probe // those of one model are together
+	bootstrap func() *verdict.Bootstrap
+}
+
+// probe is one intervention on one model.
+type probe struct {
+	model *models.Model
+	name  string
+	c     float64
+	do    dataset.Do
+	clean *metric.Reference
 }
 
 // cell is one corruption at one severity.
 type cell struct {
-	kind      corrupt.Kind
-	severity  int
-	keys      map[*models.Model]store.Key
-	distances map[*models.Model][]float64 // by intervention
-	missing   []*models.Model
+	kind     corrupt.Kind
+	severity int
+	keys     map[*probe]store.Key
+	measured map[*probe]measurement
+}
+
+// measurement is what the store keeps of a probe in a cell.
+type measurement struct {
+	metric.Measurement
+	Interval [2]float64
 }
 
 func newGrid(p plan, trained []*models.Model, seed int64) *grid {
-	return &grid{plan: p, set: dataset.Remember(p.Train.Data), models: trained, seed: seed}
-}
-
-// interventions lists each variable, if the model has do, and then none.
-func (g *grid) interventions(m *models.Model) []string {
-	if !m.Config.Intervenes() {
-		return []string{results.None}
-	}
-	return append(slices.Clone(m.Graph.Names()), results.None)
-}
-
-func (g *grid) do(intervention string) dataset.Do {
-	if intervention == results.None {
-		return nil
-	}
-	return dataset.Do{intervention: g.C}
-}
-
-func (g *grid) measure(ctx context.Context) ([]results.Row, error) {
-	var cells, todo []*cell
-	for _, kind := range g.Corruptions {
-		for _, severity := range g.Severities {
-			c, err := g.load(ctx, kind, severity)
-			if err != nil {
-				return nil, err
-			}
-			if cells = append(cells, c); c.missing != nil {
-				todo = append(todo, c)
+	g := &grid{plan: p, set: dataset.Remember(p.Train.Data), seed: seed}
+	g.bootstrap = sync.OnceValue(func() *verdict.Bootstrap { return verdict.NewBootstrap(len(p.items)) })
+	for _, m := range trained {
+		for _, variables := range p.interventions {
+			for _, c := range p.C {
+				do := dataset.Do{}
+				for _, name := range variables {
+					do[name] = c
+				}
+				if m.Config.Intervenes() {
+					g.probes = append(g.probes, &probe{model: m, name: results.Joint(variables...), c: c, do: do})
+				}
 			}
 		}
+		g.probes = append(g.probes, &probe{model: m, name: results.None})
 	}
-	if todo != nil {
-		title := fmt.Sprintf("measuring the grid (seed %d) on the %s backend", g.seed, g.Train.Backend)
-		task := progress.Start(ctx, title, len(cells)-len(todo), len(cells))
-		var err error
-		if g.clean, err = g.pass(ctx, g.models, g.set.Image); err != nil {
-			return nil, err
+	return g
+}
+
+func (g *grid) measure(ctx context.Context) (rows []results.Row, err error) {
+	cells, err := g.load(ctx)
+	if err == nil {
+		err = g.fill(ctx, cells)
+	}
+	for _, p := range g.probes {
+		for _, c := range cells {
+			m := c.measured[p]
+			rows = append(rows, results.Row{
+				Model: p.model.Config.Model, Seed: g.seed, Intervention: p.name, C: p.c, Corruption: c.kind.Name, Severity: c.severity,
+				Distance: m.Distance, Low: results.Known(m.Interval[0]), High: results.Known(m.Interval[1]), Influence: m.Influence,
+			})
 		}
-		// Whole cells run side by side, so one's corruption overlaps another's networks.
-		err = parallel.For(ctx, len(todo), func(i int) error {
-			err := g.fill(ctx, todo[i])
-			if err == nil {
-				task.Step()
-			}
-			return err
-		})
+	}
+	return rows, err
+}
+
+// load returns the cells with the measurements that the store has.
+func (g *grid) load(ctx context.Context) ([]*cell, error) {
+	return parallel.Map(ctx, len(g.Corruptions)*len(g.Severities), func(i int) (*cell, error) {
+		c := &cell{g.Corruptions[i/len(g.Severities)], g.Severities[i%len(g.Severities)], map[*probe]store.Key{}, map[*probe]measurement{}}
+		kindKey, err := c.kind.Key()
 		if err != nil {
 			return nil, err
 		}
-	}
-	var rows []results.Row
-	for _, m := range g.models {
-		for d, intervention := range g.interventions(m) {
-			for _, c := range cells {
-				rows = append(rows, results.Row{
-					Model: m.Config.Model, Seed: g.seed, Intervention: intervention,
-					Corruption: c.kind.Name, Severity: c.severity, Distance: c.distances[m][d],
-				})
+		for _, p := range g.probes {
+			// The model's key covers the data, the seed and the backend.
+			if c.keys[p], err = store.NewKey("cell", gridVersion, p.model.Key, g.Features.Key(), g.Metric, len(g.items), p.do, kindKey, c.severity); err != nil {
+				return nil, err
+			}
+			m, found, err := store.Load[measurement](ctx, c.keys[p])
+			if err != nil {
+				return nil, err
+			}
+			if found {
+				c.measured[p] = m
 			}
 		}
-	}
-	return rows, nil
+		return c, nil
+	})
 }
 
-// load returns a cell with the distances that the store has.
-func (g *grid) load(ctx context.Context, kind corrupt.Kind, severity int) (*cell, error) {
-	c := &cell{kind: kind, severity: severity, keys: map[*models.Model]store.Key{}, distances: map[*models.Model][]float64{}}
-	kindKey, err := kind.Key()
+// missing returns those of the probes that any of the cells lacks.
+func missing(probes []*probe, cells ...*cell) []*probe {
+	return slices.DeleteFunc(slices.Clone(probes), func(p *probe) bool {
+		return !slices.ContainsFunc(cells, func(c *cell) bool { _, has := c.measured[p]; return !has })
+	})
+}
+
+// dimensions is the length of the features.
+func (g *grid) dimensions(ctx context.Context) (int, error) {
+	images, err := dataset.Images(ctx, g.set, g.items[:1])
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	for _, m := range g.models {
-		// The model's key covers the data, the seed and the backend.
-		if c.keys[m], err = store.NewKey("cell", gridVersion, m.Key, g.Features.Key(), len(g.items), g.C, kindKey, severity); err != nil {
-			return nil, err
-		}
-		var found bool
-		if c.distances[m], found, err = store.Load[[]float64](ctx, c.keys[m]); err != nil {
-			return nil, err
-		}
-		if !found {
-			c.missing = append(c.missing, m)
-		}
+	rows, err := features.Of(ctx, g.Features, images)
+	if err != nil {
+		return 0, err
 	}
-	return c, nil
+	return len(rows[0]), nil
 }
 
-func (g *grid) fill(ctx context.Context, c *cell) error {
-	corrupted, err := g.pass(ctx, c.missing, func(i int) (*picture.Image, error) {
+// fill measures what the cells lack. Probes go together as far as their features fit the budget.
+func (g *grid) fill(ctx context.Context, cells []*cell) error {
+	todo := missing(g.probes, cells...)
+	if len(todo) == 0 {
+		return nil
+	}
+	d, err := g.dimensions(ctx)
+	if err != nil {
+		return err
+	}
+	fit, done := max(1, featureBudget/(2*8*len(g.items)*max(d, 1))), 0
+	for _, c := range cells {
+		done += len(c.measured)
+	}
+	title := fmt.Sprintf("measuring the grid (seed %d) on the %s backend", g.seed, g.Train.Backend)
+	task := progress.Start(ctx, title, done, len(cells)*len(g.probes))
+	for group := range slices.Chunk(todo, fit) {
+		clean, err := g.pass(ctx, group, g.set.Image)
+		for k := 0; k < len(group) && err == nil; k++ {
+			if group[k].clean, err = g.Metric.Against(clean[k]); err != nil {
+				err = fmt.Errorf("the counterfactuals of %s: %w", group[k].model.Config.Model, err)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		// Whole cells run side by side, so one's corruption overlaps another's networks.
+		err = parallel.AtMost(ctx, fit/len(group), len(cells), func(i int) error {
+			if err := g.fillCell(ctx, cells[i], missing(group, cells[i]), task); err != nil {
+				return fmt.Errorf("%s at severity %d: %w", cells[i].kind.Name, cells[i].severity, err)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		for _, p := range group {
+			p.clean = nil
+		}
+	}
+	return nil
+}
+
+func (g *grid) fillCell(ctx context.Context, c *cell, probes []*probe, task *progress.Task) error {
+	if len(probes) == 0 {
+		return nil
+	}
+	corrupted, err := g.pass(ctx, probes, func(i int) (*picture.Image, error) {
 		image, err := g.set.Image(i)
 		if err != nil {
 			return nil, err
@@ -138,68 +197,52 @@ func (g *grid) fill(ctx context.Context, c *cell) error {
 		return c.kind.Apply(ctx, image, c.severity, g.seed, g.set.Item(i).Name)
 	})
 	if err != nil {
-		return fmt.Errorf("%s at severity %d: %w", c.kind.Name, c.severity, err)
+		return err
 	}
-	for _, m := range c.missing {
-		for d, gaussian := range corrupted[m] {
-			distance, err := gaussian.Distance(g.clean[m][d])
-			if err != nil {
-				return err
-			}
-			c.distances[m] = append(c.distances[m], distance)
+	for k, p := range probes {
+		m, err := p.clean.Measure(corrupted[k])
+		if err != nil {
+			return fmt.Errorf("the counterfactuals of %s: %w", p.model.Config.Model, err)
 		}
-		if err := store.Save(c.keys[m], c.distances[m]); err != nil {
+		c.measured[p] = measurement{m, results.Interval(g.bootstrap(), m.Distance, m.Influence)}
+		if err := store.Save(c.keys[p], c.measured[p]); err != nil {
 			return err
 		}
+		task.Step()
 	}
 	return nil
 }
 
-// pass reads each test image once, and fits the features of its counterfactuals under every intervention.
-func (g *grid) pass(ctx context.Context, on []*models.Model, read func(i int) (*picture.Image, error)) (map[*models.Model][]*frechet.Gaussian, error) {
-	info := g.set.Info()
-	rows := map[*models.Model][][][]float64{}
-	for _, m := range on {
-		rows[m] = make([][][]float64, len(g.interventions(m)))
-	}
+// pass reads each test image once, and returns the features of its counterfactuals under each probe.
+func (g *grid) pass(ctx context.Context, probes []*probe, read func(i int) (*picture.Image, error)) ([][][]float64, error) {
+	info, rows := g.set.Info(), make([][][]float64, len(probes))
 	for chunk := range slices.Chunk(g.items, neural.BatchSize) {
 		images, err := parallel.Map(ctx, len(chunk), func(k int) (*picture.Image, error) { return read(chunk[k]) })
 		if err != nil {
 			return nil, err
 		}
 		batch := neural.Pack(images, neural.BatchSize, info.W, info.H)
-		for _, m := range on {
-			if err = g.extract(ctx, m, batch, len(chunk), rows[m]); err != nil {
-				break
-			}
-		}
+		err = g.extract(ctx, probes, batch, len(chunk), rows)
 		if neural.Free(batch); err != nil {
 			return nil, err
 		}
 	}
-	fitted := map[*models.Model][]*frechet.Gaussian{}
-	for _, m := range on {
-		for _, features := range rows[m] {
-			gaussian, err := frechet.Fit(features)
-			if err != nil {
-				return nil, fmt.Errorf("the counterfactuals of %s: %w", m.Config.Model, err)
-			}
-			fitted[m] = append(fitted[m], gaussian)
-		}
-	}
-	return fitted, nil
+	return rows, nil
 }
 
-// extract encodes a batch once, and adds its features under each intervention
+// extract encodes a batch once for each model, and adds its features under each probe
 // to rows. Only the features leave the device.
-func (g *grid) extract(ctx context.Context, m *models.Model, batch *tensors.Tensor, n int, rows [][][]float64) error {
-	noise, err := m.Encode(ctx, batch)
-	defer noise.Free()
-	if err != nil {
-		return err
-	}
-	for d, intervention := range g.interventions(m) {
-		drawn, err := m.Draw(ctx, noise, g.do(intervention))
+func (g *grid) extract(ctx context.Context, probes []*probe, batch *tensors.Tensor, n int, rows [][][]float64) (err error) {
+	var noise models.Noise
+	defer func() { noise.Free() }()
+	for k, p := range probes {
+		if k == 0 || p.model != probes[k-1].model {
+			noise.Free()
+			if noise, err = p.model.Encode(ctx, batch); err != nil {
+				return err
+			}
+		}
+		drawn, err := p.model.Draw(ctx, noise, p.do)
 		if err != nil {
 			return err
 		}
@@ -207,7 +250,7 @@ func (g *grid) extract(ctx context.Context, m *models.Model, batch *tensors.Tens
 		if neural.Free(drawn); err != nil {
 			return err
 		}
-		rows[d] = append(rows[d], features...)
+		rows[k] = append(rows[k], features...)
 	}
 	return nil
 }

@@ -50,9 +50,13 @@ type exam struct {
 	made [][]float64
 }
 
+func cardKey(m *models.Model, reader *features.Tuned, images int, c float64) (store.Key, error) {
+	return store.NewKey("quality", cardVersion, m.Key, reader.Key(), images, c)
+}
+
 func quality(ctx context.Context, m *models.Model, reader *features.Tuned, items []int, c float64) (results.Card, error) {
 	items = items[:min(len(items), DefaultImages)]
-	key, err := store.NewKey("quality", cardVersion, m.Key, reader.Key(), len(items), c)
+	key, err := cardKey(m, reader, len(items), c)
 	if err != nil {
 		return results.Card{}, err
 	}

@@ -47,7 +47,7 @@ func TestGridAgainstTheDefinition(t *testing.T) {
 		kinds := append(testkit.Must(corrupt.Named("impulse_noise")), nothing)
 		c := study.Config{
 			Train: models.Config{Data: data, Steps: 200, Backend: on, Seed: 3}, Models: []string{"scmvae", "causaldiffae", "vae"},
-			Features: rowGreys, Images: 60, C: 0.3, Corruptions: kinds, Severities: []int{4, 2},
+			Features: rowGreys, Images: 60, C: []float64{0.3}, Corruptions: kinds, Severities: []int{4, 2},
 		}
 		s := testkit.Must(study.Run(ctx, c))
 		if len(s.Rows) != (4+4+1)*2*2 || s.N != 60 || s.Features != "rows" {

@@ -17,6 +17,9 @@ type Table struct {
 	Notes  []string
 }
 
+// Empty reports whether the table has no rows.
+func (t Table) Empty() bool { return len(t.Rows) == 0 }
+
 // String lays the table out for a terminal.
 func (t Table) String() string {
 	var text strings.Builder
