@@ -35,7 +35,7 @@ func (m *Model) Encode(ctx context.Context, images *tensors.Tensor) (n Noise, er
 			return n, err
 		}
 		defer neural.Free(z)
-		n.Detail, err = m.walk(ctx, images, z, d.times)
+		n.Detail, err = m.walk(ctx, d, images, z, false)
 		return n, err
 	}
 	return n, nil
@@ -71,25 +71,16 @@ func (m *Model) Draw(ctx context.Context, n Noise, dos ...dataset.Do) (*tensors.
 	}
 	defer neural.Free(z)
 	if d, stepwise := m.recipe.network.(diffusion); stepwise {
-		down := append([]int{clean}, d.times...)
-		slices.Reverse(down)
-		return m.walk(ctx, n.Detail, z, down)
+		return m.walk(ctx, d, n.Detail, z, true)
 	}
 	return m.decode.Call(ctx, z)
 }
 
-// clean is the step before the first, which has no noise.
-const clean = -1
-
-// walk takes images through DDIM's steps, from the first of times to the last.
-func (m *Model) walk(ctx context.Context, start, z *tensors.Tensor, times []int) (*tensors.Tensor, error) {
+// walk takes images through DDIM's steps, up or down.
+func (m *Model) walk(ctx context.Context, d diffusion, start, z *tensors.Tensor, down bool) (*tensors.Tensor, error) {
 	images := start
-	for k, to := range times[1:] {
-		t, ratio := times[k], 0.0
-		if to != clean {
-			ratio = sigmas()[to] / sigmas()[t]
-		}
-		next, err := m.decode.Call(ctx, images, z, tensors.FromScalar(float32(t)), tensors.FromScalar(float32(ratio)))
+	for strides := range slices.Chunk(d.strides(down), d.atOnce) {
+		next, err := m.decode.Call(ctx, images, z, tensors.FromValue(strides))
 		if images != start {
 			neural.Free(images)
 		}

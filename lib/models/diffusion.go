@@ -2,6 +2,7 @@ package models
 
 import (
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/gomlx/compute/dtypes"
@@ -33,8 +34,9 @@ func sigmaAt(t *graph.Node) *graph.Node {
 
 // denoiser estimates clean images from noisy ones at step t, given their codes.
 type denoiser interface {
-	// clean may leave 0..1. Images are [batch, H, W, 3], and t is [batch, 1].
-	clean(s *model.Scope, noisy, t, z *graph.Node) *graph.Node
+	// begin does what all steps share. It lays images out as the denoiser works on them, and finish
+	// undoes that. An estimate may leave 0..1, and its t is [batch, 1].
+	begin(s *model.Scope, images, z *graph.Node) (laid *graph.Node, estimate func(noisy, t *graph.Node) *graph.Node, finish func(*graph.Node) *graph.Node)
 	// miss is the loss of denoising the images of a batch, at steps of its choosing.
 	miss(s *model.Scope, batch neural.Batch, z *graph.Node) []neural.Term
 }
@@ -46,6 +48,8 @@ type diffusion struct {
 	denoiser denoiser
 	// times are the steps that DDIM visits, rising.
 	times []int
+	// atOnce is how many of them one compiled call takes.
+	atOnce int
 	// warmUp is the number of steps over which the losses on the latent rise from 0.
 	warmUp float64
 }
@@ -60,10 +64,32 @@ func (d diffusion) Loss(s *model.Scope, batch neural.Batch) []neural.Term {
 	return append(d.denoiser.miss(s.At("decoder"), batch, z), terms...)
 }
 
-// step is DDIM's, in either direction: it keeps the estimated noise, and rescales it by ratio, the next σ over this one.
-func (d diffusion) step(s *model.Scope, noisy, z, t, ratio *graph.Node) *graph.Node {
-	clean := graph.ClipScalar(d.denoiser.clean(s.At("decoder"), noisy, graph.BroadcastToDims(t, z.Shape().Dim(0), 1), z), 0, 1)
-	return graph.Add(clean, graph.Mul(graph.Sub(noisy, clean), ratio))
+// clean is the step before the first, which has no noise.
+const clean = -1
+
+// strides lead up from the image to x_T, or down from there. Each is a step t, and the next σ over its own.
+func (d diffusion) strides(down bool) (all [][]float32) {
+	times := d.times
+	if down {
+		times = append([]int{clean}, times...)
+		slices.Reverse(times)
+	}
+	for k, to := range times[1:] {
+		if all = append(all, []float32{float32(times[k]), 0}); to != clean {
+			all[k][1] = float32(sigmas()[to] / sigmas()[times[k]])
+		}
+	}
+	return all
+}
+
+// walk takes DDIM's steps in either direction, one for each row of strides. Each keeps the estimated noise, and rescales it.
+func (d diffusion) walk(s *model.Scope, images, z, strides *graph.Node) *graph.Node {
+	noisy, estimate, finish := d.denoiser.begin(s.At("decoder"), images, z)
+	for _, row := range graph.Split(strides, 0, strides.Shape().Dim(0)) {
+		clean := graph.ClipScalar(estimate(noisy, graph.BroadcastToDims(neural.Columns(row, 0, 1), z.Shape().Dim(0), 1)), 0, 1)
+		noisy = graph.Add(clean, graph.Mul(graph.Sub(noisy, clean), graph.Reshape(neural.Columns(row, 1, 1))))
+	}
+	return finish(noisy)
 }
 
 // addNoise returns x + σ·n, for a σ of [batch, 1], and n.

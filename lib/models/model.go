@@ -105,7 +105,7 @@ func (m *Model) compile() {
 	})
 	m.decode = function(func(s *model.Scope, in []*graph.Node) *graph.Node {
 		if d, stepwise := network.(diffusion); stepwise {
-			return d.step(s, neural.Unit(in[0]), in[1], in[2], in[3])
+			return d.walk(s, neural.Unit(in[0]), in[1], in[2])
 		}
 		return network.(Network).Decode(s, in[0])
 	})

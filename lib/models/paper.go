@@ -76,7 +76,7 @@ func paper(k kind, l latent, info dataset.Info, images int) (r recipe) {
 		mechanism(causal.Network(l.labelled()))
 		d := diffusion{
 			encoding: encoding{l, convEncoder(l.width()), weights{kl: float64(l.width()), align: 0.5}},
-			denoiser: uNet{dropCodes: k.causal}, warmUp: 50_000,
+			denoiser: uNet{dropCodes: k.causal}, warmUp: 50_000, atOnce: 1,
 		}
 		for i := range 250 {
 			d.times = append(d.times, int(math.Round(float64(i)*(diffusionSteps-1)/249)))

@@ -27,8 +27,8 @@ type uNet struct {
 	dropCodes bool
 }
 
-func (u uNet) clean(s *model.Scope, noisy, t, z *graph.Node) *graph.Node {
-	return graph.Sub(noisy, each(u.noise(s, noisy, t, z), sigmaAt(t)))
+func (u uNet) begin(s *model.Scope, images, z *graph.Node) (*graph.Node, func(noisy, t *graph.Node) *graph.Node, func(*graph.Node) *graph.Node) {
+	return images, func(noisy, t *graph.Node) *graph.Node { return graph.Sub(noisy, each(u.noise(s, noisy, t, z), sigmaAt(t))) }, graph.Identity
 }
 
 func (u uNet) miss(s *model.Scope, batch neural.Batch, z *graph.Node) []neural.Term {

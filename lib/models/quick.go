@@ -52,7 +52,7 @@ func quick(k kind, l latent, info dataset.Info) recipe {
 		r.network, r.draws, r.schedule.Steps = g, 4*l.width(), 3000
 		r.phases = g.phases(neural.Optimiser{Rate: 0.5, Beta1: 0.5, Beta2: 0.99}, neural.Adam, neural.Adam)
 	case diffusions:
-		r.network = diffusion{encoding: e, denoiser: retoucher{p}, times: []int{10, 60, 170, 360, 640, 999}}
+		r.network = diffusion{encoding: e, denoiser: retoucher{p}, times: []int{10, 60, 170, 360, 640, 999}, atOnce: 6}
 		r.draws, r.schedule.Steps = r.draws+1+patches.Count()*patches.Size(), 3000
 	}
 	return r
@@ -94,12 +94,12 @@ type retoucher struct{ painter }
 // detail is the deviation that an image is expected to have from the painting of its code.
 const detail = 0.05
 
-func (r retoucher) squares(s *model.Scope, noisy, t, z *graph.Node) (levels, footprint *graph.Node) {
-	levels, footprint = r.paint(s, z)
+// retouch corrects the painted levels, of which shown is the clipped ones.
+func (r retoucher) retouch(s *model.Scope, noisy, t, levels, shown *graph.Node) *graph.Node {
 	// Scaled so, the input has a variance near 1, and passing it on is the best linear estimate.
 	sigma := sigmaAt(t)
 	inverse := graph.Rsqrt(graph.AddScalar(graph.Square(sigma), detail*detail))
-	seen := each(graph.Sub(noisy, graph.ClipScalar(levels, 0, 1)), inverse)
+	seen := each(graph.Sub(noisy, shown), inverse)
 	const width = 32
 	s = s.At("retouch")
 	time := neural.Output(s.At("time"), neural.Hidden(s.At("time"), timeWaves(t, 8), 32), width+1)
@@ -107,18 +107,19 @@ func (r retoucher) squares(s *model.Scope, noisy, t, z *graph.Node) (levels, foo
 	hidden = neural.SiLU(graph.Add(hidden, graph.Reshape(neural.Columns(time, 0, width), -1, 1, width)))
 	correction := neural.Output(s.At("output"), graph.Reshape(hidden, -1, width), r.patches.Size())
 	correction = graph.Add(correction, each(seen, graph.Sigmoid(neural.Columns(time, width, 1))))
-	return graph.Add(levels, each(correction, graph.MulScalar(inverse, detail*detail))), footprint
+	return graph.Add(levels, each(correction, graph.MulScalar(inverse, detail*detail)))
 }
 
-func (r retoucher) clean(s *model.Scope, noisy, t, z *graph.Node) *graph.Node {
-	levels, _ := r.squares(s, r.patches.Cut(noisy), t, z)
-	return r.patches.Join(levels)
+func (r retoucher) begin(s *model.Scope, images, z *graph.Node) (*graph.Node, func(noisy, t *graph.Node) *graph.Node, func(*graph.Node) *graph.Node) {
+	levels, _ := r.paint(s, z)
+	shown := graph.ClipScalar(levels, 0, 1)
+	return r.patches.Cut(images), func(noisy, t *graph.Node) *graph.Node { return r.retouch(s, noisy, t, levels, shown) }, r.patches.Join
 }
 
 // miss weighs all steps alike in the image, and draws the low ones more often, as DDIM visits them.
 func (r retoucher) miss(s *model.Scope, batch neural.Batch, z *graph.Node) []neural.Term {
 	t, target := graph.Floor(graph.MulScalar(graph.Square(batch.Uniform(1)), diffusionSteps-0.01)), r.patches.Cut(batch.Images)
 	noisy, _ := addNoise(batch, target, sigmaAt(t))
-	levels, footprint := r.squares(s, noisy, t, z)
-	return pixelTerms(levels, target, footprint)
+	levels, footprint := r.paint(s, z)
+	return pixelTerms(r.retouch(s, noisy, t, levels, graph.ClipScalar(levels, 0, 1)), target, footprint)
 }
