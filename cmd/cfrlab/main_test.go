@@ -195,6 +195,7 @@ func TestBadInputGetsOneMessageAndNoWork(t *testing.T) {
 	write(t, "bad/broken.png", "no image")
 	write(t, "bad/empty.png", "")
 	write(t, "bad/labels.csv", "mine")
+	succeed(t, "corrupt in out2 --kind fog --severity 1")
 	write(t, "one.npy", npy("<f8", "1, 2", []float64{1, 2}))
 	write(t, "flat.npy", npy("<f8", "2,", []float64{1, 2}))
 	write(t, "cut.npy", npy("<f8", "20000000, 2000000", []float64{1, 2}))
@@ -236,6 +237,15 @@ func TestBadInputGetsOneMessageAndNoWork(t *testing.T) {
 		"fid flat.npy flat.npy":                          "a row per image",
 		"fid cut.npy cut.npy":                            "cut.npy",
 		"fid in one.npy":                                 "two image folders or two .npy",
+		"fid in out2 --metric paired":                    "has 0 in",
+		"fid in in --metric l2":                          "frechet, kid, paired",
+		"fid in in --weights fine.dag":                   "not a readable .safetensors",
+		"study --out o --weights fine.dag":               "choose inception",
+		"study --out o --joint angle":                    "two variables",
+		"study --out o --c 1,1":                          "twice",
+		"study --out o --dataset celeba":                 "kaggle.com",
+		"study --out o --dataset in":                     "needs a labels.csv",
+		"study --out o --dataset in --noise 0":           "only a rendered set",
 		"study":                                          "--out",
 		"study --out o --images 1":                       "two images",
 		"study --out o --features x":                     "tuned",

@@ -1,6 +1,7 @@
 package corrupt
 
 import (
+	"image"
 	"math"
 
 	"cfrlab/lib/picture"
@@ -45,19 +46,12 @@ func jpegCompression(_ *work, m *picture.Image, level int) *picture.Image {
 		cr.v[i] = uint8((half*r - 27439*g - 5329*b + 128<<16 + half - 1) >> 16)
 	}
 	luma.quantise(lumaSteps, quality)
-	for _, chroma := range []channel{cb, cr} {
-		small := chroma.halved()
-		small.quantise(chromaSteps, quality)
-		chroma.doubleFrom(small)
-	}
-	out := picture.New(m.W, m.H)
-	for i, l := range luma.v {
-		y, blue, red := int32(l), int32(cb.v[i])-128, int32(cr.v[i])-128
-		out.Pix[3*i] = clip(y + (91881*red+half)>>16)
-		out.Pix[3*i+1] = clip(y + (half-22554*blue-46802*red)>>16)
-		out.Pix[3*i+2] = clip(y + (116130*blue+half)>>16)
-	}
-	return out
+	cb, cr = cb.halved(), cr.halved()
+	cb.quantise(chromaSteps, quality)
+	cr.quantise(chromaSteps, quality)
+	return picture.From(&image.YCbCr{
+		Y: luma.v, Cb: cb.v, Cr: cr.v, YStride: luma.w, CStride: cb.w, SubsampleRatio: image.YCbCrSubsampleRatio420, Rect: image.Rect(0, 0, m.W, m.H),
+	})
 }
 
 // halved averages 2×2 cells, after repeating the last column to fill whole blocks.
@@ -71,20 +65,6 @@ func (c channel) halved() channel {
 		}
 	}
 	return small
-}
-
-// doubleFrom enlarges small into c with libjpeg's triangle filter.
-func (c channel) doubleFrom(small channel) {
-	line := make([]int, (c.w+1)/2)
-	for y := range c.h {
-		near, far, to := small.row(y/2), small.row(y/2-1+2*(y&1)), c.row(y)
-		for x := range line {
-			line[x] = 3*int(near[x]) + int(far[x])
-		}
-		for x := range to {
-			to[x] = uint8((3*line[x>>1] + line[clamp(x>>1-1+2*(x&1), len(line))] + 8 - x&1) >> 4)
-		}
-	}
 }
 
 // quantise sends each 8×8 block through the DCT, the quantiser, and back.

@@ -46,7 +46,7 @@ func findInception(ctx context.Context, weights string, on backend.Name) (e *Inc
 	if e.backend, err = on.Resolve(); err != nil {
 		return nil, nil, err
 	}
-	if neural.Rehearsing(ctx) && inception.NeedsDownload(weights) { // zeros take as long as any weights
+	if neural.Rehearsing(ctx) && inception.NeedsDownload(weights) { // random weights take as long
 		neural.Charge(ctx, neural.Cost{What: "download InceptionV3", Bytes: 96 << 20})
 		return e, func() (pretrained, error) { return pretrained{weights: neural.Weights{}}, nil }, nil
 	}
@@ -76,9 +76,11 @@ func (e *Inception) run(load func() (pretrained, error)) {
 	e.network = sync.OnceValues(func() (*neural.Function, error) {
 		p, err := load()
 		return neural.NewFunction(e.backend, p.weights, func(s *model.Scope, in []*graph.Node) *graph.Node {
-			sizes, zero := slices.Clone(in[0].Shape().Dimensions), graph.ZerosLike(in[1])
-			sizes[0] = e.step(sizes[0])
-			return p.variant.Build(s, neural.Unit(graph.DynamicSlice(in[0], []*graph.Node{in[1], zero, zero, zero}, sizes)))
+			images := in[0]
+			if e.step(images.Shape().Dim(0)) == 1 {
+				images = graph.Gather(images, in[1])
+			}
+			return p.variant.Build(s, neural.Unit(images))
 		}), err
 	})
 }
@@ -139,7 +141,7 @@ func (e *Inception) Extract(ctx context.Context, batch *tensors.Tensor, n int) (
 	}
 	step := e.step(batch.Shape().Dim(0))
 	rows, err := parallel.Map(ctx, (n+step-1)/step, func(k int) ([][]float64, error) {
-		return network.Rows(ctx, min(step, n-k*step), batch, tensors.FromScalar(int32(k*step)))
+		return network.Rows(ctx, min(step, n-k*step), batch, tensors.FromValue([][]int32{{int32(k)}}))
 	})
 	return slices.Concat(rows...), err
 }

@@ -93,3 +93,17 @@ func BenchmarkDistance(b *testing.B) {
 		})
 	}
 }
+
+func TestAStreamGivesWhatTheWholeDoes(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	for range 100 {
+		d := 1 + rng.IntN(30)
+		a, b := normal(rng, 2+rng.IntN(120), d), normal(rng, 40, d)
+		var stream frechet.Stream
+		for part := range slices.Chunk(a, 1+rng.IntN(40)) {
+			testkit.OK(t, stream.Add(part))
+		}
+		want := testkit.Must(frechet.Distance(a, b))
+		testkit.Near(t, "in parts", testkit.Must(testkit.Must(stream.Gaussian()).Distance(testkit.Must(frechet.Fit(b)))), want, 1e-9*want)
+	}
+}

@@ -79,7 +79,7 @@ func (c conv) build(s *model.Scope, x *graph.Node, between func(*graph.Node) *gr
 	if c.padded {
 		padding = [][2]int{{c.h / 2, c.h / 2}, {c.w / 2, c.w / 2}}
 	}
-	kernel := neural.Weight(s, "kernel", x, 0, c.channels, x.Shape().Dim(1), c.h, c.w)
+	kernel := neural.Weight(s, "kernel", x, 0.01, c.channels, x.Shape().Dim(1), c.h, c.w)
 	if x = graph.Convolve(x, kernel).ChannelsAxis(images.ChannelsFirst).Strides(c.stride).PaddingPerDim(padding).Done(); between != nil {
 		x = between(x)
 	}

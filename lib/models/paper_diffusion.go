@@ -28,7 +28,9 @@ type uNet struct {
 }
 
 func (u uNet) begin(s *model.Scope, images, z *graph.Node) (*graph.Node, func(noisy, t *graph.Node) *graph.Node, func(*graph.Node) *graph.Node) {
-	return images, func(noisy, t *graph.Node) *graph.Node { return graph.Sub(noisy, each(u.noise(s, noisy, t, z), sigmaAt(t))) }, graph.Identity
+	return images, func(noisy, t *graph.Node) *graph.Node {
+		return graph.Sub(noisy, each(u.noise(s, noisy, t, z), sigmaAt(t)))
+	}, graph.Identity
 }
 
 func (u uNet) miss(s *model.Scope, batch neural.Batch, z *graph.Node) []neural.Term {

@@ -44,10 +44,13 @@ func TestGradients(t *testing.T) {
 		"spectral Dense": {func(s *model.Scope, x nodes) *graph.Node {
 			return neural.Style{Gain: 1, Spectral: true}.Dense(s, x[0], 7)
 		}, [][]int{images}},
-		"BatchNorm": {func(s *model.Scope, x nodes) *graph.Node { return neural.BatchNorm(s, x[0]) }, [][]int{images}},
-		"GroupNorm": {func(s *model.Scope, x nodes) *graph.Node { return neural.GroupNorm(s, x[0], 2) }, [][]int{{2, 3, 3, 6}}},
-		"ELU":       {func(_ *model.Scope, x nodes) *graph.Node { return neural.ELU(graph.AddScalar(x[0], -0.5)) }, [][]int{rows}},
-		"Upsample":  {func(_ *model.Scope, x nodes) *graph.Node { return neural.Upsample(x[0]) }, [][]int{images}},
+		"Halve":       {func(s *model.Scope, x nodes) *graph.Node { return neural.Torch.Halve(s, x[0], 5) }, [][]int{{2, 4, 6, 3}}},
+		"Double":      {func(s *model.Scope, x nodes) *graph.Node { return neural.Torch.Double(s, x[0], 2) }, [][]int{{2, 2, 3, 3}}},
+		"Interpolate": {func(_ *model.Scope, x nodes) *graph.Node { return neural.Interpolate(x[0], 4, 9) }, [][]int{images}},
+		"BatchNorm":   {func(s *model.Scope, x nodes) *graph.Node { return neural.BatchNorm(s, x[0]) }, [][]int{images}},
+		"GroupNorm":   {func(s *model.Scope, x nodes) *graph.Node { return neural.GroupNorm(s, x[0], 2) }, [][]int{{2, 3, 3, 6}}},
+		"ELU":         {func(_ *model.Scope, x nodes) *graph.Node { return neural.ELU(graph.AddScalar(x[0], -0.5)) }, [][]int{rows}},
+		"Upsample":    {func(_ *model.Scope, x nodes) *graph.Node { return neural.Upsample(x[0]) }, [][]int{images}},
 		"Pool": {func(_ *model.Scope, x nodes) *graph.Node {
 			return graph.Add(neural.Pool(x[0], graph.ReduceMax), neural.Pool(x[0], graph.ReduceMean))
 		}, [][]int{{2, 4, 6, 3}}},
@@ -104,4 +107,23 @@ func TestPatchesAreSquaresAndJoinUndoesCut(t *testing.T) {
 			t.Errorf("got %v", got)
 		}
 	})
+}
+
+// GoMLX's own convolutions are right forwards. Ours keep tap (2a+c, 2b+d) of a kernel at [a, b, c, d].
+func TestHalveAndDoubleAreConvolutionsOfFourByFour(t *testing.T) {
+	gaps := testkit.Must(neural.NewFunction(backend.Go, nil, func(s *model.Scope, x nodes) *graph.Node {
+		images, style := neural.Weight(s, "images", x[0], 1, 2, 4, 6, 3), neural.Style{Gain: 1, NoBias: true}
+		halved, doubled := style.Halve(s.At("down"), images, 5), style.Double(s.At("up"), images, 5)
+		down := graph.TransposeAllAxes(graph.Reshape(neural.Weight(s.At("down"), "weights", images, 0), 2, 2, 2, 2, 15), 0, 2, 1, 3, 4)
+		up := graph.TransposeAllAxes(graph.Reshape(neural.Weight(s.At("up"), "weights", images, 0), 3, 2, 2, 2, 2, 5), 1, 3, 2, 4, 0, 5)
+		wantHalved := graph.Convolve(images, graph.Reshape(down, 4, 4, 3, 5)).Strides(2).PaddingPerDim([][2]int{{1, 1}, {1, 1}}).Done()
+		wantDoubled := graph.Convolve(images, graph.Reverse(graph.Reshape(up, 4, 4, 3, 5), 0, 1)).
+			InputDilationPerAxis(2, 2).PaddingPerDim([][2]int{{2, 2}, {2, 2}}).Done()
+		relative := func(got, want *graph.Node) *graph.Node {
+			return graph.Div(neural.SquaredError(got, want), neural.SquaredError(want, graph.ZerosLike(want)))
+		}
+		return graph.Reshape(graph.Stack(nodes{relative(halved, wantHalved), relative(doubled, wantDoubled)}, 0), 1, 2)
+	}).Rows(t.Context(), 1, tensors.FromScalar(float32(0))))
+	testkit.Near(t, "Halve", gaps[0][0], 0, 1e-10)
+	testkit.Near(t, "Double", gaps[0][1], 0, 1e-10)
 }

@@ -28,6 +28,10 @@ func White(w, h int) *Image {
 
 // From converts any standard image.
 func From(source image.Image) *Image {
+	if c, is := source.(*image.YCbCr); is && c.Rect.Min == (image.Point{}) &&
+		(c.SubsampleRatio == image.YCbCrSubsampleRatio420 || c.SubsampleRatio == image.YCbCrSubsampleRatio422) {
+		return fromYCbCr(c)
+	}
 	rgba := imaging.Clone(source)
 	m := New(rgba.Rect.Dx(), rgba.Rect.Dy())
 	for i := range m.W * m.H {

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"cfrlab/internal/testkit"
+	"cfrlab/internal/testkit/faces"
+	"cfrlab/lib/features"
+	"cfrlab/lib/inception"
+	"cfrlab/lib/picture"
+	"cfrlab/lib/results"
+)
+
+func summary(t *testing.T, dir string) (s results.Summary) {
+	testkit.OK(t, json.Unmarshal([]byte(read(dir+"/summary.json")), &s))
+	return s
+}
+
+func TestAnExportedSetIsStudiedAsTheBuiltInOneIs(t *testing.T) {
+	workspace(t)
+	succeed(t, "data flow mine")
+	const grid = " --steps 30 --images 20 --kind fog --severity 2"
+	succeed(t, "study --dataset flow --out builtin"+grid)
+	succeed(t, "study --dataset mine --out folder"+grid)
+	want := testkit.Records("builtin/results.csv")
+	for k, row := range testkit.Records("folder/results.csv") {
+		if row["dataset"] != "mine" || row["intervention"] != want[k]["intervention"] || row["distance"] != want[k]["distance"] {
+			t.Errorf("%v, want %v", row, want[k])
+		}
+	}
+	for _, out := range []string{"mine", "mine/sub", "."} {
+		if _, message, status := execute(t, "data mine "+out); status != 1 {
+			t.Errorf("it wrote over its input from %s: %s", out, message)
+		}
+	}
+}
+
+func TestBothStudiesOnCelebAsLayout(t *testing.T) {
+	workspace(t)
+	faces.Write(t, "celeba", 60, false)
+	const small = " --dataset celeba --size 32 --steps 150 --seeds 2 --severity 3"
+	succeed(t, "study --out smile --model scmvae,causalvae,dear"+small)
+	succeed(t, "study --out beard --model scmvae,causalvae,vae,dear,bigan --graph celeba-beard --kind noise"+small)
+	for dir, want := range map[string]string{"smile": "[3 3 3 2 0 0]", "beard": "[3 3 0 2 0 3]"} {
+		s, parts := summary(t, dir), []int{}
+		for _, claim := range s.Claims {
+			parts = append(parts, len(claim.Parts))
+		}
+		if s.C != 0.8 || s.N != 12 || s.Dataset != "celeba-"+dir || fmt.Sprint(parts) != want {
+			t.Errorf("%s: the claims have %v parts in %+v", dir, parts, s.Setting)
+		}
+	}
+	testkit.Holds(t, read("beard/report.html"), "VAE models: causal against plain", "GAN models", "scmvae: each intervention, scaled by area", "Edge Robustness Scores")
+}
+
+func TestSeveralValuesJointInterventionsAndADryRun(t *testing.T) {
+	workspace(t)
+	const line = "study --out o --steps 30 --images 20 --kind fog --severity 2 --metric paired --c 0.5,-1 --joint Light+angle"
+	testkit.Holds(t, succeed(t, line+" --dry-run"), "train scmvae", "measure the grid", "write 11 rows")
+	stored, _ := filepath.Glob(os.Getenv("CFRLAB_STORE") + "/*")
+	if _, err := os.Stat("o"); err == nil || len(stored) > 0 {
+		t.Errorf("a dry run wrote %v", stored)
+	}
+	testkit.Holds(t, succeed(t, line), "do(angle+light = -1)", "paired distance", "C6")
+	rows, s := testkit.Records("o/results.csv"), summary(t, "o")
+	joint := rows[9]
+	if len(rows) != 11 || joint["intervention"] != "angle+light" || joint["c"] != "-1" || joint["distance"] == rows[8]["distance"] || s.Versions["go"] == "" {
+		t.Errorf("%v", rows)
+	}
+	testkit.Near(t, "scaled", joint.Number("scaled"), joint.Number("distance")*(s.Importance["angle"]+s.Importance["light"]), 1e-9)
+	testkit.Near(t, "γ", joint.Number("gamma"), 1/(1+joint.Number("distance")), 1e-12)
+	if !(joint.Number("low") < joint.Number("distance") && joint.Number("distance") < joint.Number("high")) {
+		t.Errorf("the interval of %v", joint)
+	}
+	if left := succeed(t, line+" --dry-run"); strings.Contains(left, "train") || strings.Contains(left, "measure") {
+		t.Errorf("after the study:\n%s", left)
+	}
+}
+
+func TestInceptionOnFoldersAsTheyAre(t *testing.T) {
+	workspace(t)
+	if _, err := inception.Find(t.Context(), ""); err != nil {
+		t.Skipf("the weights cannot be fetched: %v", err)
+	}
+	write(t, "in/notes.txt", "stray")
+	write(t, "in/._a.png", "a Mac's")
+	testkit.OK(t, (&picture.Image{W: 1, H: 1, Pix: []byte{9, 9, 9}, Alpha: []byte{100}}).Write("in/sub/d.JPEG"))
+	succeed(t, "corrupt in out --kind fog --severity 5")
+	same, foggy := decode[features.Comparison](t, "fid in in --json --metric paired"), decode[features.Comparison](t, "fid in out/fog/5 --json --metric paired,kid")
+	if same.Distance != 0 || *same.Paired != 0 || foggy.Features != "inception" || foggy.N != 4 || foggy.Dimensions != 2048 || foggy.Distance < 10 || foggy.KID == nil {
+		t.Errorf("%+v %+v", same, foggy)
+	}
+	testkit.Holds(t, foggy.Weights, inception.Default, "sha256:9c452c63")
+
+	faces.Write(t, "celeba", 10, true)
+	testkit.Holds(t, succeed(t, "study --out o --dataset celeba --size 32 --features inception-tuned --steps 5 --kind fog --severity 5"), "FID")
+	if s := summary(t, "o"); s.Features != "inception-tuned" || s.Weights != foggy.Weights {
+		t.Errorf("%+v", s.Setting)
+	}
+}

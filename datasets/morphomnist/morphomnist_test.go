@@ -1,0 +1,52 @@
+package morphomnist_test
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"gonum.org/v1/gonum/stat"
+
+	"cfrlab/datasets/folder"
+	"cfrlab/datasets/morphomnist"
+	"cfrlab/internal/testkit"
+	"cfrlab/lib/dataset"
+)
+
+func TestFilesByHand(t *testing.T) {
+	dir := t.TempDir()
+	write := func(name, content string) {
+		testkit.OK(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o666))
+	}
+	digits := "\x00\x00\x08\x03\x00\x00\x00\x02\x00\x00\x00\x1c\x00\x00\x00\x1c"
+	for _, stroke := range []string{"\x10\x64\x6e\x78", "\xff\xff\xff\x01"} {
+		digits += stroke + string(bytes.Repeat([]byte{0}, 780))
+	}
+	write("train-images-idx3-ubyte", digits)
+	write("t10k-images-idx3-ubyte", digits)
+	write("train-morpho.csv", "index,thickness,intensity\n1,3,250\n0,2,100\n")
+	write("t10k-morpho.csv", "index,area,thickness\n0,9,1.5\n1,9,4\n")
+	set := testkit.Must(morphomnist.Open(dir, folder.Options{}))
+	if train, test := set.Item(0), set.Item(2); train.Test || train.Labels[1] != 100 || !test.Test || test.Labels[0] != 1.5 || test.Labels[1] != 110 {
+		t.Errorf("%+v %+v", train, test)
+	}
+	write("t10k-morpho.csv", "index,thickness\n0,1.5\n")
+	_, err := morphomnist.Open(dir, folder.Options{})
+	testkit.Fails(t, err, "image 1 has no row")
+	write("t10k-images-idx3-ubyte", digits[:900])
+	_, err = morphomnist.Open(dir, folder.Options{})
+	testkit.Fails(t, err, "t10k-images-idx3-ubyte is not a readable")
+}
+
+func TestMeasuredIntensityFollowsThePublishedOne(t *testing.T) {
+	set := testkit.Must(morphomnist.Open(testkit.Reference(t, "morphomnist"), folder.Options{}))
+	items := dataset.Select(set, dataset.Test, 0)
+	var measured, published []float64
+	for _, i := range items {
+		measured, published = append(measured, morphomnist.Intensity(testkit.Must(set.Image(i)).Pix)), append(published, set.Item(i).Labels[1])
+	}
+	testkit.Near(t, "the share held out", float64(len(items))/10_000, 0.2, 0.01)
+	testkit.Near(t, "the correlation", stat.Correlation(measured, published, nil), 1, 0.002)
+	testkit.Near(t, "the mean", stat.Mean(measured, nil), stat.Mean(published, nil), 2)
+}

@@ -1,0 +1,28 @@
+package models
+
+import (
+	"slices"
+	"testing"
+
+	"cfrlab/datasets/celeba"
+	"cfrlab/datasets/folder"
+	"cfrlab/internal/testkit"
+	cartoons "cfrlab/internal/testkit/faces"
+)
+
+// The counts are those of the authors' code.
+func TestTheVAEsForCelebA(t *testing.T) {
+	testkit.EmptyStore(t)
+	dir := t.TempDir()
+	cartoons.Write(t, dir, 10, false)
+	data := testkit.Must(celeba.Open(t.Context(), dir, folder.Options{}))
+	for name, want := range map[string][2]int{"causalvae": {477_312, 4 * 266_083}, "scmvae": {690_208, 4 * 268_131}} {
+		m := testkit.Must(Train(t.Context(), Config{Data: data, Model: name, Profile: Paper, Steps: 12, Batch: 2}))
+		if got := [2]int{m.Weights.Count("encoder"), m.Weights.Count("decoder")}; got != want {
+			t.Errorf("%s has %v weights, want %v", name, got, want)
+		}
+		if pixels := slices.Index(m.Curve.Terms, "pixels"); m.Curve.Losses[11][pixels] >= m.Curve.Losses[0][pixels] {
+			t.Errorf("%s did not learn: %v", name, m.Curve.Losses)
+		}
+	}
+}
