@@ -59,6 +59,14 @@ func counterfactualCommand() *cobra.Command {
 	return cmd
 }
 
+func (f doFlags) variables() (names []string) {
+	for _, setting := range f.settings {
+		name, _, _ := strings.Cut(setting, "=")
+		names = append(names, name)
+	}
+	return names
+}
+
 func (f doFlags) interventions(config models.Config) (dos []dataset.Do, err error) {
 	base := dataset.Do{}
 	for _, setting := range f.settings {

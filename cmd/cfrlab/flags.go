@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -83,6 +85,7 @@ func (f dataFlags) openUnder(graph string, tried ...*dag.Graph) (set dataset.Set
 type trainFlags struct {
 	dataFlags
 	graph, model, profile, backend, layer, edges string
+	lipschitz                                    []string
 	seed                                         int64
 	steps, batch, free                           int
 }
@@ -93,9 +96,10 @@ func (f *trainFlags) add(cmd *cobra.Command, modelUsage string) {
 	cmd.Flags().StringVar(&f.model, "model", models.Names()[0], modelUsage+": "+strings.Join(models.Names(), ", "))
 	cmd.Flags().StringVar(&f.profile, "profile", "quick", "size of the networks: quick, or paper")
 	cmd.Flags().Int64Var(&f.seed, "seed", 0, "seed of all that is random")
-	cmd.Flags().StringVar(&f.layer, "layer", "", "causal layer: own or general (default the model's own)")
+	cmd.Flags().StringVar(&f.layer, "layer", "", "causal layer: own, general or linear (default the model's own)")
 	cmd.Flags().StringVar(&f.edges, "edges", "", "edge weights: unit, given, learned or discovered (default the model's own)")
 	cmd.Flags().IntVar(&f.free, "free", 0, "latents for what the labels do not cover (default the data set's)")
+	cmd.Flags().StringSliceVar(&f.lipschitz, "lipschitz", nil, "hold a VAE's networks to constants: default, or any of a=,b=,beta= and a fixed sigma= or a learned one's c=")
 	cmd.Flags().IntVar(&f.batch, "batch", 0, "images in a training step (default the profile's)")
 	cmd.Flags().IntVar(&f.steps, "steps", 0, "training steps (default the profile's)")
 }
@@ -115,8 +119,26 @@ func (f trainFlags) config(tried ...*dag.Graph) (c models.Config, err error) {
 	if f.changed("free") {
 		c.Free = &f.free
 	}
-	c.Data, c.Graph, err = f.openUnder(f.graph, tried...)
+	if c.Lipschitz, err = parseLipschitz(f.lipschitz); err == nil {
+		c.Data, c.Graph, err = f.openUnder(f.graph, tried...)
+	}
 	return c, err
+}
+
+func parseLipschitz(settings []string) (l *models.Lipschitz, err error) {
+	for _, setting := range settings {
+		if l = cmp.Or(l, new(models.Lipschitz)); setting == "default" {
+			continue
+		}
+		name, text, _ := strings.Cut(setting, "=")
+		field := map[string]*float64{"a": &l.A, "b": &l.B, "c": &l.C, "beta": &l.Beta, "sigma": &l.Sigma}[strings.TrimSpace(name)]
+		value, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+		if field == nil || err != nil || value <= 0 {
+			return nil, fmt.Errorf("--lipschitz takes default, or a, b, c, beta or sigma with a value above 0, as in a=100,b=0.3; not %q", setting)
+		}
+		*field = value
+	}
+	return l, nil
 }
 
 // corruptionFlags choose the cells of the grid.
@@ -126,7 +148,7 @@ type corruptionFlags struct {
 }
 
 func (f *corruptionFlags) add(cmd *cobra.Command, kinds ...string) {
-	usage := "corruptions by name, or noise, or all"
+	usage := "corruptions by name, or noise, or all; in a study, also attack"
 	if kinds == nil {
 		usage += " (default the papers' 16)"
 	}

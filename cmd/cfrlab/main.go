@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -31,7 +32,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status i
 	}
 	cobra.EnableCommandSorting = false
 	root.AddCommand(labCommand(), ersCommand(), graphCommand(), dataCommand(), corruptCommand(), fidCommand(),
-		trainCommand(), counterfactualCommand(), studyCommand(), checkCommand(), doctorCommand())
+		trainCommand(), counterfactualCommand(), studyCommand(), marginCommand(), checkCommand(), doctorCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
@@ -86,12 +87,14 @@ func show(cmd *cobra.Command, asJSON bool, value any, tables ...table.Table) err
 	if asJSON {
 		return printJSON(cmd, value)
 	}
-	texts := make([]string, len(tables))
-	for i, t := range tables {
-		texts[i] = t.String()
+	var texts []string
+	for _, t := range tables {
+		texts = append(texts, t.String())
 	}
 	return printf(cmd, "%s", strings.Join(texts, "\n"))
 }
+
+func filled(tables ...table.Table) []table.Table { return slices.DeleteFunc(tables, table.Table.Empty) }
 
 func printf(cmd *cobra.Command, format string, args ...any) error {
 	_, err := fmt.Fprintf(cmd.OutOrStdout(), format, args...)

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,7 +10,6 @@ import (
 	"cfrlab/lib/report"
 	"cfrlab/lib/results"
 	"cfrlab/lib/study"
-	"cfrlab/lib/table"
 )
 
 func studyCommand() *cobra.Command {
@@ -63,8 +61,8 @@ func finish(cmd *cobra.Command, s *results.Study, out string) error {
 	if err := report.Write(cmd.Context(), s, out); err != nil {
 		return err
 	}
-	tables := []table.Table{s.Table(), s.AgreementTable(), s.TwinTable(), results.ModelTable(s.Cards...), results.QualityTable(s.Cards...), s.ClaimTable()}
-	if err := show(cmd, false, nil, slices.DeleteFunc(tables, table.Table.Empty)...); err != nil {
+	tables := filled(s.Table(), s.AgreementTable(), s.TwinTable(), results.ModelTable(s.Cards...), results.QualityTable(s.Cards...), s.ClaimTable())
+	if err := show(cmd, false, nil, tables...); err != nil {
 		return err
 	}
 	return printf(cmd, "\nmeasured on the %s backend; the report is %s\n", s.Backend, filepath.Join(out, "report.html"))

@@ -35,3 +35,18 @@ func Mask(widths ...int) Mechanism {
 		return graph.Add(sum, Network(widths...)(s, []*graph.Node{sum}))
 	}
 }
+
+// BoundedNetwork is [Network] with a Lipschitz constant of at most beta.
+func BoundedNetwork(beta float64, widths ...int) Mechanism {
+	return func(s *model.Scope, parents []*graph.Node) *graph.Node {
+		hidden := neural.BoundedHidden(s, graph.Concatenate(parents, 1), widths...)
+		return graph.MulScalar(neural.Bounded(s.At("output"), hidden, parents[0].Shape().Dim(1)), beta)
+	}
+}
+
+// BoundedMask is a mask layer with a Lipschitz constant of at most beta.
+func BoundedMask(beta float64, widths ...int) Mechanism {
+	return func(s *model.Scope, parents []*graph.Node) *graph.Node {
+		return BoundedNetwork(beta, widths...)(s, []*graph.Node{Sum(s, parents)})
+	}
+}

@@ -15,6 +15,12 @@ import (
 // Lines draws each series against x.
 func Lines(axes Axes, x []float64, series ...Series) *Chart { return lines(axes, x, series, false) }
 
+// LogLines is [Lines] on a logarithmic axis. A value that is not above 0 is left out.
+func LogLines(axes Axes, x []float64, series ...Series) *Chart {
+	axes.Y += " (log scale)"
+	return lines(axes, x, series, true)
+}
+
 // Loss draws the terms of a training loss on a log scale. Terms that are 0 are left out.
 func Loss(curve progress.Curve) *Chart {
 	var steps []float64
@@ -25,7 +31,7 @@ func Loss(curve progress.Curve) *Chart {
 			series[k] = Series{Name: name, Values: append(series[k].Values, curve.Losses[i][k])}
 		}
 	}
-	return lines(Axes{"Training loss", "step", "loss (log scale)"}, steps, series, true)
+	return LogLines(Axes{"Training loss", "step", "loss"}, steps, series...)
 }
 
 func lines(axes Axes, xs []float64, series []Series, log bool) *Chart {

@@ -5,6 +5,7 @@ package corrupt
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -54,6 +55,15 @@ func All() []Kind {
 	}
 }
 
+// Attack is the perturbation that moves a model's counterfactual most. It needs a model, so only a study can apply it.
+var Attack = Kind{Name: "attack"}
+
+// AttackLevels is the root mean square of the attack's perturbation at each severity, in levels of 255.
+var AttackLevels = [Severities]float64{0.5, 1, 2, 4, 8}
+
+// IsAttack reports whether k is [Attack].
+func (k Kind) IsAttack() bool { return k.Name == Attack.Name && k.apply == nil }
+
 // Papers lists the 16 corruptions of the papers' grid.
 func Papers() []Kind { return All()[:16] }
 
@@ -67,19 +77,19 @@ func Names(kinds []Kind) []string {
 }
 
 // Named returns the named corruptions, each once. "all" names the 19, "noise"
-// the four noises, and no name at all the papers' 16.
+// the four noises, "attack" [Attack], and no name at all the papers' 16.
 func Named(wanted ...string) ([]Kind, error) {
 	if len(wanted) == 0 {
 		return Papers(), nil
 	}
 	all := All()
-	groups := [][]Kind{all, {all[0], all[1], all[2], all[15]}}
+	groups := [][]Kind{all, {all[0], all[1], all[2], all[15]}, {Attack}}
 	for _, kind := range all {
 		groups = append(groups, []Kind{kind})
 	}
 	var kinds []Kind
 	for _, name := range wanted {
-		i, err := names.Find("corruption", name, append([]string{"all", "noise"}, Names(all)...))
+		i, err := names.Find("corruption", name, append([]string{"all", "noise", Attack.Name}, Names(all)...))
 		if err != nil {
 			return nil, err
 		}
@@ -130,6 +140,9 @@ func CheckSeverities(severities ...int) ([]int, error) {
 func (k Kind) Apply(ctx context.Context, m *picture.Image, severity int, seedValue int64, name string) (*picture.Image, error) {
 	if _, err := CheckSeverities(severity); err != nil {
 		return nil, err
+	}
+	if k.IsAttack() {
+		return nil, errors.New("an attack needs a model to aim at: use it in a study")
 	}
 	if k.apply == nil || m.W < 1 || m.H < 1 || len(m.Pix) != 3*m.W*m.H {
 		return nil, fmt.Errorf("cannot corrupt %s: it needs a Kind from this package, and 3·W·H samples", name)

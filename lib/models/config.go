@@ -23,6 +23,7 @@ const (
 const (
 	Own     = "own"     // the model's
 	General = "general" // z = π₁(P·π₂(η)), with learned piecewise linear π₁ and π₂
+	Linear  = "linear"  // z = P·η
 )
 
 // Where the edge weights come from.
@@ -49,6 +50,8 @@ type Config struct {
 	Free *int
 	// Steps and Batch are by default the profile's.
 	Steps, Batch int
+	// Lipschitz, if set, holds a quick VAE's networks to constants. Those that are 0 get their defaults.
+	Lipschitz *Lipschitz
 
 	// Network defines a model of your own, given the data set with the chosen
 	// graph. It is stored by the hash of the program, so any edit trains it anew.
@@ -90,8 +93,8 @@ func (c Config) Resolve() (_ Config, err error) {
 	}
 	c.Model = cmp.Or(c.Model, "custom")
 	choose("profile", &c.Profile, Quick, Paper)
-	choose("layer", &c.Layer, Own, General)
-	if c.Layer == General || c.Model == "causalvae" || c.Model == "dear" {
+	choose("layer", &c.Layer, Own, General, Linear)
+	if c.Layer != Own || c.Model == "causalvae" || c.Model == "dear" {
 		c.Edges = cmp.Or(c.Edges, Learned)
 	}
 	if choose("source of edge weights", &c.Edges, Unit, Given, Learned, Discovered); err != nil {
@@ -108,15 +111,24 @@ func (c Config) Resolve() (_ Config, err error) {
 	if *c.Free < 0 || *c.Free > 200 || c.Steps < 0 || c.Batch < 0 || c.Batch > 4096 {
 		return c, fmt.Errorf("a model takes up to 200 free latents, any steps and batches of up to 4,096, not %d, %d and %d", *c.Free, c.Steps, c.Batch)
 	}
+	if c.Lipschitz != nil {
+		if c.Lipschitz, err = c.resolveLipschitz(); err != nil {
+			return c, err
+		}
+	}
 	c.Backend, err = c.Backend.Resolve()
 	return c, err
 }
 
 // Check returns what is wrong with an intervention on the model of a resolved c.
 func (c Config) Check(do dataset.Do) error {
-	if len(do) > 0 && !c.Intervenes() {
-		return fmt.Errorf("%s has no labels, so %v is not defined for it: use supervised-%[1]s or a causal model", c.Model, do)
-	}
-	_, err := do.Resolve(c.Data.Info())
+	_, err := c.resolve(do)
 	return err
+}
+
+func (c Config) resolve(do dataset.Do) (map[int]float64, error) {
+	if len(do) > 0 && !c.Intervenes() {
+		return nil, fmt.Errorf("%s has no labels, so %v is not defined for it: use supervised-%[1]s or a causal model", c.Model, do)
+	}
+	return do.Resolve(c.Data.Info())
 }

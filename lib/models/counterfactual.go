@@ -41,16 +41,15 @@ func (m *Model) Encode(ctx context.Context, images *tensors.Tensor) (n Noise, er
 	return n, nil
 }
 
-// Intervene returns the latents z of η under one intervention for all rows, or one each for the first rows.
-func (m *Model) Intervene(ctx context.Context, eta *tensors.Tensor, dos ...dataset.Do) (*tensors.Tensor, error) {
-	info, rows := m.Config.Data.Info(), eta.Shape().Dim(0)
-	n := len(info.Variables)
+// Action returns the two inputs of a [causal.Do] for a batch: one intervention for all rows, or one each for the first rows.
+func (m *Model) Action(rows int, dos ...dataset.Do) ([]*tensors.Tensor, error) {
+	n := len(m.Config.Data.Info().Variables)
 	set, value := make([]float32, rows*n), make([]float32, rows*n)
 	for k, do := range dos[:min(len(dos), rows)] {
-		if err := m.Config.Check(do); err != nil {
+		resolved, err := m.Config.resolve(do)
+		if err != nil {
 			return nil, err
 		}
-		resolved, _ := do.Resolve(info)
 		for i, c := range resolved {
 			set[k*n+i], value[k*n+i] = 1, float32(c)
 		}
@@ -58,9 +57,17 @@ func (m *Model) Intervene(ctx context.Context, eta *tensors.Tensor, dos ...datas
 	if len(dos) == 1 {
 		set, value = slices.Repeat(set[:n], rows), slices.Repeat(value[:n], rows)
 	}
-	inputs := []*tensors.Tensor{eta, tensors.FromFlatDataAndDimensions(set, rows, n), tensors.FromFlatDataAndDimensions(value, rows, n)}
-	defer neural.Free(inputs[1:]...)
-	return m.intervene.Call(ctx, inputs...)
+	return []*tensors.Tensor{tensors.FromFlatDataAndDimensions(set, rows, n), tensors.FromFlatDataAndDimensions(value, rows, n)}, nil
+}
+
+// Intervene returns the latents z of η under interventions as for [Model.Action].
+func (m *Model) Intervene(ctx context.Context, eta *tensors.Tensor, dos ...dataset.Do) (*tensors.Tensor, error) {
+	action, err := m.Action(eta.Shape().Dim(0), dos...)
+	if err != nil {
+		return nil, err
+	}
+	defer neural.Free(action...)
+	return m.intervene.Call(ctx, eta, action[0], action[1])
 }
 
 // Draw intervenes and decodes. The images are floats, and stay on the device.
@@ -95,13 +102,18 @@ func (m *Model) walk(ctx context.Context, d diffusion, start, z *tensors.Tensor,
 // abduction, action, prediction. It takes one intervention for all images, or one each. An empty one reconstructs.
 func (m *Model) Counterfactual(ctx context.Context, images []*picture.Image, dos ...dataset.Do) ([]*picture.Image, error) {
 	return apply(ctx, m, images, dos, func(batch *tensors.Tensor, dos []dataset.Do, n int) ([]*picture.Image, error) {
-		noise, err := m.Encode(ctx, batch)
-		defer noise.Free()
-		if err != nil {
-			return nil, err
-		}
-		return m.pictures(ctx, noise, n, dos)
+		return m.Redraw(ctx, batch, n, dos...)
 	})
+}
+
+// Redraw is [Model.Counterfactual] for the first n images of a batch.
+func (m *Model) Redraw(ctx context.Context, batch *tensors.Tensor, n int, dos ...dataset.Do) ([]*picture.Image, error) {
+	noise, err := m.Encode(ctx, batch)
+	defer noise.Free()
+	if err != nil {
+		return nil, err
+	}
+	return m.pictures(ctx, noise, n, dos)
 }
 
 // pictures is [Model.Draw], with the first n images brought to the host.

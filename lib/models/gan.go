@@ -41,7 +41,8 @@ func (g gan) Decode(s *model.Scope, z *graph.Node) *graph.Node {
 // scores returns the critic's view of a batch's own pairs and of as many generated ones.
 func (g gan) scores(s *model.Scope, batch neural.Batch) (p posterior, z, encoded, generated *graph.Node, terms []neural.Term) {
 	p = g.encoder(s.At("encoder"), batch.Images)
-	z, terms = g.bottleneck(p, batch, g.variance, g.weights)
+	deviation, terms := g.bottleneck(p, g.variance, g.weights)
+	z = p.sample(batch, deviation)
 	prior := g.Intervene(s, batch.Normal(g.width()), causal.Do{})
 	images := g.generate(s.At("decoder"), prior, &batch)
 	both := g.critic(s.At("critic"), graph.Concatenate([]*graph.Node{batch.Images, images}, 0), graph.Concatenate([]*graph.Node{z, prior}, 0))

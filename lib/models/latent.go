@@ -18,9 +18,10 @@ const varianceScale = 0.001
 // latent is what all the built-in models share: the causal layer, and the losses that tie it to the labels.
 type latent struct {
 	layer      causal.Layer
-	free       int  // numbers that no label covers
-	supervised bool // false for a plain twin
-	masked     bool // CausalVAE, which also aligns Pη
+	free       int          // numbers that no label covers
+	supervised bool         // false for a plain twin
+	masked     bool         // CausalVAE, which also aligns Pη
+	slope      causal.Slope // of the layer's mechanism
 }
 
 func (l latent) block() int    { return l.layer.Block }
@@ -47,9 +48,13 @@ func (l latent) repeated(labels *graph.Node) *graph.Node {
 type posterior struct{ mean, logVariance *graph.Node }
 
 // sample draws before the causal layer, as the margin theorem needs. The authors' code adds its noise after it.
-func (p posterior) sample(batch neural.Batch, scale float64) *graph.Node {
-	deviation := graph.MulScalar(graph.Exp(graph.MulScalar(p.logVariance, 0.5)), math.Sqrt(scale))
+func (p posterior) sample(batch neural.Batch, deviation *graph.Node) *graph.Node {
 	return graph.Add(p.mean, graph.Mul(deviation, batch.Normal(p.mean.Shape().Dim(1))))
+}
+
+// deviation is that of a share of the variance.
+func (p posterior) deviation(share float64) *graph.Node {
+	return graph.MulScalar(graph.Exp(graph.MulScalar(p.logVariance, 0.5)), math.Sqrt(share))
 }
 
 func (p posterior) columns(first, n int) posterior {
@@ -58,14 +63,14 @@ func (p posterior) columns(first, n int) posterior {
 
 // bottleneck samples the free latents with all of their variance, and charges for what they carry. They then
 // hold only what the labelled ones do not give for nothing; else they would keep drawing a variable that do has moved.
-func (l latent) bottleneck(p posterior, batch neural.Batch, scale float64, w weights) (*graph.Node, []neural.Term) {
+func (l latent) bottleneck(p posterior, share float64, w weights) (deviation *graph.Node, terms []neural.Term) {
 	if l.free == 0 || w.free == 0 {
-		return p.sample(batch, scale), nil
+		return p.deviation(share), nil
 	}
 	free := p.columns(l.labelled(), l.free)
 	cost := free.kl(w.free * float64(l.free))
 	cost.Name = "free"
-	return graph.Concatenate([]*graph.Node{p.columns(0, l.labelled()).sample(batch, scale), free.sample(batch, 1)}, 1), []neural.Term{cost}
+	return graph.Concatenate([]*graph.Node{p.columns(0, l.labelled()).deviation(share), free.deviation(1)}, 1), []neural.Term{cost}
 }
 
 // kl is the divergence from the standard normal, averaged over the latent's numbers.

@@ -91,6 +91,9 @@ func (m *Model) version() (any, error) {
 	if *c.Free > 0 && (c.Profile == Quick || c.kind().family == vaes) {
 		version = append(version, "bottleneck 1")
 	}
+	if c.Lipschitz != nil {
+		version = append(version, "bounded 1", c.Lipschitz)
+	}
 	return version, nil
 }
 

@@ -32,9 +32,9 @@ func paper(k kind, l latent, info dataset.Info, images int) (r recipe) {
 	epochs := func(n, batch int, rate float64) neural.Schedule {
 		return neural.Schedule{Steps: (n*images + batch - 1) / batch, Batch: batch, Rate: rate, Constant: true}
 	}
-	mechanism := func(m causal.Mechanism) {
+	mechanism := func(m causal.Mechanism, slope causal.Slope) {
 		if l.layer.Mechanism == nil {
-			l.layer.Mechanism = m
+			l.layer.Mechanism, l.slope = m, slope
 		}
 	}
 	adam := neural.Optimiser{Rate: 1, Beta1: 0.9, Beta2: 0.999}
@@ -46,17 +46,17 @@ func paper(k kind, l latent, info dataset.Info, images int) (r recipe) {
 		}
 		w := weights{kl: 0.1 * float64(l.width()), align: 0.5, free: 0.1}
 		if l.masked {
-			mechanism(causal.Mask(32))
+			mechanism(causal.Mask(32), causal.MaskSlope)
 			w.kl, w.mechanisms = 3*w.kl, 1/float64(l.labelled())
 		}
-		mechanism(causal.Network(32))
-		network := vae{encoding{l, denseEncoder(l.width()), w}, meanDecoder{l, densePart(info.W, info.H)}}
+		mechanism(causal.Network(32), causal.NetworkSlope)
+		network := vae{encoding{l, denseEncoder(l.width()), w, false}, meanDecoder{l, densePart(info.W, info.H)}}
 		if r = (recipe{schedule: epochs(100, 64, 1e-3), draws: l.width()}); faces(info) {
 			if network.encoder, network.decoder = faceEncoder(l), (meanDecoder{l, facePart(info.W, info.H)}); info.W != faceSide {
 				r.side = faceSide
 			}
 		}
-		r.network = network
+		r.network, r.bounds = network, paperBounds(l)
 	case gans:
 		l.layer.Block = 1
 		g := gan{
@@ -73,9 +73,9 @@ func paper(k kind, l latent, info dataset.Info, images int) (r recipe) {
 		if l.layer.Block = 16; faces(info) {
 			l.layer.Block = 128
 		}
-		mechanism(causal.Network(l.labelled()))
+		mechanism(causal.Network(l.labelled()), causal.NetworkSlope)
 		d := diffusion{
-			encoding: encoding{l, convEncoder(l.width()), weights{kl: float64(l.width()), align: 0.5}},
+			encoding: encoding{l, convEncoder(l.width()), weights{kl: float64(l.width()), align: 0.5}, false},
 			denoiser: uNet{dropCodes: k.causal}, warmUp: 50_000, atOnce: 1,
 		}
 		for i := range 250 {

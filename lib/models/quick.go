@@ -24,9 +24,9 @@ var (
 
 func quick(k kind, l latent, info dataset.Info) recipe {
 	if l.layer.Block = 1; l.layer.Mechanism == nil {
-		l.layer.Mechanism = causal.Network(32, 32)
+		l.layer.Mechanism, l.slope = causal.Network(32, 32), causal.NetworkSlope
 		if l.masked {
-			l.layer.Mechanism = causal.Mask(32, 32)
+			l.layer.Mechanism, l.slope = causal.Mask(32, 32), causal.MaskSlope
 		}
 	}
 	patches := neural.PatchesFor(info.W, info.H)
@@ -34,11 +34,11 @@ func quick(k kind, l latent, info dataset.Info) recipe {
 	e := encoding{l, func(s *model.Scope, images *graph.Node) posterior {
 		hidden := patches.Read(s, images, 16, 128, 128)
 		return posterior{neural.Output(s.At("mean"), hidden, l.width()), neural.Output(s.At("variance"), hidden, l.width())}
-	}, quickWeights}
+	}, quickWeights, false}
 	r := recipe{schedule: quickSchedule, draws: l.width()}
 	switch k.family {
 	case vaes:
-		r.network = vae{e, p}
+		r.network, r.bounds = vae{e, p}, quickBounds(l)
 	case gans:
 		g := gan{
 			latent: l, encoder: e.encoder, weights: quickWeights, variance: varianceScale, adversary: 0.01, cycle: p,

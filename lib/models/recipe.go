@@ -64,6 +64,8 @@ type recipe struct {
 	draws    int
 	block    int
 	side     int // of the square that the networks resize images to, if they do
+	// bounds gives a VAE's [Bounds].
+	bounds func(neural.Weights) (decoder, mean, deviation float64)
 }
 
 // recipe returns the model that a resolved c describes, on the graph g.
@@ -73,6 +75,8 @@ func (c Config) recipe(g *dag.Graph) (r recipe) {
 	switch k, l := c.kind(), c.latent(g); {
 	case c.Network != nil:
 		r = recipe{network: c.Network(info), schedule: quickSchedule, draws: 1000, block: 1}
+	case c.Lipschitz != nil:
+		r = bounded(l, info, *c.Lipschitz)
 	case c.Profile == Paper:
 		r = paper(k, l, info, len(dataset.Select(c.Data, dataset.Train, 0)))
 	default:
@@ -90,7 +94,7 @@ func (c Config) recipe(g *dag.Graph) (r recipe) {
 // latent sets all of the layer that the profile does not.
 func (c Config) latent(g *dag.Graph) latent {
 	k := c.kind()
-	l := latent{layer: causal.Layer{Graph: g}, free: *c.Free, supervised: k.supervised, masked: k.name == "causalvae" && c.Layer != General}
+	l := latent{layer: causal.Layer{Graph: g}, free: *c.Free, supervised: k.supervised, masked: k.name == "causalvae" && c.Layer == Own}
 	switch c.Edges {
 	case Given:
 		l.layer.Edges = causal.Given
@@ -100,6 +104,8 @@ func (c Config) latent(g *dag.Graph) latent {
 	switch {
 	case c.Layer == General:
 		l.layer.Mechanism, l.layer.Outer, l.layer.Inner = causal.Sum, causal.Piecewise, causal.Piecewise
+	case c.Layer == Linear:
+		l.layer.Mechanism = causal.Sum
 	case k.name == "dear":
 		l.layer.Mechanism, l.layer.Outer = causal.Sum, causal.Affine
 	}

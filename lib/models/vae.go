@@ -28,20 +28,30 @@ type encoding struct {
 	latent
 	encoder encoder
 	weights weights
+	whole   bool // it samples with all of the encoder's variance
 }
 
 func (e encoding) Encode(s *model.Scope, images *graph.Node) *graph.Node {
 	return e.encoder(s.At("encoder"), images).mean
 }
 
-// infer samples z for a batch, and returns the losses on it.
-func (e encoding) infer(s *model.Scope, batch neural.Batch) (z *graph.Node, terms []neural.Term) {
-	p := e.encoder(s.At("encoder"), batch.Images)
+// believe returns the posterior, the deviation that η is sampled with, and what that costs.
+func (e encoding) believe(s *model.Scope, images *graph.Node) (p posterior, deviation *graph.Node, terms []neural.Term) {
+	if p = e.encoder(s.At("encoder"), images); e.whole {
+		return p, p.deviation(1), nil
+	}
 	if e.masked { // CausalVAE throws away the variance of its variables
 		kept := append(make([]float64, e.labelled()), slices.Repeat([]float64{1}, e.free)...)
 		p.logVariance = graph.Mul(p.logVariance, graph.ConstAs(p.mean, [][]float64{kept}))
 	}
-	noise, terms := e.bottleneck(p, batch, varianceScale, e.weights)
+	deviation, terms = e.bottleneck(p, varianceScale, e.weights)
+	return p, deviation, terms
+}
+
+// infer samples z for a batch, and returns the losses on it.
+func (e encoding) infer(s *model.Scope, batch neural.Batch) (z *graph.Node, terms []neural.Term) {
+	p, deviation, terms := e.believe(s, batch.Images)
+	noise := p.sample(batch, deviation)
 	z = e.Intervene(s, noise, causal.Do{})
 	return z, slices.Concat(e.supervision(s, noise, z, batch.Labels, e.weights), []neural.Term{p.kl(e.weights.kl)}, terms)
 }
@@ -54,6 +64,12 @@ type vae struct {
 
 func (v vae) Decode(s *model.Scope, z *graph.Node) *graph.Node {
 	return v.decoder.draw(s.At("decoder"), z)
+}
+
+// Deviation implements [Sampler].
+func (v vae) Deviation(s *model.Scope, images *graph.Node) *graph.Node {
+	_, deviation, _ := v.believe(s, images)
+	return deviation
 }
 
 func (v vae) Loss(s *model.Scope, batch neural.Batch) []neural.Term {

@@ -23,7 +23,7 @@ const scopeName = "network"
 type Function struct {
 	backend backend.Name
 	weights Weights
-	build   func(s *model.Scope, inputs []*graph.Node) *graph.Node
+	build   func(s *model.Scope, inputs []*graph.Node) []*graph.Node
 
 	mu   sync.Mutex
 	exec *model.Exec
@@ -31,21 +31,31 @@ type Function struct {
 
 // NewFunction returns the function that build describes, on the given weights.
 func NewFunction(name backend.Name, weights Weights, build func(s *model.Scope, inputs []*graph.Node) *graph.Node) *Function {
+	return NewFunctions(name, weights, func(s *model.Scope, inputs []*graph.Node) []*graph.Node { return []*graph.Node{build(s, inputs)} })
+}
+
+// NewFunctions is [NewFunction] for several results, which [Function.CallAll] returns.
+func NewFunctions(name backend.Name, weights Weights, build func(s *model.Scope, inputs []*graph.Node) []*graph.Node) *Function {
 	return &Function{backend: name, weights: weights, build: build}
 }
 
 // Call runs the function. The result stays on the device until [Free].
-func (f *Function) Call(ctx context.Context, inputs ...*tensors.Tensor) (result *tensors.Tensor, err error) {
+func (f *Function) Call(ctx context.Context, inputs ...*tensors.Tensor) (*tensors.Tensor, error) {
+	results, err := f.CallAll(ctx, inputs...)
+	if err != nil {
+		return nil, err
+	}
+	return results[0], nil
+}
+
+// CallAll is [Function.Call] for several results.
+func (f *Function) CallAll(ctx context.Context, inputs ...*tensors.Tensor) (results []*tensors.Tensor, err error) {
 	defer recoverAs(&err)
 	exec, err := f.compiled(ctx)
 	if err != nil {
 		return nil, err
 	}
-	results, err := call(exec, inputs)
-	if err != nil {
-		return nil, err
-	}
-	return results[0], nil
+	return call(exec, inputs)
 }
 
 // Rows runs a function whose result is a matrix, and returns its first n rows.
@@ -65,7 +75,7 @@ func (f *Function) compiled(ctx context.Context) (*model.Exec, error) {
 		if err != nil {
 			return nil, err
 		}
-		f.exec, err = model.NewExec(device, f.weights.store(), func(s *model.Scope, inputs []*graph.Node) *graph.Node {
+		f.exec, err = model.NewExec(device, f.weights.store(), func(s *model.Scope, inputs []*graph.Node) []*graph.Node {
 			return f.build(s.At(scopeName), inputs)
 		})
 		if err != nil {

@@ -70,18 +70,20 @@ func Hidden(s *model.Scope, x *graph.Node, widths ...int) *graph.Node {
 	return x
 }
 
+// waveStep makes the slowest wave longer than the labels' range of about -2 to 2.
+const waveStep = 1.5
+
 // Waves returns each column of x beside its sines and cosines at the given
 // number of frequencies. A small network learns sharp functions of a latent from
 // these in a fraction of the steps (Tancik et al. 2020).
 func Waves(x *graph.Node, frequencies int) *graph.Node {
-	const step = 1.5 // the slowest wave is longer than the labels' range of about -2 to 2
 	columns := x.Shape().Dim(1)
 	rates, phases := make([][]float64, columns), make([]float64, 2*frequencies*columns)
 	for c := range rates {
 		rates[c] = make([]float64, len(phases))
 		for f := range frequencies {
 			at := 2 * (c*frequencies + f)
-			rates[c][at], rates[c][at+1], phases[at+1] = float64(f+1)*step, float64(f+1)*step, math.Pi/2
+			rates[c][at], rates[c][at+1], phases[at+1] = float64(f+1)*waveStep, float64(f+1)*waveStep, math.Pi/2
 		}
 	}
 	angles := graph.Add(graph.MatMul(x, graph.ConstAs(x, rates)), graph.ConstAs(x, [][]float64{phases}))

@@ -8,6 +8,7 @@ import (
 	"github.com/gomlx/gomlx/core/tensors"
 	"github.com/gomlx/gomlx/ml/layers/activation"
 	"github.com/gomlx/gomlx/ml/model"
+	"gonum.org/v1/gonum/mat"
 
 	"cfrlab/internal/testkit"
 	"cfrlab/internal/testkit/gradient"
@@ -44,13 +45,16 @@ func TestGradients(t *testing.T) {
 		"spectral Dense": {func(s *model.Scope, x nodes) *graph.Node {
 			return neural.Style{Gain: 1, Spectral: true}.Dense(s, x[0], 7)
 		}, [][]int{images}},
-		"Halve":       {func(s *model.Scope, x nodes) *graph.Node { return neural.Torch.Halve(s, x[0], 5) }, [][]int{{2, 4, 6, 3}}},
-		"Double":      {func(s *model.Scope, x nodes) *graph.Node { return neural.Torch.Double(s, x[0], 2) }, [][]int{{2, 2, 3, 3}}},
-		"Interpolate": {func(_ *model.Scope, x nodes) *graph.Node { return neural.Interpolate(x[0], 4, 9) }, [][]int{images}},
-		"BatchNorm":   {func(s *model.Scope, x nodes) *graph.Node { return neural.BatchNorm(s, x[0]) }, [][]int{images}},
-		"GroupNorm":   {func(s *model.Scope, x nodes) *graph.Node { return neural.GroupNorm(s, x[0], 2) }, [][]int{{2, 3, 3, 6}}},
-		"ELU":         {func(_ *model.Scope, x nodes) *graph.Node { return neural.ELU(graph.AddScalar(x[0], -0.5)) }, [][]int{rows}},
-		"Upsample":    {func(_ *model.Scope, x nodes) *graph.Node { return neural.Upsample(x[0]) }, [][]int{images}},
+		"Halve":        {func(s *model.Scope, x nodes) *graph.Node { return neural.Torch.Halve(s, x[0], 5) }, [][]int{{2, 4, 6, 3}}},
+		"Double":       {func(s *model.Scope, x nodes) *graph.Node { return neural.Torch.Double(s, x[0], 2) }, [][]int{{2, 2, 3, 3}}},
+		"Interpolate":  {func(_ *model.Scope, x nodes) *graph.Node { return neural.Interpolate(x[0], 4, 9) }, [][]int{images}},
+		"Bounded":      {func(s *model.Scope, x nodes) *graph.Node { return neural.BoundedHidden(s, x[0], 8, 4) }, [][]int{rows}},
+		"BoundedRead":  {func(s *model.Scope, x nodes) *graph.Node { return patches.BoundedRead(s, x[0], 4, 8) }, [][]int{images}},
+		"BoundedPaint": {func(s *model.Scope, x nodes) *graph.Node { return patches.BoundedPaint(s, x, 5) }, [][]int{{2, 1}, {2, 1}}},
+		"BatchNorm":    {func(s *model.Scope, x nodes) *graph.Node { return neural.BatchNorm(s, x[0]) }, [][]int{images}},
+		"GroupNorm":    {func(s *model.Scope, x nodes) *graph.Node { return neural.GroupNorm(s, x[0], 2) }, [][]int{{2, 3, 3, 6}}},
+		"ELU":          {func(_ *model.Scope, x nodes) *graph.Node { return neural.ELU(graph.AddScalar(x[0], -0.5)) }, [][]int{rows}},
+		"Upsample":     {func(_ *model.Scope, x nodes) *graph.Node { return neural.Upsample(x[0]) }, [][]int{images}},
 		"Pool": {func(_ *model.Scope, x nodes) *graph.Node {
 			return graph.Add(neural.Pool(x[0], graph.ReduceMax), neural.Pool(x[0], graph.ReduceMean))
 		}, [][]int{{2, 4, 6, 3}}},
@@ -126,4 +130,20 @@ func TestHalveAndDoubleAreConvolutionsOfFourByFour(t *testing.T) {
 	}).Rows(t.Context(), 1, tensors.FromScalar(float32(0))))
 	testkit.Near(t, "Halve", gaps[0][0], 0, 1e-10)
 	testkit.Near(t, "Double", gaps[0][1], 0, 1e-10)
+}
+
+func TestABoundedLayerNeverLengthens(t *testing.T) {
+	for _, size := range [][2]int{{40, 7}, {7, 40}, {9, 9}, {30, 1}} {
+		rows := testkit.Must(neural.NewFunction(backend.Go, nil, func(s *model.Scope, x nodes) *graph.Node {
+			return neural.Bounded(s, graph.ConvertDType(graph.Diagonal(x[0].Graph(), size[0]), x[0].DType()), size[1])
+		}).Rows(t.Context(), size[0], tensors.FromScalar(float32(0))))
+		matrix, array := mat.NewDense(size[0], size[1], slices.Concat(rows...)), neural.Array{Dims: size[:]}
+		for _, value := range matrix.RawMatrix().Data {
+			array.Values = append(array.Values, float32(value))
+		}
+		var svd mat.SVD
+		svd.Factorize(matrix, mat.SVDNone)
+		testkit.Near(t, "its norm", svd.Values(nil)[0], 0.9, 0.100001)
+		testkit.Near(t, "Array.Norm", array.Norm(), svd.Values(nil)[0], 1e-8)
+	}
 }

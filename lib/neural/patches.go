@@ -66,6 +66,8 @@ func (p Patches) Read(s *model.Scope, images *graph.Node, channels int, widths .
 	return Hidden(s, graph.Reshape(codes, -1, p.Count()*channels), widths...)
 }
 
+const paintFrequencies = 8
+
 // Paint is the small decoder. Each latent has a network of its own, which says
 // what it adds to every square; one shared network turns a square's sum into
 // levels, laid out as by [Patches.Cut].
@@ -75,10 +77,10 @@ func (p Patches) Read(s *model.Scope, images *graph.Node, channels int, widths .
 // footprint is a group lasso over how much each latent touches each square. As
 // a penalty it keeps a latent from drawing what merely correlates with it.
 func (p Patches) Paint(s *model.Scope, latents []*graph.Node, free ...*graph.Node) (levels, footprint *graph.Node) {
-	const frequencies, width, channels = 8, 64, 16
+	const width, channels = 64, 16
 	var hidden []*graph.Node
 	for i, latent := range latents {
-		hidden = append(hidden, Hidden(s.At("latent%d", i), Waves(latent, frequencies), 2*width, width))
+		hidden = append(hidden, Hidden(s.At("latent%d", i), Waves(latent, paintFrequencies), 2*width, width))
 	}
 	for i, latent := range free {
 		hidden = append(hidden, Hidden(s.At("free%d", i), latent, 4*width, 2*width))

@@ -4,6 +4,7 @@ package picture
 import (
 	"bytes"
 	"image"
+	"math"
 
 	"github.com/disintegration/imaging"
 )
@@ -100,6 +101,16 @@ func MeanDifference(a, b *Image) float64 {
 		sum += max(d, -d)
 	}
 	return float64(sum) / float64(len(a.Pix))
+}
+
+// Distance is the Euclidean distance between two images of one size, with values from 0 to 1.
+func Distance(a, b *Image) float64 {
+	sum := 0
+	for i, p := range a.Pix {
+		d := int(p) - int(b.Pix[i])
+		sum += d * d
+	}
+	return math.Sqrt(float64(sum)) / 255
 }
 
 // Mean returns the pixel-wise mean of one or more images of one size.

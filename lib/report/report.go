@@ -31,11 +31,15 @@ func writeTables(csvPath string, csv []byte, jsonPath string, summary any) error
 	if err := safefile.Write(csvPath, csv); err != nil {
 		return err
 	}
-	text, err := json.MarshalIndent(summary, "", "  ")
+	return writeJSON(jsonPath, summary)
+}
+
+func writeJSON(path string, value any) error {
+	text, err := json.MarshalIndent(value, "", "  ")
 	if err != nil {
 		return err
 	}
-	return safefile.Write(jsonPath, append(text, '\n'))
+	return safefile.Write(path, append(text, '\n'))
 }
 
 // Block is a part of a page, such as a chart or a table.

@@ -242,6 +242,8 @@ func (j *Judgement) agree() {
 	}
 }
 
+const tooFewSeeds = "a verdict needs two seeds or more"
+
 // obstacle is why no distances could decide a comparison of these models, if there is a reason.
 func (c court) obstacle(models []string) string {
 	sides := map[int]bool{}
@@ -257,7 +259,7 @@ func (c court) obstacle(models []string) string {
 	case len(sides) > 1:
 		return "the models work at different sizes"
 	case len(c.Seeds) < 2:
-		return "a verdict needs two seeds or more"
+		return tooFewSeeds
 	}
 	return ""
 }

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"cfrlab/lib/ers"
+	"cfrlab/lib/margin"
 	"cfrlab/lib/metric"
 	"cfrlab/lib/verdict"
 )
@@ -53,17 +54,18 @@ type Setting struct {
 	C      float64   `json:"c"`
 	Values []float64 `json:"c_values,omitempty"`
 
-	Models        []string `json:"models"`
-	Twins         []string `json:"twins,omitempty"` // the models that do not use the graph
-	Layer         string   `json:"layer,omitempty"` // as asked for; by default each model has its own
-	Edges         string   `json:"edges,omitempty"`
-	Steps         int      `json:"steps,omitempty"`
-	Batch         int      `json:"batch,omitempty"`
-	Free          *int     `json:"free,omitempty"`
-	Seeds         []int64  `json:"seeds"`
-	Interventions []string `json:"interventions"` // the variables and joint ones, if a model has do, and then None
-	Corruptions   []string `json:"corruptions"`
-	Severities    []int    `json:"severities"`
+	Models        []string          `json:"models"`
+	Twins         []string          `json:"twins,omitempty"` // the models that do not use the graph
+	Layer         string            `json:"layer,omitempty"` // as asked for; by default each model has its own
+	Edges         string            `json:"edges,omitempty"`
+	Steps         int               `json:"steps,omitempty"`
+	Batch         int               `json:"batch,omitempty"`
+	Free          *int              `json:"free,omitempty"`
+	Lipschitz     *margin.Lipschitz `json:"lipschitz,omitempty"`
+	Seeds         []int64           `json:"seeds"`
+	Interventions []string          `json:"interventions"` // the variables and joint ones, if a model has do, and then None
+	Corruptions   []string          `json:"corruptions"`
+	Severities    []int             `json:"severities"`
 }
 
 // Row is one cell of the grid: the distance between the counterfactuals

@@ -12,6 +12,9 @@ import (
 // Describe names what a distance is measured on. Every figure needs it.
 func (s Setting) Describe() string {
 	text := fmt.Sprintf("%s, %s profile, %s features, N = %d, c = %v", s.Dataset, s.Profile, s.Features, s.N, s.C)
+	if s.Lipschitz != nil {
+		text += ", held to " + s.Lipschitz.String()
+	}
 	if s.Steps > 0 {
 		text += fmt.Sprintf(", %d steps", s.Steps)
 	}

@@ -64,6 +64,9 @@ func (c Config) plan() (p plan, err error) {
 		if err != nil {
 			return p, err
 		}
+		if err := training.Attackable(); err != nil && slices.ContainsFunc(c.Corruptions, corrupt.Kind.IsAttack) {
+			return p, err
+		}
 		if !slices.Contains(chosen, training.Model) {
 			chosen, p.trainings = append(chosen, training.Model), append(p.trainings, training)
 		}

@@ -7,6 +7,7 @@ import (
 
 	"cfrlab/internal/seed"
 	"cfrlab/internal/store"
+	"cfrlab/lib/attack"
 	"cfrlab/lib/features"
 	"cfrlab/lib/models"
 	"cfrlab/lib/neural"
@@ -92,7 +93,7 @@ func (g *grid) pace(ctx context.Context, trained []*models.Model) (p *pace, err 
 	}
 	p.corrupt, err = neural.Throughput(ctx, len(g.Corruptions), func() error {
 		for _, kind := range g.Corruptions {
-			if kind.Name == "frost" { // it would fetch its photographs
+			if kind.Name == "frost" || kind.IsAttack() { // the one would fetch its photographs, and the other counts by the model
 				continue
 			}
 			if _, err := kind.Apply(ctx, image, 3, 0, ""); err != nil {
@@ -152,6 +153,11 @@ func (p *pace) of(g *grid, cells []*cell, reader *features.Tuned) neural.Cost {
 	for _, c := range cells {
 		if probes := missing(g.probes, c); len(probes) > 0 {
 			pass(probes)
+			for _, probe := range probes {
+				if name := probe.model.Config.Model; c.kind.IsAttack() { // a gradient, with its bookkeeping, takes as long as four passes
+					cost.Time += n * 4 * attack.Steps * (p.encode[name] + p.draw[name])
+				}
+			}
 			cost.Time += n*p.corrupt + time.Duration(len(probes))*p.measure
 			cost.Bytes += int64(len(probes)) * (7*int64(n)/4096 + 1) * 4096
 		}

@@ -10,9 +10,11 @@ import (
 
 	"cfrlab/internal/parallel"
 	"cfrlab/internal/store"
+	"cfrlab/lib/attack"
 	"cfrlab/lib/corrupt"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/features"
+	"cfrlab/lib/margin"
 	"cfrlab/lib/metric"
 	"cfrlab/lib/models"
 	"cfrlab/lib/neural"
@@ -39,11 +41,12 @@ type grid struct {
 
 // probe is one intervention on one model.
 type probe struct {
-	model *models.Model
-	name  string
-	c     float64
-	do    dataset.Do
-	clean *metric.Reference
+	model    *models.Model
+	name     string
+	c        float64
+	do       dataset.Do
+	clean    *metric.Reference
+	attacker func() (*attack.Attacker, error)
 }
 
 // cell is one corruption at one severity.
@@ -64,6 +67,7 @@ func newGrid(p plan, trained []*models.Model, seed int64) *grid {
 	g := &grid{plan: p, set: dataset.Remember(p.Train.Data), seed: seed}
 	g.bootstrap = sync.OnceValue(func() *verdict.Bootstrap { return verdict.NewBootstrap(len(p.items)) })
 	for _, m := range trained {
+		attacker := sync.OnceValues(func() (*attack.Attacker, error) { return attack.New(m) })
 		for _, variables := range p.interventions {
 			for _, c := range p.C {
 				do := dataset.Do{}
@@ -71,11 +75,11 @@ func newGrid(p plan, trained []*models.Model, seed int64) *grid {
 					do[name] = c
 				}
 				if m.Config.Intervenes() {
-					g.probes = append(g.probes, &probe{model: m, name: results.Joint(variables...), c: c, do: do})
+					g.probes = append(g.probes, &probe{model: m, name: results.Joint(variables...), c: c, do: do, attacker: attacker})
 				}
 			}
 		}
-		g.probes = append(g.probes, &probe{model: m, name: results.None})
+		g.probes = append(g.probes, &probe{model: m, name: results.None, attacker: attacker})
 	}
 	return g
 }
@@ -104,6 +108,9 @@ func (g *grid) load(ctx context.Context) ([]*cell, error) {
 		kindKey, err := c.kind.Key()
 		if err != nil {
 			return nil, err
+		}
+		if c.kind.IsAttack() {
+			kindKey += fmt.Sprint(" ", attack.Version)
 		}
 		for _, p := range g.probes {
 			// The model's key covers the data, the seed and the backend.
@@ -159,7 +166,7 @@ func (g *grid) fill(ctx context.Context, cells []*cell) error {
 	title := fmt.Sprintf("measuring the grid (seed %d) on the %s backend", g.seed, g.Train.Backend)
 	task := progress.Start(ctx, title, done, len(cells)*len(g.probes))
 	for group := range slices.Chunk(todo, fit) {
-		clean, err := g.pass(ctx, group, g.set.Image)
+		clean, err := g.pass(ctx, group, g.pack)
 		for k := 0; k < len(group) && err == nil; k++ {
 			if group[k].clean, err = g.Metric.Against(clean[k]); err != nil {
 				err = fmt.Errorf("the counterfactuals of %s: %w", group[k].model.Config.Model, err)
@@ -189,13 +196,7 @@ func (g *grid) fillCell(ctx context.Context, c *cell, probes []*probe, task *pro
 	if len(probes) == 0 {
 		return nil
 	}
-	corrupted, err := g.pass(ctx, probes, func(i int) (*picture.Image, error) {
-		image, err := g.set.Image(i)
-		if err != nil {
-			return nil, err
-		}
-		return c.kind.Apply(ctx, image, c.severity, g.seed, g.set.Item(i).Name)
-	})
+	corrupted, err := g.corrupted(ctx, c, probes)
 	if err != nil {
 		return err
 	}
@@ -213,15 +214,54 @@ func (g *grid) fillCell(ctx context.Context, c *cell, probes []*probe, task *pro
 	return nil
 }
 
-// pass reads each test image once, and returns the features of its counterfactuals under each probe.
-func (g *grid) pass(ctx context.Context, probes []*probe, read func(i int) (*picture.Image, error)) ([][][]float64, error) {
-	info, rows := g.set.Info(), make([][][]float64, len(probes))
-	for chunk := range slices.Chunk(g.items, neural.BatchSize) {
-		images, err := parallel.Map(ctx, len(chunk), func(k int) (*picture.Image, error) { return read(chunk[k]) })
+// corrupted is a pass over the images of a cell. Each probe has an attack of its own, and shares any other corruption.
+func (g *grid) corrupted(ctx context.Context, c *cell, probes []*probe) (rows [][][]float64, err error) {
+	if !c.kind.IsAttack() {
+		return g.pass(ctx, probes, func(items []int, images []*picture.Image) (*tensors.Tensor, error) {
+			corrupted, err := parallel.Map(ctx, len(items), func(k int) (*picture.Image, error) {
+				return c.kind.Apply(ctx, images[k], c.severity, g.seed, g.set.Item(items[k]).Name)
+			})
+			if err != nil {
+				return nil, err
+			}
+			return g.pack(items, corrupted)
+		})
+	}
+	info := g.set.Info()
+	norm := corrupt.AttackLevels[c.severity-1] * margin.Level(3*info.W*info.H)
+	for _, p := range probes {
+		attacker, err := p.attacker()
 		if err != nil {
 			return nil, err
 		}
-		batch := neural.Pack(images, neural.BatchSize, info.W, info.H)
+		own, err := g.pass(ctx, []*probe{p}, func(_ []int, images []*picture.Image) (*tensors.Tensor, error) {
+			perturbed, _, err := attacker.Batch(ctx, images, p.do, norm)
+			return perturbed, err
+		})
+		if rows = append(rows, own...); err != nil {
+			return nil, err
+		}
+	}
+	return rows, nil
+}
+
+func (g *grid) pack(_ []int, images []*picture.Image) (*tensors.Tensor, error) {
+	info := g.set.Info()
+	return neural.Pack(images, neural.BatchSize, info.W, info.H), nil
+}
+
+// pass reads each test image once, makes a batch of it and others, and returns the features of its counterfactuals under each probe.
+func (g *grid) pass(ctx context.Context, probes []*probe, prepare func(items []int, images []*picture.Image) (*tensors.Tensor, error)) ([][][]float64, error) {
+	rows := make([][][]float64, len(probes))
+	for chunk := range slices.Chunk(g.items, neural.BatchSize) {
+		images, err := dataset.Images(ctx, g.set, chunk)
+		if err != nil {
+			return nil, err
+		}
+		batch, err := prepare(chunk, images)
+		if err != nil {
+			return nil, err
+		}
 		err = g.extract(ctx, probes, batch, len(chunk), rows)
 		if neural.Free(batch); err != nil {
 			return nil, err

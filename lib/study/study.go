@@ -90,7 +90,7 @@ func (p plan) describe(ctx context.Context) (*results.Study, error) {
 			Versions: versions(), Profile: p.Train.Profile, Backend: string(p.Train.Backend),
 			Features: p.Features.Name(), FeaturesKey: p.Features.Key(), Weights: features.WeightsOf(p.Features), Metric: p.Metric,
 			N: len(p.items), C: p.C[0], Values: p.C, Models: p.Models, Seeds: p.seeds(),
-			Layer: p.asked.Layer, Edges: p.asked.Edges, Steps: p.asked.Steps, Batch: p.asked.Batch, Free: p.asked.Free,
+			Layer: p.asked.Layer, Edges: p.asked.Edges, Steps: p.asked.Steps, Batch: p.asked.Batch, Free: p.asked.Free, Lipschitz: p.Train.Lipschitz,
 			Corruptions: corrupt.Names(p.Corruptions), Severities: p.Severities,
 		},
 		Importance: map[string]float64{results.None: 1},
