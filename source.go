@@ -7,5 +7,5 @@ import "embed"
 // Source is the library and the course, so that an installed cfrlab binary can
 // open the lab without the clone that it was built from.
 //
-//go:embed go.mod go.sum lib datasets internal notebooks/*.ipynb
+//go:embed go.mod go.sum lib datasets findings internal notebooks/*.ipynb
 var Source embed.FS

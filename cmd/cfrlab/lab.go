@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -12,7 +13,11 @@ import (
 	"cfrlab/internal/doctor"
 	"cfrlab/internal/lab"
 	"cfrlab/internal/nbcheck"
+	"cfrlab/internal/notebook"
+	"cfrlab/internal/setup"
 	"cfrlab/lib/backend"
+	"cfrlab/lib/inception"
+	"cfrlab/lib/neural"
 	"cfrlab/lib/progress"
 	"cfrlab/lib/table"
 )
@@ -32,6 +37,7 @@ func labCommand() *cobra.Command {
 	}
 	addBackendFlag(cmd, &on)
 	cmd.Flags().StringVar(&options.Dir, "dir", "", "folder of the notebooks (default the clone's, else ./cfrlab-notebooks)")
+	cmd.Flags().StringVar(&options.IP, "ip", "127.0.0.1", "address to listen on; anyone who can reach another, and has the token, can run code as you")
 	cmd.Flags().IntVar(&options.Port, "port", 8888, "first port to try")
 	cmd.Flags().BoolVar(&options.NoBrowser, "no-browser", false, "print the address without opening it")
 	return cmd
@@ -49,10 +55,62 @@ func prepareLab(cmd *cobra.Command, on string) (*lab.Lab, error) {
 	return lab.Prepare(cmd.Context(), cfrlab.Source)
 }
 
+func setupCommand() *cobra.Command {
+	var cuda bool
+	cmd := &cobra.Command{
+		Use: "setup", Short: "Install now all that the course and the commands would install on first use", Args: arguments(0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			parts := []setup.Part{setup.MathJax, setup.Frost, setup.XLACPU}
+			if cuda || backend.HasGPU() {
+				parts = append(parts, setup.XLACUDA)
+			}
+			if _, err := prepareLab(cmd, ""); err != nil {
+				return err
+			}
+			for _, part := range parts {
+				if _, err := part.Ensure(cmd.Context()); err != nil {
+					return err
+				}
+			}
+			if _, err := inception.Find(cmd.Context(), ""); err != nil {
+				return err
+			}
+			return printf(cmd, "all is installed, and works offline from now on\n")
+		},
+	}
+	cmd.Flags().BoolVar(&cuda, "cuda", false, "install the CUDA plugin even if this machine has no GPU")
+	return cmd
+}
+
+func exportCommand() *cobra.Command {
+	var out string
+	cmd := &cobra.Command{
+		Use: "export [NOTEBOOK...]", Short: "Write notebooks, by default the course, as HTML that works offline",
+		Long: "It writes the outputs that each notebook has saved, and runs nothing.",
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if len(paths) == 0 {
+				l, err := lab.Find(cmd.Context(), cfrlab.Source)
+				if err != nil {
+					return err
+				}
+				if paths, err = l.Course(); err != nil {
+					return err
+				}
+			}
+			if err := notebook.Export(cmd.Context(), paths, out); err != nil {
+				return err
+			}
+			return printf(cmd, "wrote %d pages; open %s\n", len(paths), filepath.Join(out, "index.html"))
+		},
+	}
+	cmd.Flags().StringVar(&out, "out", "cfrlab-course", "folder for the pages")
+	return cmd
+}
+
 func checkCommand() *cobra.Command {
 	var on string
 	var timeout time.Duration
-	var save bool
+	var save, reduced bool
 	cmd := &cobra.Command{
 		Use: "check [NOTEBOOK...]", Short: "Run notebooks, by default the course, and fail if any cell fails",
 		RunE: func(cmd *cobra.Command, paths []string) error {
@@ -60,6 +118,11 @@ func checkCommand() *cobra.Command {
 				if _, err := os.Stat(path); err != nil {
 					return err
 				}
+			}
+			if reduced && save {
+				return errors.New("--save would keep the outputs of barely trained models: leave out --reduced")
+			} else if reduced {
+				_ = os.Setenv(neural.StepLimit, "40") // it fails only on a bad name
 			}
 			l, err := prepareLab(cmd, on)
 			if err == nil && len(paths) == 0 {
@@ -83,6 +146,7 @@ func checkCommand() *cobra.Command {
 	}
 	addBackendFlag(cmd, &on)
 	cmd.Flags().DurationVar(&timeout, "timeout", 15*time.Minute, "longest time for one cell")
+	cmd.Flags().BoolVar(&reduced, "reduced", false, "train each network for 40 steps only, to see quickly that every cell runs")
 	cmd.Flags().BoolVar(&save, "save", false, "write the new outputs into each notebook that passes")
 	return cmd
 }

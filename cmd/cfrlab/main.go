@@ -32,7 +32,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status i
 	}
 	cobra.EnableCommandSorting = false
 	root.AddCommand(labCommand(), ersCommand(), graphCommand(), dataCommand(), corruptCommand(), fidCommand(),
-		trainCommand(), counterfactualCommand(), studyCommand(), marginCommand(), checkCommand(), doctorCommand())
+		trainCommand(), counterfactualCommand(), studyCommand(), marginCommand(), checkCommand(), exportCommand(), setupCommand(), doctorCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})

@@ -39,7 +39,11 @@ func Open(ctx context.Context, dir string, o Options) (*Set, error) {
 		return nil, err
 	}
 	info := dataset.Info{Name: filepath.Base(whole), Free: *settings.Free, W: settings.Size[0], H: settings.Size[1]}
-	items, err := readLabels(dir, g.Names(), o, &info)
+	variables := g.Names()
+	if g != own { // the set is then the same under every graph of these variables
+		variables = slices.Sorted(slices.Values(variables))
+	}
+	items, err := readLabels(dir, variables, o, &info)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -58,16 +59,17 @@ func TestLabelsAsPeopleSaveThem(t *testing.T) {
 	lines := strings.SplitAfter(clean, "\n")
 	slices.Reverse(lines[1:])
 	for name, labels := range map[string]string{
-		"German Excel":   "\ufeff" + replaced(",", ";", ".5", ",5", "\n", "\r\n"),
-		"Unicode text":   testkit.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(replaced(",", "\t"))),
-		"words":          replaced("n,1,", "n,Yes,", "n,0,", "n,no,", "t,1,", "t,TRUE,", "t,0,", "t,N,", "test", "Test"),
-		"headings":       replaced("file,split,is_wet,size", "Image ID,SPLIT,Is Wet, Size"),
-		"a title":        "My photographs,,,\nexported,today,,\n\n" + replaced("\n", "\n,,,\n"),
-		"extra columns":  replaced("file", ",photo", "img/", "7,img/", "size\n", "size,note\n", "5\n", "5,\"one, two\"\n"),
-		"bare names":     replaced("img/", "", ".png", "", "b.JPEG", "B.jpeg", "é", "e\u0301"),
-		"another's disk": replaced("img/", `C:\Users\me\img\`),
-		"another order":  strings.Join(lines, ""),
-		"NumPy":          "# " + clean,
+		"German Excel":        "\ufeff" + replaced(",", ";", ".5", ",5", "\n", "\r\n"),
+		"Unicode text":        testkit.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(replaced(",", "\t"))),
+		"words":               replaced("n,1,", "n,Yes,", "n,0,", "n,no,", "t,1,", "t,TRUE,", "t,0,", "t,N,", "test", "Test"),
+		"headings":            replaced("file,split,is_wet,size", "Image ID,SPLIT,Is Wet, Size"),
+		"a title":             "My photographs,,,\nexported,today,,\n\n" + replaced("\n", "\n,,,\n"),
+		"extra columns":       replaced("file", ",photo", "img/", "7,img/", "size\n", "size,note\n", "5\n", "5,\"one, two\"\n"),
+		"bare names":          replaced("img/", "", ".png", "", "b.JPEG", "B.jpeg", "é", "e\u0301"),
+		"another's disk":      replaced("img/", `C:\Users\me\img\`),
+		"another order":       strings.Join(lines, ""),
+		"other columns first": regexp.MustCompile(`(?m),([^,\n]*),([^,\n]*)$`).ReplaceAllString(clean, ",$2,$1"),
+		"NumPy":               "# " + clean,
 	} {
 		if other, err := w.open(labels, folder.Options{}); err != nil || other.Info().Key != info.Key {
 			t.Errorf("%s gives another set: %v", name, err)
@@ -136,7 +138,7 @@ func TestSizesSplitsAndGraphs(t *testing.T) {
 	if set := testkit.Must(w.open(replaced("test", "val"), folder.Options{})); len(dataset.Select(set, dataset.Test, 0)) != 2 {
 		t.Error("with no test images, the validation ones must serve")
 	}
-	for text, want := range map[string]string{"size": "[is_wet size]", "size -> n": "[size n]"} {
+	for text, want := range map[string]string{"size": "[is_wet size]", "size -> n": "[n size]"} {
 		labels := replaced("size\n", "size,n\n", "-1\n", "-1,7\n", "\n", ",3\n")
 		if got := testkit.Must(w.open(labels, folder.Options{Graphs: []*dag.Graph{testkit.Must(dag.Parse(text))}})).Info().Names(); fmt.Sprint(got) != want {
 			t.Errorf("%s chooses %v", text, got)

@@ -125,7 +125,7 @@ type reader struct {
 	missing     Missing
 }
 
-// readLabels returns the items of dir, and gives info its variables, in the order of their columns.
+// readLabels returns the items of dir, and gives info its variables.
 func readLabels(dir string, variables []string, o Options, info *dataset.Info) ([]dataset.Item, error) {
 	path := labelsIn(dir)
 	table, err := ReadTable(path, variables...)
@@ -159,24 +159,19 @@ func readLabels(dir string, variables []string, o Options, info *dataset.Info) (
 }
 
 func (r *reader) items(variables []string, info *dataset.Info) (items []dataset.Item, err error) {
-	named := map[int]string{}
 	for _, name := range variables {
 		k, err := r.Column(name)
 		if err != nil {
 			return nil, err
 		}
-		r.columns, named[k] = append(r.columns, k), name
-	}
-	slices.Sort(r.columns)
-	for _, k := range r.columns {
-		info.Variables = append(info.Variables, dataset.Variable{Name: named[k]})
+		r.columns, info.Variables = append(r.columns, k), append(info.Variables, dataset.Variable{Name: name})
 	}
 	if r.file, err = r.fileColumn(r.images, r.columns); err != nil {
 		return nil, err
 	}
 	r.split, r.lines = -1, make([]int, len(r.images.files))
 	for _, name := range []string{"partition", "split"} {
-		if k := columnsOf(r.Header, name); k != nil && named[k[0]] == "" {
+		if k := columnsOf(r.Header, name); k != nil && !slices.Contains(r.columns, k[0]) {
 			r.split = k[0]
 		}
 	}

@@ -58,7 +58,7 @@ func Examine(ctx context.Context, selfTest ...string) []Finding {
 	findings = append(findings, verdict("Python", "3.11 or later", setup.CheckPython(ctx)))
 
 	backends := []backend.Name{backend.Go}
-	for _, part := range []setup.Part{setup.Jupyter, lab.GoTools(""), setup.ECharts, setup.Frost, setup.XLACPU, setup.XLACUDA} {
+	for _, part := range []setup.Part{setup.Jupyter, lab.GoTools(""), setup.ECharts, setup.MathJax, setup.Frost, setup.XLACPU, setup.XLACUDA} {
 		finding := examinePart(ctx, part)
 		switch {
 		case part.Name == setup.XLACUDA.Name && !backend.HasGPU():

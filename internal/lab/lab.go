@@ -30,14 +30,20 @@ type Lab struct {
 	environ    []string
 }
 
-// Prepare installs what is missing. Cells import the clone that the working
-// folder is in or, outside one, the embedded source.
-func Prepare(ctx context.Context, embedded fs.FS) (l *Lab, err error) {
+// Find returns a lab that can only list its course: that of the clone that the working
+// folder is in or, outside one, of the embedded source.
+func Find(ctx context.Context, embedded fs.FS) (l *Lab, err error) {
 	l = &Lab{source: Checkout()}
 	if l.inCheckout = l.source != ""; !l.inCheckout {
-		if l.source, err = unpack(ctx, embedded); err != nil {
-			return nil, err
-		}
+		l.source, err = unpack(ctx, embedded)
+	}
+	return l, err
+}
+
+// Prepare is [Find], and installs what is missing. Cells import the library beside the course.
+func Prepare(ctx context.Context, embedded fs.FS) (l *Lab, err error) {
+	if l, err = Find(ctx, embedded); err != nil {
+		return nil, err
 	}
 	if strings.Contains(l.source, ",") {
 		return nil, fmt.Errorf("GoNB cannot import %s: move it to a path with no comma", l.source)
@@ -54,7 +60,7 @@ func Prepare(ctx context.Context, embedded fs.FS) (l *Lab, err error) {
 	}
 	// Cells build offline, so fetch their modules now. A warm build cache also spares the first cell a minute.
 	progress.Note(ctx, "building the library")
-	if err := goCommand(ctx, l.source, "build", "./lib/...", "./datasets/..."); err != nil {
+	if err := goCommand(ctx, l.source, "build", "./lib/...", "./datasets/...", "./findings"); err != nil {
 		return nil, fmt.Errorf("the library in %s does not build: %w", l.source, err)
 	}
 	kernels, err := l.writeKernel(ctx, goRoot)
@@ -87,7 +93,7 @@ func (l *Lab) writeKernel(ctx context.Context, goRoot string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	echarts, err := setup.ECharts.File(ctx)
+	script, err := setup.ECharts.Read(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -103,10 +109,6 @@ func (l *Lab) writeKernel(ctx context.Context, goRoot string) (string, error) {
 		"argv":         []string{filepath.Join(tools, "gonb"), "--kernel", "{connection_file}", "-go_work=" + l.source},
 		"display_name": "Go (cfrlab)", "language": "go", "interrupt_mode": "message", "env": env,
 	}, "", "  ")
-	if err != nil {
-		return "", err
-	}
-	script, err := os.ReadFile(echarts)
 	if err != nil {
 		return "", err
 	}

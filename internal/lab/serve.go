@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -16,11 +17,12 @@ import (
 // Options says how to serve the lab.
 type Options struct {
 	Dir       string // the notebooks' folder; by default the clone's own, or ./cfrlab-notebooks
+	IP        string // the address to listen on; by default loopback
 	Port      int    // the first to try
 	NoBrowser bool
 }
 
-// Serve runs JupyterLab until ctx ends, on loopback and behind a new token. Its log, with the address, goes to log.
+// Serve runs JupyterLab until ctx ends, behind a new token. Its log, with the address, goes to log.
 func (l *Lab) Serve(ctx context.Context, o Options, log io.Writer) error {
 	switch {
 	case o.Dir != "":
@@ -33,7 +35,7 @@ func (l *Lab) Serve(ctx context.Context, o Options, log io.Writer) error {
 		return err
 	}
 	args := []string{
-		"--ServerApp.ip=127.0.0.1", "--ServerApp.port=" + strconv.Itoa(o.Port), "--ServerApp.root_dir=.",
+		"--ServerApp.ip=" + cmp.Or(o.IP, "127.0.0.1"), "--ServerApp.port=" + strconv.Itoa(o.Port), "--ServerApp.root_dir=.",
 		"--ServerApp.answer_yes=True", "--LabApp.default_url=/lab/tree/00-tour.ipynb",
 		"--MappingKernelManager.default_kernel_name=" + KernelName, "--KernelSpecManager.allowed_kernelspecs=" + KernelName,
 		// The lab asks nothing of the outside world.

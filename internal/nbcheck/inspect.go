@@ -3,56 +3,14 @@
 package nbcheck
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"html"
 	"regexp"
 	"slices"
 	"strings"
+
+	"cfrlab/internal/notebook"
 )
-
-type notebook struct {
-	Format int `json:"nbformat"`
-	Cells  []struct {
-		Type    string `json:"cell_type"`
-		Source  text
-		Count   *int `json:"execution_count"`
-		Outputs []output
-	}
-}
-
-type output struct {
-	Type   string `json:"output_type"`
-	Name   string
-	Text   text
-	Evalue string
-	Data   struct {
-		HTML text `json:"text/html"`
-	}
-}
-
-// text is a string that a notebook may store whole or as a list of lines.
-type text string
-
-func (t *text) UnmarshalJSON(data []byte) error {
-	var lines []string
-	if json.Unmarshal(data, &lines) == nil {
-		*t = text(strings.Join(lines, ""))
-		return nil
-	}
-	return json.Unmarshal(data, (*string)(t))
-}
-
-func parse(data []byte) (n notebook, err error) {
-	if err := json.Unmarshal(data, &n); err != nil {
-		return n, fmt.Errorf("not a notebook: %w", err)
-	}
-	if n.Format != 4 {
-		return n, errors.New("not a notebook of format 4")
-	}
-	return n, nil
-}
 
 // failure matches what GoNB adds to stderr when a cell's program or shell command
 // fails. It comes straight after the program's own output, even in mid-line.
@@ -63,7 +21,7 @@ var markup = regexp.MustCompile(`(?s)<style.*?</style>|<div class="gonb-err-cont
 
 // Inspect returns an error that names the first failed cell of an executed notebook.
 func Inspect(executed []byte) error {
-	n, err := parse(executed)
+	n, err := notebook.Parse(executed)
 	if err != nil {
 		return err
 	}

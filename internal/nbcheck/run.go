@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"cfrlab/internal/lab"
+	"cfrlab/internal/notebook"
 	"cfrlab/internal/safefile"
 	"cfrlab/internal/setup"
 )
@@ -20,7 +21,7 @@ func Run(ctx context.Context, l *lab.Lab, path string, timeout time.Duration, sa
 	if err != nil {
 		return err
 	}
-	if _, err := parse(original); err != nil {
+	if _, err := notebook.Parse(original); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	scratch, err := os.MkdirTemp("", "cfrlab-check")

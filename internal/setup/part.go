@@ -84,6 +84,15 @@ func (p Part) File(ctx context.Context) (string, error) {
 	return filepath.Join(dir, p.Files[0]), err
 }
 
+// Read is [Part.File] for the file's content.
+func (p Part) Read(ctx context.Context) ([]byte, error) {
+	path, err := p.File(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadFile(path)
+}
+
 func (p Part) install(ctx context.Context, dir string) error {
 	unlock, err := safefile.Lock(ctx, dir, "installation")
 	if err != nil {

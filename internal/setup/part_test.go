@@ -40,7 +40,7 @@ func TestAPartIsInstalledOnceAndMendsItself(t *testing.T) {
 
 func TestAnAlteredDownloadIsRefused(t *testing.T) {
 	t.Setenv("CFRLAB_HOME", t.TempDir())
-	curl := testkit.File(t, "curl", "#!/bin/sh\n/bin/mkdir -p package/dist && echo altered > "+echartsFile+"\n")
+	curl := testkit.File(t, "curl", "#!/bin/sh\n/bin/mkdir -p package/dist && echo altered > "+ECharts.Files[0]+"\n")
 	testkit.OK(t, os.Chmod(curl, 0o777))
 	t.Setenv("PATH", filepath.Dir(curl)) // and so no npm
 	_, err := ECharts.Ensure(t.Context())

@@ -47,18 +47,21 @@ type Do struct {
 	Value *graph.Node // c, which fills the block
 }
 
+// Apply returns c in the rows where variable i is set, and its block in the others.
+func (do Do) Apply(i int, block *graph.Node) *graph.Node {
+	if do.Set == nil {
+		return block
+	}
+	at := func(x *graph.Node) *graph.Node { return graph.BroadcastToShape(neural.Columns(x, i, 1), block.Shape()) }
+	return graph.Where(graph.IsPositive(at(do.Set)), at(do.Value), block)
+}
+
 // Solve maps noise to values. A variable that do sets is exactly c, and its
 // descendants are computed from that, however deep.
 func (l Layer) Solve(s *model.Scope, noise *graph.Node, do Do) *graph.Node {
 	values := l.Blocks(noise)
 	for _, i := range l.Graph.Order() {
-		values[i] = l.equation(s, i, values, values[i])
-		if do.Set != nil {
-			at := func(x *graph.Node) *graph.Node {
-				return graph.BroadcastToShape(neural.Columns(x, i, 1), values[i].Shape())
-			}
-			values[i] = graph.Where(graph.IsPositive(at(do.Set)), at(do.Value), values[i])
-		}
+		values[i] = do.Apply(i, l.equation(s, i, values, values[i]))
 	}
 	return graph.Concatenate(values, 1)
 }

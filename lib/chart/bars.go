@@ -1,13 +1,16 @@
 package chart
 
 import (
+	"cmp"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-echarts/go-echarts/v2/charts"
 	"github.com/go-echarts/go-echarts/v2/opts"
 
+	"cfrlab/internal/sheet"
 	"cfrlab/lib/results"
 )
 
@@ -17,6 +20,39 @@ type Series struct {
 	Name    string
 	Values  []float64
 	Spreads []float64
+	// Colour is that of [Colour] or [ModelColour] if the series is a variable or a model.
+	Colour string
+}
+
+func (s Series) colour(k int) string { return cmp.Or(s.Colour, seriesColour(k)) }
+
+// tabulate gives the chart its data as CSV: a row for each position, and a column or two for each series.
+func (c *Chart) tabulate(name string, positions []string, series []Series) {
+	rows := [][]string{{sheet.Text(name)}}
+	for _, position := range positions {
+		rows = append(rows, []string{position})
+	}
+	column := func(name string, values []float64) {
+		rows[0] = append(rows[0], sheet.Text(name))
+		for i := range positions {
+			if rows[1+i] = append(rows[1+i], ""); i < len(values) && finite(values[i]) {
+				rows[1+i][len(rows[0])-1] = strconv.FormatFloat(values[i], 'g', 7, 64)
+			}
+		}
+	}
+	for _, s := range series {
+		if column(s.Name, s.Values); s.Spreads != nil {
+			column(s.Name+" ±", s.Spreads)
+		}
+	}
+	c.spec.CSV = string(sheet.Encode(rows))
+}
+
+func texts(labels []string) (cells []string) {
+	for _, label := range labels {
+		cells = append(cells, sheet.Text(label))
+	}
+	return cells
 }
 
 func (s Series) spread(i int) float64 {
@@ -33,7 +69,7 @@ type Axes struct{ Title, X, Y string }
 func plot(title string, width, below float64, series []Series) (c *Chart, f frame, legend []string) {
 	var colours []string
 	for k, s := range series {
-		legend, colours = append(legend, s.Name), append(colours, Colour(k))
+		legend, colours = append(legend, s.Name), append(colours, s.colour(k))
 	}
 	legend, _ = shorten(legend, 200)
 	c = newChart(title, max(width, textWidth(strings.Join(legend, ""))+40*float64(len(legend))), 340+below)
@@ -113,7 +149,7 @@ func bars(axes Axes, categories []string, series []Series, log bool) *Chart {
 			}
 			data, tips[i] = append(data, opts.BarData{Value: v}), categories[i]+"\n"+s.Name+": "+results.Number(v)
 			x := f.left + band*(float64(i)+0.15) + float64(k)*width
-			c.picture.rect(x, level(max(v, base)), width, level(min(v, base))-level(max(v, base)), Colour(k))
+			c.picture.rect(x, level(max(v, base)), width, level(min(v, base))-level(max(v, base)), s.colour(k))
 			if spread := s.spread(i); spread > 0 {
 				tips[i] += " ± " + results.Number(spread)
 				from, to, x := max(v-spread, floor), v+spread, x+width/2
@@ -125,12 +161,13 @@ func bars(axes Axes, categories []string, series []Series, log bool) *Chart {
 		c.spec.Tips = append(c.spec.Tips, tips)
 		bar.AddSeries(legend[k], data,
 			charts.WithBarChartOpts(opts.BarChart{BarGap: "0%", BarCategoryGap: "30%"}),
-			charts.WithItemStyleOpts(opts.ItemStyle{Color: Colour(k)}),
+			charts.WithItemStyleOpts(opts.ItemStyle{Color: s.colour(k)}),
 			charts.WithMarkLineNameCoordItemOpts(whiskers...),
 			charts.WithMarkLineStyleOpts(opts.MarkLineStyle{
 				Symbol: []string{"rect", "rect"}, Label: &opts.Label{Show: opts.Bool(false)}, LineStyle: &opts.LineStyle{Type: "solid", Width: 1.5},
 			}))
 	}
+	c.tabulate(axes.X, texts(categories), series)
 	return c.finish(bar, legend)
 }
 

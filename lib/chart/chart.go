@@ -9,7 +9,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"html"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/go-echarts/go-echarts/v2/charts"
 	"github.com/go-echarts/go-echarts/v2/opts"
@@ -38,10 +40,17 @@ type spec struct {
 	Labels    []string    `json:"labels,omitempty"`
 	Variables []string    `json:"variables,omitempty"`
 	Edges     [][2]string `json:"edges,omitempty"`
+	// CSV is the chart's data, for its button. A grid of images has none.
+	CSV string `json:"csv,omitempty"`
 }
 
 //go:embed chart.js
 var script string
+
+// compact is the script less its indents and comments, since a notebook saves it with every chart.
+var compact = sync.OnceValue(func() string {
+	return strings.TrimSpace(regexp.MustCompile(`(?m)^ +(//.*\n)?| // .*`).ReplaceAllString(script, ""))
+})
 
 const (
 	fullWidth   = 760 // fits JupyterLab on a small laptop
@@ -49,7 +58,7 @@ const (
 )
 
 func newChart(title string, width, height float64) *Chart {
-	width = max(width, min(textWidth(title)*1.3+50, fullWidth))
+	width = max(width, min(textWidth(title)*1.2+100, fullWidth))
 	c := &Chart{title: title, picture: newSVG(width, height), spec: spec{Width: width, Height: height}}
 	c.picture.title(title)
 	return c
@@ -99,6 +108,9 @@ func (c *Chart) SVG() string {
 	return c.picture.String()
 }
 
+// CSV is the data that the chart shows. A grid of images has none.
+func (c *Chart) CSV() string { return c.spec.CSV }
+
 // MarshalJSON returns what the page draws the chart from.
 func (c *Chart) MarshalJSON() ([]byte, error) { return json.Marshal(c.spec) }
 
@@ -112,7 +124,7 @@ func (c *Chart) HTML() string {
 	if err != nil {
 		return failed(c.title, "%w", err).StaticHTML()
 	}
-	return c.html("<script>(" + strings.TrimSpace(script) + ")(document.currentScript.previousElementSibling," + string(data) + ")</script>")
+	return c.html("<script>(" + compact() + ")(document.currentScript.previousElementSibling," + string(data) + ")</script>")
 }
 
 func (c *Chart) html(script string) string {

@@ -9,12 +9,33 @@ async function (box, spec) {
   });
   try { await window.cfrlabECharts; } catch { return; } // the static picture stays
 
+  const save = (content, type, extension) => {
+    const href = URL.createObjectURL(new Blob([content], { type }));
+    Object.assign(document.createElement("a"), { href, download: "chart." + extension }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60000);
+  };
+  const button = (name, onclick) => ({ title: "Save as " + name, onclick, icon: "path://" + [...name].map((letter, i) => `M${7 * i} 0` + {
+    P: "m0 8v-8h5v4h-5", N: "m0 8v-8l5 8v-8", G: "m5 0h-5v8h5v-4h-2", S: "m5 0h-5v4h5v4h-5", V: "l2.5 8l2.5 -8", C: "m5 0h-5v8h5",
+  }[letter]).join("") });
+  const saveSVG = () => {
+    const vector = window.echarts.init(null, theme, { renderer: "svg", ssr: true, width: spec.width, height: spec.height });
+    vector.setOption({ ...completed(), toolbox: { show: false } });
+    save(vector.renderToSVGString(), "image/svg+xml", "svg");
+    vector.dispose();
+  };
+  const images = spec.option.series[1]?.name === "images" && spec.option.series[1].type === "scatter" ? spec.option.series[1].data : [];
+  if (images.length) [...atob(box.querySelector("img").src.split(",")[1]).matchAll(/<image [^>]*href="([^"]*)"/g)].forEach((found, i) => images[i].symbol += found[1]);
+
   // What JSON cannot carry, and go-echarts cannot say.
   const completed = () => {
     const text = p => spec.tips[p.dataType === "edge" ? 1 : p.seriesIndex]?.[p.dataIndex] ?? "";
     const option = spec.option, series = option.series[0];
     option.animation = false;
-    option.toolbox = { right: 4, feature: { saveAsImage: { title: "Save", pixelRatio: 2, name: "chart" } } };
+    option.toolbox = { right: 4, top: 0, itemSize: 20, showTitle: false, feature: {
+      saveAsImage: { ...button("PNG"), pixelRatio: 2, name: "chart" }, mySVG: button("SVG", saveSVG),
+      myCSV: { ...button("CSV", () => save("\ufeff" + spec.csv, "text/csv", "csv")), show: !!spec.csv },
+    } };
+    delete option.toolbox.feature.saveAsImage.onclick;
     option.tooltip = { appendTo: document.body, formatter(p) {
       if (p.componentType !== "series" || !text(p)) return "";
       const tip = document.createElement("div");
@@ -40,7 +61,7 @@ async function (box, spec) {
 
   const canvas = document.createElement("div");
   box.replaceChildren(canvas);
-  let chart;
+  let chart, theme;
   // The editor calls this with each new graph.
   box.cfrShow = next => {
     spec = next;
@@ -53,13 +74,14 @@ async function (box, spec) {
     const [ink, paper, rule] = dark ? ["#e2e5e9", "#111111", "#363b42"] : ["#24292f", "#ffffff", "#e3e6ea"];
     const axis = { axisTick: { show: false }, axisLabel: { color: ink }, nameTextStyle: { color: ink }, axisLine: { lineStyle: { color: "#8c959f" } }, splitLine: { lineStyle: { color: rule } } };
     chart?.dispose();
-    chart = window.echarts.init(canvas, {
+    theme = {
       backgroundColor: paper, textStyle: { color: ink, fontFamily: "Arial, Helvetica, sans-serif" }, toolbox: { iconStyle: { borderColor: "#8c959f" } },
       title: { top: 6, textStyle: { color: ink, fontSize: 14 } }, legend: { top: 30, left: 0, textStyle: { color: ink } },
       categoryAxis: { ...axis, splitLine: { lineStyle: { color: paper, width: 5 } } }, valueAxis: axis, logAxis: axis, visualMap: { textStyle: { color: ink } },
       graph: { label: { color: ink, textBorderColor: paper, textBorderWidth: 3 } },
       heatmap: { itemStyle: { borderColor: paper, borderWidth: 1 } }, markLine: { lineStyle: { color: ink } },
-    }, { width: spec.width, height: spec.height });
+    };
+    chart = window.echarts.init(canvas, theme, { width: spec.width, height: spec.height });
     chart.on("click", ({ dataType, dataIndex, event }) => {
       const detail = { [dataType === "edge" ? "edge" : "variable"]: (dataType === "edge" ? spec.edges : spec.variables)?.[dataIndex] };
       if (detail.edge ?? detail.variable) box.dispatchEvent(new CustomEvent("cfr-click", { bubbles: true, detail: { ...detail, shift: event.event.shiftKey } }));

@@ -3,13 +3,30 @@ package chart
 import (
 	"fmt"
 	"math"
+	"slices"
 )
 
-// Colour returns the colour of the i-th variable or series. The first seven are from the palette of
+// Colour returns the colour of a data set's i-th variable, which it has in every chart. The first seven are from the palette of
 // Okabe and Ito, which colour-blind readers can tell apart.
 func Colour(i int) string {
 	palette := [...]string{"#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c959f", "#b8a900", "#6f4c9b", "#7a4b2a"}
 	return palette[i%len(palette)]
+}
+
+// seriesColour is for all that is no variable, so that nothing is taken for one. These are
+// Paul Tol's, also for colour-blind readers, less those that fade on white or on black.
+func seriesColour(i int) string {
+	palette := [...]string{"#7b6fd0", "#44aa99", "#cc6677", "#999933", "#aa4499", "#6699cc", "#997700", "#8c959f", "#117733", "#ee8866"}
+	return palette[i%len(palette)]
+}
+
+// ModelColour returns the colour that a built-in model has in every chart, and "" for any other.
+func ModelColour(model string) string {
+	order := []string{"scmvae", "causalvae", "dear", "causaldiffae", "bigan", "diffae", "supervised-vae", "vae", "supervised-bigan", "supervised-diffae"}
+	if i := slices.Index(order, model); i >= 0 {
+		return seriesColour(i)
+	}
+	return ""
 }
 
 // ramp is a colour scale through evenly spaced stops.

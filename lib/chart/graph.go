@@ -8,6 +8,7 @@ import (
 	"github.com/go-echarts/go-echarts/v2/charts"
 	"github.com/go-echarts/go-echarts/v2/opts"
 
+	"cfrlab/internal/sheet"
 	"cfrlab/lib/dag"
 	"cfrlab/lib/ers"
 )
@@ -27,21 +28,57 @@ type mark struct {
 func Graph(scores *ers.Scores, do ...string) *Chart {
 	g, title := scores.Graph(), "Edge Robustness Score, λ₁ = "+ers.Number(scores.Lambda1)
 	nodes, edges := scoreMarks(scores)
+	if err := markDo(g, nodes, edges, do); err != nil {
+		return failed(title, "%w", err)
+	}
+	c := drawGraph(title, g, nodes, edges, fullWidth)
+	c.Caption = "Deeper blue is a higher score: intervening there should be more robust to noise. Grey is 0, and orange is negative. A ring is its variable's own colour. " + scores.Note
+	c.spec.CSV = edgeCSV(scores)
+	return c
+}
+
+// Structure draws a graph with no scores: each variable in its own colour, and dashed the edges that do on some would cut.
+func Structure(title string, g *dag.Graph, do ...string) *Chart {
+	nodes := make([]mark, g.Len())
+	for v, name := range g.Names() {
+		nodes[v] = mark{tip: name, colour: Colour(v)}
+	}
+	var edges []mark
+	rows := [][]string{{"from", "to", "weight"}}
+	for _, e := range g.Edges() {
+		edges = append(edges, mark{tip: fmt.Sprintf("%s → %s\nweight %.4g", e.From, e.To, e.Weight), colour: grey, width: 2})
+		rows = append(rows, []string{sheet.Text(e.From), sheet.Text(e.To), sheet.Number(e.Weight)})
+	}
+	if err := markDo(g, nodes, edges, do); err != nil {
+		return failed(title, "%w", err)
+	}
+	c := drawGraph(title, g, nodes, edges, fullWidth/2-10)
+	c.spec.CSV = string(sheet.Encode(rows))
+	return c
+}
+
+func markDo(g *dag.Graph, nodes, edges []mark, do []string) error {
 	for _, name := range do {
 		v, err := g.Index(name)
 		if err != nil {
-			return failed(title, "%w", err)
+			return err
 		}
-		nodes[v].label, nodes[v].colour = "do", Colour(2)
-		for k, e := range scores.Edges {
+		nodes[v].label, nodes[v].colour = "do", Colour(v)
+		for k, e := range g.Edges() {
 			if e.To == g.Names()[v] {
 				edges[k].colour, edges[k].width, edges[k].dashed = grey, 1.5, true
 			}
 		}
 	}
-	c := drawGraph(title, g, nodes, edges, fullWidth)
-	c.Caption = "Deeper blue is a higher score: intervening there should be more robust to noise. Grey is 0, and orange is negative. " + scores.Note
-	return c
+	return nil
+}
+
+func edgeCSV(scores *ers.Scores) string {
+	rows := [][]string{{"from", "to", "weight", "ers"}}
+	for _, e := range scores.Edges {
+		rows = append(rows, []string{sheet.Text(e.From), sheet.Text(e.To), sheet.Number(e.Weight), sheet.Number(e.ERS)})
+	}
+	return string(sheet.Encode(rows))
 }
 
 func scoreMarks(scores *ers.Scores) (nodes, edges []mark) {
@@ -114,8 +151,9 @@ func drawGraph(title string, g *dag.Graph, nodes, edges []mark, width float64) *
 	}
 	for i, node := range nodes {
 		p := at(i)
-		place(p, 2*nodeRadius, node.colour)
-		c.picture.add(`<circle cx="%.1f" cy="%.1f" r="%d" fill="%s"/>`, p.x, p.y, nodeRadius, node.colour)
+		place(p, 2*nodeRadius-4, node.colour)
+		points[i].ItemStyle.BorderColor, points[i].ItemStyle.BorderWidth = Colour(i), 4
+		c.picture.add(`<circle cx="%.1f" cy="%.1f" r="%d" fill="%s" stroke="%s" stroke-width="4"/>`, p.x, p.y, nodeRadius-2, node.colour, Colour(i))
 		c.picture.haloed(p.x, p.y+nodeRadius+11, names[i])
 		c.picture.haloed(p.x, p.y+nodeRadius+25, node.label)
 		c.spec.Tips[0], c.spec.Labels = append(c.spec.Tips[0], node.tip), append(c.spec.Labels, names[i]+"\n"+node.label)

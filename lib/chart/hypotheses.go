@@ -15,6 +15,9 @@ type Panels struct {
 	Caption string
 }
 
+// Beside sets charts side by side.
+func Beside(charts ...*Chart) Panels { return Panels{Charts: charts} }
+
 // Err is the reason why a chart could not be drawn, if any.
 func (p Panels) Err() error {
 	for _, c := range p.Charts {
@@ -58,6 +61,7 @@ func Hypotheses(c *hypothesis.Comparison) Panels {
 			}
 		}
 		p.Charts = append(p.Charts, drawGraph(c.Names[k], scores.Graph(), nodes, edges, fullWidth/2-10))
+		p.Charts[k].spec.CSV = edgeCSV(scores)
 	}
 	return p
 }

@@ -66,7 +66,8 @@ func Images(title string, columns []string, rows ...Row) *Chart {
 			left, top := f.left+float64(k)*cell+gap/2, f.top+float64(r)*line+gap/2
 			c.picture.rect(left-1, top-1, float64(side+2), float64(height+2), rule)
 			c.picture.add(`<image x="%.0f" y="%.0f" width="%d" height="%d" href="%s"/>`, left, top, side, height, uri)
-			data = append(data, opts.ScatterData{Value: []int{k, r}, Symbol: "image://" + uri})
+			// The script takes each image from the picture, so that a notebook holds it once.
+			data = append(data, opts.ScatterData{Value: []int{k, r}, Symbol: "image://"})
 			mounts = append(mounts, opts.ScatterData{Value: []int{k, r}, Symbol: "rect"})
 			tips = append(tips, row.Label+", "+cmp.Or(headings[k], "image "+strconv.Itoa(k+1)))
 		}

@@ -61,7 +61,10 @@ func lines(axes Axes, xs []float64, series []Series, log bool) *Chart {
 	for _, tick := range ticks {
 		c.picture.text(f.left+x.share(tick)*f.width, f.bottom()+14, "middle", tickLabel(tick))
 	}
-	line := charts.NewLine()
+	line, dot := charts.NewLine(), 3
+	if len(xs) < 20 {
+		dot = 8
+	}
 	line.SetGlobalOptions(f.grid(), charts.WithXAxisOpts(level), charts.WithYAxisOpts(c.yAxis(f, y, axes.Y)))
 	for k, s := range series {
 		var data []opts.LineData
@@ -74,10 +77,20 @@ func lines(axes Axes, xs []float64, series []Series, log bool) *Chart {
 				tips = append(tips, fmt.Sprintf("%s %s\n%s: %s", axes.X, tickLabel(xs[i]), s.Name, results.Number(v)))
 			}
 		}
-		c.picture.line(Colour(k), 2, points...)
+		c.picture.line(s.colour(k), 2, points...)
+		for _, p := range points {
+			if dot > 3 {
+				c.picture.add(`<circle cx="%.1f" cy="%.1f" r="4" fill="%s"/>`, p.x, p.y, escape(s.colour(k)))
+			}
+		}
 		c.spec.Tips = append(c.spec.Tips, tips)
-		line.AddSeries(legend[k], data, charts.WithItemStyleOpts(opts.ItemStyle{Color: Colour(k)}),
-			charts.WithLineChartOpts(opts.LineChart{Symbol: "circle", SymbolSize: 3}))
+		line.AddSeries(legend[k], data, charts.WithItemStyleOpts(opts.ItemStyle{Color: s.colour(k)}),
+			charts.WithLineChartOpts(opts.LineChart{Symbol: "circle", SymbolSize: dot}))
 	}
+	positions := make([]string, len(xs))
+	for i, x := range xs {
+		positions[i] = tickLabel(x)
+	}
+	c.tabulate(axes.X, positions, series)
 	return c.finish(line, legend)
 }

@@ -14,8 +14,8 @@ import (
 )
 
 // byCorruption is the mean and the spread over severities of some rows, under each corruption.
-func byCorruption(s *results.Study, name string, f results.Filter) Series {
-	series := Series{Name: name}
+func byCorruption(s *results.Study, name, colour string, f results.Filter) Series {
+	series := Series{Name: name, Colour: colour}
 	for _, corruption := range s.Corruptions {
 		f.Corruptions = []string{corruption}
 		mean, deviation := s.Spread(f)
@@ -34,9 +34,9 @@ func Interventions(s *results.Study, model string, scaled bool) *Chart {
 		return failed("robustness by corruption", "%w", err)
 	}
 	var series []Series
-	for _, intervention := range s.Measured(s.Models[i]) {
+	for v, intervention := range s.Measured(s.Models[i]) { // the variables come first
 		if intervention != results.None || series == nil {
-			series = append(series, byCorruption(s, results.Do(intervention), results.Filter{Model: s.Models[i], Intervention: intervention, Scaled: scaled}))
+			series = append(series, byCorruption(s, results.Do(intervention), Colour(v), results.Filter{Model: s.Models[i], Intervention: intervention, Scaled: scaled}))
 		}
 	}
 	kind := "raw"
@@ -55,7 +55,7 @@ func Twins(s *results.Study) Panels {
 		measured := func(models []string) (series []Series) {
 			for _, model := range models {
 				if slices.Contains(s.Models, model) {
-					series = append(series, byCorruption(s, s.Label(model), results.Filter{Model: model, Intervention: results.None}))
+					series = append(series, byCorruption(s, s.Label(model), ModelColour(model), results.Filter{Model: model, Intervention: results.None}))
 				}
 			}
 			return series
@@ -107,6 +107,7 @@ func EdgeScores(scores *ers.Scores) *Chart {
 		data, c.spec.Labels = append(data, opts.HeatMapData{Value: []any{x, y, share}}), append(c.spec.Labels, label)
 		c.spec.Tips[0] = append(c.spec.Tips[0], fmt.Sprintf("%s → %s\nERS %s", rows[y], variables[x], ers.Number(value)))
 	}
+	c.spec.CSV = edgeCSV(scores)
 	heat.AddSeries("ERS", data, charts.WithLabelOpts(opts.Label{Show: opts.Bool(true), Color: ink}))
 	return c.finish(heat, nil)
 }

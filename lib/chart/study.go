@@ -11,6 +11,7 @@ import (
 	"github.com/go-echarts/go-echarts/v2/opts"
 
 	"cfrlab/internal/names"
+	"cfrlab/internal/sheet"
 	"cfrlab/lib/results"
 )
 
@@ -59,6 +60,7 @@ func Grid(s *results.Study, model string) *Chart {
 
 	var data []opts.HeatMapData
 	var tips []string
+	cells := [][]string{{"intervention", "corruption", "severity", "distance"}}
 	width := f.width / float64(len(severities))
 	for y, corruption := range s.Corruptions {
 		for x := range severities {
@@ -70,6 +72,7 @@ func Grid(s *results.Study, model string) *Chart {
 			share := max(0, colours.share(max(distance, 1e-300)))
 			c.picture.rect(f.left+float64(x)*width+0.5, f.top+float64(y)*22+0.5, width-1, 21, sequential.at(share))
 			data = append(data, opts.HeatMapData{Value: []any{x, y, math.Round(1000*share) / 1000}})
+			cells = append(cells, []string{sheet.Text(intervention), sheet.Text(corruption), severities[x], strconv.FormatFloat(distance, 'g', 7, 64)})
 			tips = append(tips, fmt.Sprintf("%s\n%s, severity %d\ndistance %s", results.Do(intervention), corruption, severity, results.Number(distance)))
 		}
 	}
@@ -77,7 +80,7 @@ func Grid(s *results.Study, model string) *Chart {
 		x := f.left + f.width*float64(k+1)/float64(len(interventions))
 		c.picture.line("#fff", 5, point{x, f.top}, point{x, f.bottom()})
 	}
-	c.spec.Tips = [][]string{tips}
+	c.spec.Tips, c.spec.CSV = [][]string{tips}, string(sheet.Encode(cells))
 	heat.AddSeries("distance", data)
 	return c.finish(heat, nil)
 }
@@ -132,7 +135,7 @@ func Robustness(s *results.Study, corruptions ...string) *Chart {
 			} else {
 				name = s.Label(model) + ", " + name
 			}
-			one := Series{Name: name}
+			one := Series{Name: name, Colour: []string{ModelColour(model), grey}[k]}
 			for _, intervention := range s.Interventions {
 				mean, deviation := s.Spread(results.Filter{Model: model, Intervention: intervention, Corruptions: corruptions, Scaled: k == 1})
 				one.Values, one.Spreads = append(one.Values, mean), append(one.Spreads, deviation)

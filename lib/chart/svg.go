@@ -30,13 +30,13 @@ func (s *svg) String() string { return s.body.String() + "</svg>" }
 func (s *svg) add(format string, args ...any) { fmt.Fprintf(&s.body, format, args...) }
 
 func (s *svg) rect(x, y, w, h float64, fill string) {
-	s.add(`<rect x="%.1f" y="%.1f" width="%.1f" height="%.1f" fill="%s"/>`, x, y, w, h, fill)
+	s.add(`<rect x="%.1f" y="%.1f" width="%.1f" height="%.1f" fill="%s"/>`, x, y, w, h, escape(fill))
 }
 
 type point struct{ x, y float64 }
 
 func (s *svg) line(colour string, width float64, points ...point) {
-	s.add(`<polyline fill="none" stroke="%s" stroke-width="%.1f" points="`, colour, width)
+	s.add(`<polyline fill="none" stroke="%s" stroke-width="%.1f" points="`, escape(colour), width)
 	for _, p := range points {
 		s.add("%.1f,%.1f ", p.x, p.y)
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"cfrlab/internal/names"
+	"cfrlab/internal/parallel"
 	"cfrlab/internal/seed"
 	"cfrlab/internal/store"
 	"cfrlab/lib/picture"
@@ -158,6 +159,18 @@ func (k Kind) Apply(ctx context.Context, m *picture.Image, severity int, seedVal
 	out := k.apply(w, m, severity-1)
 	out.Alpha = slices.Clone(m.Alpha)
 	return out, nil
+}
+
+// Images applies the named corruption to images that have no names, and so draws for each by its pixels.
+func Images(ctx context.Context, images []*picture.Image, name string, severity int) ([]*picture.Image, error) {
+	all := All()
+	i, err := names.Find("corruption", name, Names(all))
+	if err != nil {
+		return nil, err
+	}
+	return parallel.Map(ctx, len(images), func(k int) (*picture.Image, error) {
+		return all[i].Apply(ctx, images[k], severity, 0, store.Hash(images[k].Pix))
+	})
 }
 
 func clone(m *picture.Image) *picture.Image {

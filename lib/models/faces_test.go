@@ -7,7 +7,7 @@ import (
 	"cfrlab/datasets/celeba"
 	"cfrlab/datasets/folder"
 	"cfrlab/internal/testkit"
-	cartoons 	"cfrlab/internal/testkit/faces"
+	cartoons "cfrlab/internal/testkit/faces"
 	"cfrlab/lib/attack"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/models"

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -33,6 +35,9 @@ const (
 	checkpointEvery = 15 * time.Second
 )
 
+// StepLimit names the environment variable by which cfrlab check --reduced cuts all training short.
+const StepLimit = "CFRLAB_STEP_LIMIT"
+
 // Train returns the trained network from the store, or trains it. A run that
 // is cancelled or killed goes on from its checkpoint, to the same weights.
 func Train(ctx context.Context, job Job) (*Trained, error) {
@@ -42,6 +47,9 @@ func Train(ctx context.Context, job Job) (*Trained, error) {
 	var err error
 	if job.Backend, err = job.Backend.Resolve(); err != nil {
 		return nil, err
+	}
+	if limit, _ := strconv.Atoi(os.Getenv(StepLimit)); limit > 0 {
+		job.Steps = min(job.Steps, limit)
 	}
 	key, err := job.key()
 	if err != nil {

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"html"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -59,11 +58,7 @@ func (p Paragraph) HTML() string { return "<p>" + html.EscapeString(string(p)) +
 
 // WritePage saves blocks as one HTML file that needs no other.
 func WritePage(ctx context.Context, path, title string, blocks ...Block) error {
-	file, err := setup.ECharts.File(ctx)
-	if err != nil {
-		return err
-	}
-	echarts, err := os.ReadFile(file)
+	echarts, err := setup.ECharts.Read(ctx)
 	if err != nil {
 		return err
 	}

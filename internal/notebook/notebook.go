@@ -1,0 +1,61 @@
+// Package notebook reads Jupyter's files, and writes them as pages.
+package notebook
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// Notebook is the part of a file that cfrlab uses.
+type Notebook struct {
+	Format int `json:"nbformat"`
+	Cells  []Cell
+}
+
+// Cell is text, or code with what it showed.
+type Cell struct {
+	Type    string `json:"cell_type"`
+	Source  Text
+	Count   *int `json:"execution_count"`
+	Outputs []Output
+}
+
+// Output is a stream's text, an error, or a figure.
+type Output struct {
+	Type   string `json:"output_type"`
+	Name   string
+	Text   Text
+	Evalue string
+	Data   struct {
+		HTML     Text `json:"text/html"`
+		Markdown Text `json:"text/markdown"`
+		PNG      Text `json:"image/png"`
+		Plain    Text `json:"text/plain"`
+	}
+}
+
+// Text is a string that a notebook may store whole or as a list of lines.
+type Text string
+
+// UnmarshalJSON reads either form.
+func (t *Text) UnmarshalJSON(data []byte) error {
+	var lines []string
+	if json.Unmarshal(data, &lines) == nil {
+		*t = Text(strings.Join(lines, ""))
+		return nil
+	}
+	return json.Unmarshal(data, (*string)(t))
+}
+
+// Parse reads the content of an .ipynb file.
+func Parse(data []byte) (n Notebook, err error) {
+	if err := json.Unmarshal(data, &n); err != nil {
+		return n, fmt.Errorf("not a notebook: %w", err)
+	}
+	if n.Format != 4 {
+		return n, errors.New("not a notebook of format 4")
+	}
+	return n, nil
+}
