@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [browser, paper]
+  build-tags: [browser, faults, paper]
 linters:
   default: standard
   enable: [errorlint, gocritic, misspell, nilerr, revive, unconvert, unparam, usetesting]

@@ -1,7 +1,7 @@
 export GOTOOLCHAIN := go1.27.3
 export GOEXPERIMENT := simd
 
-.PHONY: lab test build lint browser-test paper-test bench
+.PHONY: lab test build lint browser-test fault-test paper-test bench microbench findings
 
 # Set up whatever is missing, and open JupyterLab. LAB_FLAGS go to `cfrlab lab`.
 lab: build
@@ -14,16 +14,33 @@ build:
 	go build -o bin/cfrlab ./cmd/cfrlab
 
 lint:
-	go vet -tags browser,paper ./...
+	go vet -tags browser,faults,paper ./...
 	go tool -modfile=.ci/lint.mod golangci-lint run
 
 # Runs the course in Chromium, from a copy of the repository and an empty CFRLAB_HOME.
 browser-test:
 	go test -tags browser -count 1 -timeout 25m -v ./internal/browsertest
 
+# Kills the command, fills its disk, damages its files and passes its limits; as root, also runs it through Slurm.
+fault-test:
+	go test -tags faults -count 1 -timeout 25m -v ./internal/faulttest
+
 # Builds each model at the authors' size, counts its weights and trains it a little. It needs 17 GiB.
 paper-test:
 	go test -tags paper -count 1 -timeout 60m -run PaperModels -v ./lib/models
 
-bench:
+# Times cfrlab beside its Python peers, and writes the table into docs/benchmarks.md. BENCH_FLAGS go to ./bench.
+bench: build
+	go run ./bench $(BENCH_FLAGS)
+
+microbench:
 	go test -tags browser -run '^$$' -bench . -p 1 -timeout 30m ./...
+
+# Measures docs/findings.md again, in about an hour on two cores. MORPHOMNIST names the folder of that data.
+SEVEN := --model scmvae,causalvae,dear,causaldiffae,vae,bigan,diffae --seeds 3
+findings: build
+	bin/cfrlab study --out findings/morpho-mnist --dataset "$(MORPHOMNIST)" --model scmvae,causalvae,dear,vae,bigan --seeds 3 --c 0.8
+	bin/cfrlab study --out findings/pendulum $(SEVEN)
+	bin/cfrlab study --out findings/pendulum-inception $(SEVEN) --features inception --kind noise --severity 2,4 --images 50
+	bin/cfrlab margin --out findings --model scmvae --lipschitz default
+	rm findings/*/report.html findings/margins.html

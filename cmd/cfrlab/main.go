@@ -32,7 +32,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status i
 	}
 	cobra.EnableCommandSorting = false
 	root.AddCommand(labCommand(), ersCommand(), graphCommand(), dataCommand(), corruptCommand(), fidCommand(),
-		trainCommand(), counterfactualCommand(), studyCommand(), marginCommand(), checkCommand(), exportCommand(), setupCommand(), doctorCommand())
+		trainCommand(), counterfactualCommand(), studyCommand(args), marginCommand(), checkCommand(), exportCommand(), setupCommand(), storeCommand(), doctorCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
@@ -47,6 +47,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status i
 	}
 	if status = 1; errors.Is(err, context.Canceled) {
 		status, err = 130, errors.New("interrupted: finished work is kept, and the same command goes on from it")
+	}
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		err = fmt.Errorf("%w; free some, as with cfrlab store prune, and the same command goes on from its finished work", err)
 	}
 	lines := strings.Split(err.Error(), "\n")
 	for i, line := range lines {

@@ -12,7 +12,8 @@ import (
 	"cfrlab/lib/study"
 )
 
-func studyCommand() *cobra.Command {
+func studyCommand(args []string) *cobra.Command {
+	cluster := clusterFlags{args: args}
 	var flags studyFlags
 	var out string
 	var joint []string
@@ -42,6 +43,9 @@ func studyCommand() *cobra.Command {
 			if err := begin(config, out); err != nil {
 				return err
 			}
+			if here, err := cluster.run(cmd, &config, out); !here {
+				return err
+			}
 			s, err := study.Run(cmd.Context(), config)
 			if err != nil {
 				return err
@@ -51,6 +55,7 @@ func studyCommand() *cobra.Command {
 	}
 	flags.add(cmd, "models, separated by commas", 1)
 	flags.addGraph(cmd)
+	cluster.add(cmd)
 	cmd.Flags().StringSliceVar(&joint, "joint", nil, "also set these variables at once, as a+b")
 	cmd.Flags().BoolVar(&dry, "dry-run", false, "only estimate the time and the disk that it needs")
 	cmd.Flags().StringVar(&out, "out", "", "folder for results.csv, summary.json and report.html")

@@ -16,13 +16,16 @@ import (
 	"cfrlab/lib/progress"
 )
 
+// Partial starts the name of a file while it is written.
+const Partial = ".partial-"
+
 // Write replaces path with data in one step, creating its folder.
 func Write(path string, data []byte) error {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	aside := filepath.Join(dir, ".partial-"+rand.Text())
+	aside := filepath.Join(dir, Partial+rand.Text())
 	err := os.WriteFile(aside, data, 0o666)
 	if err == nil {
 		err = os.Rename(aside, path)

@@ -19,7 +19,7 @@ var MathJax = script("mathjax", "MathJax", "3.2.2", "es5/tex-svg-full.js", "a435
 // script is one file of an npm package. npm fetches it if it is there, so that the user's registry settings hold.
 func script(name, title, version, path, checksum string) Part {
 	file := "package/" + path
-	return Part{Name: name, Title: title, Pin: checksum, Files: []string{file}, Install: func(ctx context.Context, dir string) error {
+	return Part{Name: name, Title: title, Pin: checksum, Files: []string{file}, Verify: true, Install: func(ctx context.Context, dir string) error {
 		run := func(name string, args ...string) error {
 			cmd := exec.CommandContext(ctx, name, args...)
 			cmd.Dir = dir

@@ -19,10 +19,12 @@ import (
 
 // Part is one installable thing.
 type Part struct {
-	Name    string   // its folder's name
-	Title   string   // what people call it
-	Pin     string   // all that fixes its content: another pin is another folder
-	Files   []string // what it is needed for, relative to its folder
+	Name  string   // its folder's name
+	Title string   // what people call it
+	Pin   string   // all that fixes its content: another pin is another folder
+	Files []string // what it is needed for, relative to its folder
+	// Verify checks the content of Files at every use, and not only their sizes. They must be small.
+	Verify  bool
 	Install func(ctx context.Context, dir string) error
 }
 
@@ -61,7 +63,10 @@ func (p Part) sizes(dir string) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("%s is missing", path)
 		}
-		text += fmt.Sprintln(name, info.Size())
+		if text += fmt.Sprintln(name, info.Size()); p.Verify {
+			content, _ := os.ReadFile(path) // what cannot be read has another checksum
+			text += store.Hash(content) + "\n"
+		}
 	}
 	return text, nil
 }
@@ -124,6 +129,9 @@ func (p Part) install(ctx context.Context, dir string) error {
 // Run runs a command, which must have been made with ctx, and puts the end of
 // its output in the error if it fails.
 func Run(ctx context.Context, cmd *exec.Cmd) error {
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = dependent()
+	}
 	output, err := cmd.CombinedOutput()
 	if err == nil || ctx.Err() != nil {
 		return ctx.Err()

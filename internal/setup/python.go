@@ -32,7 +32,7 @@ var Jupyter = Part{
 
 // Frost is the five photographs that the frost corruption draws from.
 var Frost = Part{
-	Name: "frost", Title: "the frost photographs", Pin: frostPins,
+	Name: "frost", Title: "the frost photographs", Pin: frostPins, Verify: true,
 	Files: []string{
 		"imagecorruptions/frost/frost1.png", "imagecorruptions/frost/frost2.png", "imagecorruptions/frost/frost3.png",
 		"imagecorruptions/frost/frost4.jpg", "imagecorruptions/frost/frost5.jpg",

@@ -13,6 +13,8 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"syscall"
+	"time"
 
 	"cfrlab/internal/home"
 	"cfrlab/internal/safefile"
@@ -87,6 +89,9 @@ func Load[T any](ctx context.Context, key Key) (value T, found bool, err error) 
 	case err != nil:
 		return value, false, fmt.Errorf("%s: %w", path, err)
 	}
+	if stat, err := os.Stat(path); err == nil && time.Since(stat.ModTime()) > 24*time.Hour {
+		_ = os.Chtimes(path, time.Time{}, time.Now()) // for Prune; a store that is read only still serves
+	}
 	return value, true, nil
 }
 
@@ -147,17 +152,21 @@ func Get[T any](ctx context.Context, key Key, compute func() (T, error)) (T, err
 }
 
 // Scratch returns a file on the store's disk that has no name, and so is gone when it is closed or the process dies.
-func Scratch() (*os.File, error) {
+// room is as much as it may take and leave the disk to what must be kept.
+func Scratch() (file *os.File, room int64, err error) {
 	dir, err := Dir()
 	if err == nil {
 		err = os.MkdirAll(dir, 0o777)
 	}
-	if err != nil {
-		return nil, err
+	var disk syscall.Statfs_t
+	if err == nil {
+		err = syscall.Statfs(dir, &disk)
 	}
-	file, err := os.CreateTemp(dir, ".partial-")
-	if err != nil {
-		return nil, err
+	if err == nil {
+		file, err = os.CreateTemp(dir, safefile.Partial)
 	}
-	return file, os.Remove(file.Name())
+	if err != nil {
+		return nil, 0, err
+	}
+	return file, int64(disk.Bavail) / 8 * int64(int32(disk.Bsize)), os.Remove(file.Name())
 }

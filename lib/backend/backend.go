@@ -97,6 +97,14 @@ const goOptions = "no_probe,activation_arena=false"
 
 var concurrentGo = sync.OnceValues(func() (compute.Backend, error) { return gobackend.New(goOptions + ",intra_call_parallelism=1") })
 
+// Install fetches the plugin of a resolved name, without loading it.
+func (n Name) Install(ctx context.Context) (err error) {
+	if part, needed := map[Name]setup.Part{CPU: setup.XLACPU, CUDA: setup.XLACUDA}[n]; needed {
+		_, err = part.Ensure(ctx)
+	}
+	return err
+}
+
 func (n Name) open(ctx context.Context) (b compute.Backend, err error) {
 	part, options := setup.XLACPU, ",shared_buffers"
 	switch n {

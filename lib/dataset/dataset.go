@@ -168,6 +168,15 @@ func Labels(set Set, items []int) [][]float64 {
 	return rows
 }
 
+// Column returns the k-th value of each row.
+func Column(rows [][]float64, k int) []float64 {
+	values := make([]float64, len(rows))
+	for i, row := range rows {
+		values[i] = row[k]
+	}
+	return values
+}
+
 // CheckNoise returns the error for a scale of a rendered set's own noise, if there is one.
 func CheckNoise(noise float64) error {
 	if !(noise >= 0 && noise <= 100) {

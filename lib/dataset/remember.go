@@ -16,31 +16,33 @@ const diskBudget = 2 << 30
 // once. They wait in a nameless file beside the store, so memory does not grow with the set.
 func Remember(set Set) Set {
 	info := set.Info()
-	return &remembered{Set: set, w: info.W, h: info.H, ends: make([]atomic.Int64, set.Len()), file: sync.OnceValues(store.Scratch)}
+	return &remembered{Set: set, w: info.W, h: info.H, ends: make([]atomic.Int64, set.Len())}
 }
 
 type remembered struct {
 	Set
 	w, h int
-	file func() (*os.File, error)
+	open sync.Once
+	file *os.File
+	room int64          // 0 if there is no file
 	ends []atomic.Int64 // where each image ends in the file, or 0
 	used atomic.Int64
 }
 
 func (r *remembered) Image(i int) (*picture.Image, error) {
-	file, unavailable := r.file()
+	r.open.Do(func() { r.file, r.room, _ = store.Scratch() })
 	size := int64(3 * r.w * r.h)
 	if end := r.ends[i].Load(); end > 0 {
 		image := picture.New(r.w, r.h)
-		_, err := file.ReadAt(image.Pix, end-size)
+		_, err := r.file.ReadAt(image.Pix, end-size)
 		return image, err
 	}
 	image, err := r.Set.Image(i)
-	if err != nil || unavailable != nil || image.W != r.w || image.H != r.h || image.Alpha != nil {
+	if err != nil || image.W != r.w || image.H != r.h || image.Alpha != nil {
 		return image, err
 	}
-	if end := r.used.Add(size); end <= diskBudget {
-		if _, full := file.WriteAt(image.Pix, end-size); full == nil {
+	if end := r.used.Add(size); end <= min(r.room, diskBudget) {
+		if _, full := r.file.WriteAt(image.Pix, end-size); full == nil {
 			r.ends[i].Store(end)
 		}
 	}

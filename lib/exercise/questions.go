@@ -30,7 +30,7 @@ var questions = map[string]question{
 	"6.1":  number(0.25, "The similarity is 1 / (1 + distance)."),
 	"6.2":  number(0.01, "Every term of the distance is a square of the features."),
 	"7.1":  number(8, "Multiply the ways to arrive at 2, of which one is to start there, by the ways to go on from 3."),
-	"7.2":  of("ERS and the exact value put the same variable first. Try two separate parts, of which one is a little stronger.", misleads),
+	"7.2":  of("ERS and the exact value put the same variable first. Try two strong edges that can stand in for each other.", misleads),
 	"8.1":  of("It needs the same pairs joined, other arrows, and no variable that both of the others point at.", equivalentToChain),
 	"8.2":  number(2, "There is one for each pair of variables with no edge."),
 	"9.1":  word("inconclusive", "Does the interval lie on one side of 1?"),

@@ -16,7 +16,7 @@ import (
 // Tuned is a small network that is trained to read a data set's labels off its
 // clean images. Its last hidden layer, of 64 numbers, is the features.
 type Tuned struct {
-	key              string
+	Trained          *neural.Trained
 	patches          neural.Patches
 	features, labels *neural.Function
 }
@@ -44,7 +44,7 @@ func Tune(ctx context.Context, set dataset.Set, on backend.Name) (*Tuned, error)
 	if err != nil {
 		return nil, err
 	}
-	t.key = trained.Key
+	t.Trained = trained
 	t.features = neural.NewFunction(trained.Backend, trained.Weights, features)
 	t.labels = neural.NewFunction(trained.Backend, trained.Weights, labels)
 	return t, nil
@@ -54,7 +54,7 @@ func Tune(ctx context.Context, set dataset.Set, on backend.Name) (*Tuned, error)
 func (t *Tuned) Name() string { return "tuned" }
 
 // Key identifies the weights.
-func (t *Tuned) Key() string { return t.key }
+func (t *Tuned) Key() string { return t.Trained.Key }
 
 // Size is the data set's.
 func (t *Tuned) Size() (w, h int) { return t.patches.W, t.patches.H }

@@ -8,8 +8,8 @@
 package frechet
 
 import (
-	"errors"
 	"fmt"
+	"math"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -44,14 +44,15 @@ func (g *Gaussian) Distance(other *Gaussian) (float64, error) {
 	if len(g.mean) != len(other.mean) {
 		return 0, fmt.Errorf("one set has %d features an image and the other %d: both need the same extractor", len(g.mean), len(other.mean))
 	}
-	var product mat.Dense
-	product.Mul(g.root, other.root.T())
-	var svd mat.SVD
-	if !svd.Factorize(&product, mat.SVDNone) {
-		return 0, errors.New("the singular values of the features did not converge")
+	tall, short, norm := g.root, other.root, max(math.Sqrt(g.trace)*math.Sqrt(other.trace), 1e-300)
+	if tall.RawMatrix().Rows < short.RawMatrix().Rows {
+		tall, short = short, tall
 	}
-	singular := svd.Values(nil)
-	spread := g.trace + other.trace - 2*floats.Sum(singular)
+	singular, err := singularValues(product(tall, short, 1/norm), short.RawMatrix().Rows)
+	if err != nil {
+		return 0, err
+	}
+	spread := g.trace + other.trace - 2*norm*floats.Sum(singular)
 	// Equal covariances cancel to rounding error, of either sign.
 	if spread < float64(len(singular)+16)*0x1p-52*(g.trace+other.trace) {
 		spread = 0

@@ -32,7 +32,7 @@ const maxFileSize = 1 << 30
 type Source struct {
 	Name   string // the repository, or the file's own name
 	SHA256 string
-	path   string
+	Path   string
 }
 
 var repository = regexp.MustCompile(`^\w[\w.-]*/\w[\w.-]*$`)
@@ -81,13 +81,13 @@ func Find(ctx context.Context, name string) (Source, error) {
 
 // Load reads the weights, and tells their variant from the number of classes.
 func (s Source) Load() (neural.Weights, Variant, error) {
-	state, err := readState(s.path)
+	state, err := readState(s.Path)
 	if err != nil {
-		return nil, "", fmt.Errorf("%s is not a readable .safetensors or PyTorch file: %w", s.path, err)
+		return nil, "", fmt.Errorf("%s is not a readable .safetensors or PyTorch file: %w", s.Path, err)
 	}
 	weights, err := fold(state)
 	if err != nil {
-		return nil, "", fmt.Errorf("%s does not hold InceptionV3 as torchvision, timm and pytorch-fid name it: %w", s.path, err)
+		return nil, "", fmt.Errorf("%s does not hold InceptionV3 as torchvision, timm and pytorch-fid name it: %w", s.Path, err)
 	}
 	if len(state["fc.bias"].Values) == 1008 {
 		return weights, FID, nil

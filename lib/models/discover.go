@@ -8,6 +8,7 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/model"
 
+	"cfrlab/lib/backend"
 	"cfrlab/lib/dag"
 	"cfrlab/lib/neural"
 )
@@ -63,7 +64,11 @@ func discover(ctx context.Context, c Config) (*dag.Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	a2, err := neural.NewFunction(c.Backend, trained.Weights, func(s *model.Scope, in []*graph.Node) *graph.Node {
+	if trained.Curve.Steps == nil { // a rehearsal has found nothing
+		return c.Graph, nil
+	}
+	// The Go backend reads it anywhere, also on the login node of a cluster with GPUs.
+	a2, err := neural.NewFunction(backend.Go, trained.Weights, func(s *model.Scope, in []*graph.Node) *graph.Node {
 		return squares(s, in[0])
 	}).Rows(ctx, m, neural.Array{Dims: []int{1}, Values: []float32{0}}.Tensor())
 	if err != nil {

@@ -2,6 +2,7 @@ package neural
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -104,9 +105,17 @@ func recoverAs(err *error) {
 	}
 }
 
+// ErrOutOfMemory is the error of a network that does not fit its device.
+var ErrOutOfMemory = errors.New("the device is out of memory: lower --batch or --size, take --profile quick, " +
+	"stop other programs on the GPU (nvidia-smi lists them), or use --backend go. Finished work is kept")
+
 // networkError drops the stack trace and program text that follow GoMLX's first line.
 func networkError(cause any) error {
-	line, _, _ := strings.Cut(fmt.Sprint(cause), "\n")
+	text := fmt.Sprint(cause)
+	if strings.Contains(text, "RESOURCE_EXHAUSTED") || strings.Contains(strings.ToLower(text), "out of memory") {
+		return ErrOutOfMemory
+	}
+	line, _, _ := strings.Cut(text, "\n")
 	if _, reason, wrapped := strings.Cut(line, " panicked: "); wrapped {
 		line = reason
 	}

@@ -35,7 +35,12 @@ func Rehearse(ctx context.Context, charge func(Cost)) context.Context {
 	return context.WithValue(ctx, rehearsalKey{}, rehearsal{charge, map[store.Key]rehearsed{}})
 }
 
-// Rehearsing reports whether ctx is from [Rehearse].
+// Peek is [Rehearse] with no timing, and so no backend: a network that the store lacks has its key and no weights.
+func Peek(ctx context.Context, lacks func(Cost)) context.Context {
+	return context.WithValue(ctx, rehearsalKey{}, rehearsal{charge: lacks})
+}
+
+// Rehearsing reports whether ctx is from [Rehearse] or [Peek].
 func Rehearsing(ctx context.Context) bool { return ctx.Value(rehearsalKey{}) != nil }
 
 // Charge reports a cost to the rehearsal of ctx.
@@ -68,7 +73,7 @@ func (job Job) rehearse(ctx context.Context, key store.Key) (*Trained, error) {
 	job.Seed = 0
 	unseeded, _ := job.key() // the same settings have made key
 	all := ctx.Value(rehearsalKey{}).(rehearsal).timed
-	if _, known := all[unseeded]; !known {
+	if _, known := all[unseeded]; !known && all != nil {
 		r, err := job.time(ctx)
 		if err != nil {
 			return nil, err

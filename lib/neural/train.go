@@ -28,6 +28,7 @@ type Trained struct {
 	Backend backend.Name
 	Weights Weights
 	Curve   progress.Curve
+	Title   string // the job's, for cfrlab store list
 }
 
 const (
@@ -65,7 +66,7 @@ func Train(ctx context.Context, job Job) (*Trained, error) {
 		if err != nil {
 			return nil, fmt.Errorf("training %s: %w", job.Title, err)
 		}
-		return &Trained{key.Hash, job.Backend, last.weights(), last.Curve}, nil
+		return &Trained{key.Hash, job.Backend, last.weights(), last.Curve, job.Title}, nil
 	})
 	if err != nil {
 		return nil, err

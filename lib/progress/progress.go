@@ -91,11 +91,14 @@ func (t *Task) SetCurve(curve Curve) {
 }
 
 // Step counts one finished step.
-func (t *Task) Step() {
+func (t *Task) Step() { t.Add(1) }
+
+// Add counts n steps that finished together.
+func (t *Task) Add(n int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	e := &t.state
-	e.Done++
+	e.Done += n
 	if now := time.Now(); e.Finished() || now.Sub(t.latest) >= time.Second {
 		t.latest = now
 		e.Elapsed = now.Sub(t.start)

@@ -34,7 +34,7 @@ func (e *exam) effect(ctx context.Context, v int, c float64) error {
 		}
 	}
 
-	bins := binsOf(column(e.labels, v))
+	bins := binsOf(dataset.Column(e.labels, v))
 	donors, dos := make([]int, len(e.items)), make([]dataset.Do, len(e.items))
 	for k, i := range e.items {
 		order := seed.Rand(0, "donor", name, e.set.Item(i).Name).Perm(len(bins))
@@ -53,7 +53,7 @@ func (e *exam) effect(ctx context.Context, v int, c float64) error {
 		return err
 	}
 	for u, variable := range e.set.Info().Variables {
-		effect.Effectiveness = append(effect.Effectiveness, reading(variable, column(read, u), column(targets, u)))
+		effect.Effectiveness = append(effect.Effectiveness, reading(variable, dataset.Column(read, u), dataset.Column(targets, u)))
 	}
 	made, err := features.Of(ctx, e.reader, drawn)
 	if err != nil {

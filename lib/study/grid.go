@@ -209,8 +209,8 @@ func (g *grid) fillCell(ctx context.Context, c *cell, probes []*probe, task *pro
 		if err := store.Save(c.keys[p], c.measured[p]); err != nil {
 			return err
 		}
-		task.Step()
 	}
+	task.Add(len(probes))
 	return nil
 }
 

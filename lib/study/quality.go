@@ -128,7 +128,7 @@ func (e *exam) tracking(ctx context.Context) error {
 	}
 	for v, name := range e.set.Info().Names() {
 		correlation := func(k int) float64 {
-			if r := stat.Correlation(column(latents, k), column(e.labels, v), nil); !math.IsNaN(r) {
+			if r := stat.Correlation(dataset.Column(latents, k), dataset.Column(e.labels, v), nil); !math.IsNaN(r) {
 				return r
 			}
 			return 0 // one of them is constant
@@ -166,14 +166,6 @@ func (e *exam) realism(ctx context.Context) error {
 		e.Realism, err = frechet.Distance(training, e.made)
 	}
 	return err
-}
-
-func column(rows [][]float64, k int) []float64 {
-	values := make([]float64, len(rows))
-	for i, row := range rows {
-		values[i] = row[k]
-	}
-	return values
 }
 
 // difference is the mean absolute difference of paired images. b may be one image for all.

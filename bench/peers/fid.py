@@ -13,7 +13,7 @@ from pytorch_fid import fid_score
 
 def network(weights: str) -> torch.nn.Module:
     """pytorch-fid's own class, with its downloads answered from the file."""
-    state = safetensors.torch.load_file(weights) if weights.endswith(".safetensors") else torch.load(weights)
+    state = torch.load(weights) if weights.endswith(".pth") else safetensors.torch.load_file(weights)
     if len(state["fc.bias"]) == 1008:
         with mock.patch.object(peer, "load_state_dict_from_url", return_value=state):
             return peer.InceptionV3().eval()
@@ -42,16 +42,12 @@ def export_random(out: str) -> None:
     torch.save(model.state_dict(), out, _use_new_zipfile_serialization=False)
 
 
-def features(model: torch.nn.Module, folder: str) -> np.ndarray:
+def features(model: torch.nn.Module, folder: Path) -> np.ndarray:
     """One image at a time, since pytorch-fid cannot batch mixed sizes."""
-    files = sorted(str(path) for path in Path(folder).iterdir())
+    files = sorted(str(path) for path in folder.iterdir())
     return fid_score.get_activations(files, model, batch_size=1, num_workers=0)
 
 
-def parity(weights: str, first: str, second: str, out: str) -> float:
-    """Saves the first folder's features, and returns the FID of the two."""
-    model = network(weights)
-    a, b = features(model, first), features(model, second)
-    np.save(out, a)
+def distance(a: np.ndarray, b: np.ndarray) -> float:
     moments = [moment for rows in (a, b) for moment in (rows.mean(0), np.cov(rows, rowvar=False))]
     return float(fid_score.calculate_frechet_distance(*moments))

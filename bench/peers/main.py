@@ -1,0 +1,221 @@
+"""The peers' side of each benchmark: main.py FUNCTION FOLDER DEVICE prints its outputs and its time as JSON.
+
+Each function imports only what it needs, so that its peak memory is its own.
+"""
+
+import json
+import multiprocessing
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+Outcome = dict[str, Any]
+SEVERITIES = range(1, 6)
+
+
+def timed(work: Callable[[], object]) -> float:
+    """The median time of work, over at least three runs or five seconds."""
+    times: list[float] = []
+    start = time.perf_counter()
+    while (spent := time.perf_counter() - start) < 5 and (len(times) < 3 or spent < 1):
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    return statistics.median(times)
+
+
+def corruptor() -> tuple[Callable[..., np.ndarray], list[str]]:
+    """imagecorruptions on one core and with its glass blur compiled, and the papers' 16 names."""
+    import cv2
+    from imagecorruptions import corrupt, get_corruption_names
+
+    cv2.setNumThreads(1)
+    corrupt(np.zeros((32, 32, 3), np.uint8), 1, "glass_blur")
+    return corrupt, get_corruption_names("all")[:16]
+
+
+def moved(a: np.ndarray, b: np.ndarray) -> float:
+    return float(np.abs(a.astype(int) - b).mean())
+
+
+def corruptions(folder: Path, _: str) -> Outcome:
+    (corrupt, names), images = corruptor(), np.load(folder / "images.npy")
+    values, parts = [], {}
+    for name in names:
+        cells = [(image, severity, name) for severity in SEVERITIES for image in images]
+        values.append(statistics.median_low(moved(cell[0], corrupt(*cell)) for cell in cells))
+        start = time.perf_counter()
+        for cell in cells:
+            corrupt(*cell)
+        parts[name] = (time.perf_counter() - start) / len(images)
+    return {"values": values, "parts": parts, "seconds": sum(parts.values())}
+
+
+def corrupt_file(path: Path) -> None:
+    from PIL import Image
+
+    corrupt, names = corruptor()
+    image = np.asarray(Image.open(path).convert("RGB"))
+    for name in names:
+        for severity in SEVERITIES:
+            out = path.parent.parent / "theirs" / name / str(severity)
+            out.mkdir(parents=True, exist_ok=True)
+            Image.fromarray(corrupt(image, severity, name)).save(out / path.name, compress_level=1)
+
+
+def corrupt_files(folder: Path, _: str) -> Outcome:
+    from PIL import Image
+
+    names, paths = corruptor()[1], list((folder / "in").iterdir())
+    with multiprocessing.Pool() as pool:
+        pool.map(corrupt_file, paths)
+        values = [
+            statistics.mean(
+                moved(np.asarray(Image.open(p)), np.asarray(Image.open(folder / "theirs" / name / "3" / p.name)))
+                for p in paths
+            )
+            for name in names
+        ]
+        return {"values": values, "seconds": timed(lambda: pool.map(corrupt_file, paths))}
+
+
+def torchmetrics_distance(folder: Path, _: str) -> Outcome:
+    import torch
+    from torchmetrics.image.fid import _compute_fid
+
+    sets = [torch.from_numpy(np.load(folder / name)) for name in ("a.npy", "b.npy")]
+
+    def distance() -> float:
+        return float(_compute_fid(*[moment for x in sets for moment in (x.mean(0), x.T.cov())]))
+
+    return {"values": [distance()], "seconds": timed(distance)}
+
+
+def pytorch_fid_distance(folder: Path, _: str) -> Outcome:
+    import fid
+
+    start = time.perf_counter()  # it is too slow to run twice
+    value = fid.distance(np.load(folder / "a.npy"), np.load(folder / "b.npy"))
+    return {"values": [value], "seconds": time.perf_counter() - start}
+
+
+def inception(folder: Path, device: str, channels_last: bool = False) -> Outcome:
+    import fid
+    import torch
+
+    layout = torch.channels_last if channels_last else torch.contiguous_format
+    model = fid.network((folder / "weights").read_text()).to(device, memory_format=layout)
+    images = torch.from_numpy(np.load(folder / "images.npy")).permute(0, 3, 1, 2)
+
+    @torch.inference_mode()
+    def features() -> torch.Tensor:
+        batches = images.split(8 if device == "cpu" else 250)
+        return torch.cat([model((b.to(device) / 255).contiguous(memory_format=layout))[0].cpu() for b in batches])
+
+    return {"values": features()[:4].flatten().tolist(), "seconds": timed(features) / len(images)}
+
+
+def inception_channels_last(folder: Path, device: str) -> Outcome:
+    return inception(folder, device, channels_last=True)
+
+
+def training_step(folder: Path, device: str) -> Outcome:
+    import quick
+    import torch
+
+    model = quick.Network(folder, "model", device)
+    images, labels = (torch.from_numpy(np.load(folder / name)).to(device) for name in ("images.npy", "labels.npy"))
+    values = model.loss(images, labels, torch.ones_like(labels)).tolist()
+    weights = [weight.requires_grad_() for weight in model.weights.values()]
+    adam, count = torch.optim.Adam(weights, lr=0.004, betas=(0.9, 0.99), fused=True), 4000 // len(images)
+
+    def steps() -> None:
+        for _ in range(count):
+            chosen = torch.randperm(len(images))
+            loss = model.loss(images[chosen], labels[chosen], torch.randn_like(labels)).sum()
+            adam.zero_grad()
+            loss.backward()
+            adam.step()
+        loss.item()
+
+    steps()
+    return {"values": values, "seconds": timed(steps) / count}
+
+
+def corrupt_cell(cell: tuple[Path, str, int]) -> np.ndarray:
+    corrupt = corruptor()[0]
+    return np.stack([corrupt(image, cell[2], cell[1]) for image in np.load(cell[0] / "images.npy")])
+
+
+def grid(folder: Path, device: str) -> Outcome:
+    names = corruptor()[1]
+    with multiprocessing.Pool() as pool:  # before PyTorch starts its threads
+        import quick
+        import torch
+
+        torch.set_num_threads(1)  # the workers have the cores, and more threads would only spin
+        model, tuned = quick.Network(folder, "model", device), quick.Network(folder, "tuned", device)
+
+        def features(images: np.ndarray) -> torch.Tensor:
+            return quick.counterfactual_features(model, tuned, torch.from_numpy(images).to(device))
+
+        def distances(cells: list[tuple[Path, str, int]]) -> torch.Tensor:
+            clean = features(np.load(folder / "images.npy"))
+            return torch.stack([quick.frechet(features(images), clean) for images in pool.imap(corrupt_cell, cells)])
+
+        fixed = ("defocus_blur", "zoom_blur", "brightness", "contrast", "pixelate")
+        values = distances([(folder, name, 3) for name in fixed]).T.flatten().tolist()
+        cells = [(folder, name, severity) for name in names for severity in SEVERITIES]
+        return {"values": values, "seconds": timed(lambda: distances(cells).cpu())}
+
+
+def render(folder: Path, _: str) -> Outcome:
+    """Draws on one canvas and writes no file, which is faster than the published generator."""
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+    from matplotlib.patches import Circle, Polygon
+
+    canvas = FigureCanvasAgg(Figure(figsize=(1, 1), dpi=96))
+    axes, labels = canvas.figure.add_subplot(), np.load(folder / "labels.npy")
+    axes.set(xlim=(0, 20), ylim=(-1, 21))
+    axes.set_axis_off()
+
+    def draw(angle: float, light: float, length: float, position: float) -> np.ndarray:
+        ball = (10 + 8 * np.sin(angle * np.pi / 200), 10.5 - 8 * np.cos(angle * np.pi / 200))
+        shapes = [
+            Polygon([(10, 10.5), ball], color="black", linewidth=3),
+            Circle(ball, 1.5, color="firebrick"),
+            Circle((10 + 10 / np.tan(light * np.pi / 200), 20.5), 3, color="orange"),
+            Polygon([(position - length / 2, -0.5), (position + length / 2, -0.5)], color="black", linewidth=3),
+        ]
+        for shape in shapes:
+            axes.add_artist(shape)
+        canvas.draw()
+        for shape in shapes:
+            shape.remove()
+        return np.array(canvas.buffer_rgba())[..., :3]
+
+    values = draw(*labels[0]).flatten().tolist()
+    return {"values": values, "seconds": timed(lambda: [draw(*row) for row in labels]) / len(labels)}
+
+
+def parity(folder: Path, _: str) -> Outcome:
+    """pytorch-fid on the folders a and b: the features of a, and last the FID."""
+    import fid
+
+    weights = (folder / "weights").read_text()
+    if not Path(weights).exists():
+        fid.export_random(weights)
+    model = fid.network(weights)
+    a, b = fid.features(model, folder / "a"), fid.features(model, folder / "b")
+    return {"values": [*a.flatten().tolist(), fid.distance(a, b)]}
+
+
+if __name__ == "__main__":
+    stdout, sys.stdout = sys.stdout, sys.stderr  # pytorch-fid prints its warnings
+    json.dump(globals()[sys.argv[1]](Path(sys.argv[2]), sys.argv[3]), stdout)

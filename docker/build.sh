@@ -1,0 +1,8 @@
+#!/bin/sh
+# As the user: build the command, and let it set itself up as it does under make lab.
+set -eu
+make -C /opt/cfrlab/source build
+mv /opt/cfrlab/source/bin /opt/cfrlab/bin
+cd /work
+rm -rf /opt/cfrlab/source
+cfrlab setup

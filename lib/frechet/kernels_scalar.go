@@ -1,0 +1,24 @@
+//go:build !goexperiment.simd
+
+package frechet
+
+import "gonum.org/v1/gonum/floats"
+
+func dots(x, y *[4][]float64, n int) (sums [4][4]float64) {
+	for r := range sums {
+		for c := range sums[r] {
+			sums[r][c] = floats.Dot(x[r][:n], y[c][:n])
+		}
+	}
+	return sums
+}
+
+func addThenDot(row []float64, step float64, y, v []float64) float64 {
+	floats.AddScaled(row, step, y)
+	return floats.Dot(row, v)
+}
+
+func addThenSum(row []float64, step float64, v []float64, weight float64, sums []float64) {
+	floats.AddScaled(row, step, v)
+	floats.AddScaled(sums, weight, row)
+}
