@@ -13,7 +13,12 @@ test:
 build:
 	go build -o bin/cfrlab ./cmd/cfrlab
 
-lint:
+bin/linters/bin/mypy:
+	python3 -m venv bin/linters
+	bin/linters/bin/pip install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0
+
+lint: bin/linters/bin/mypy
+	bin/linters/bin/ruff check . && bin/linters/bin/ruff format --check bench && bin/linters/bin/mypy
 	go vet -tags browser,faults,paper ./...
 	go tool -modfile=.ci/lint.mod golangci-lint run
 

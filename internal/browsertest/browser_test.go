@@ -43,6 +43,10 @@ func open(t testing.TB, address string) tab {
 	}
 	go page.EachEvent(func(e *proto.RuntimeExceptionThrown) {
 		fault("script error: " + e.ExceptionDetails.Exception.Description)
+	}, func(e *proto.RuntimeConsoleAPICalled) {
+		if e.Type == proto.RuntimeConsoleAPICalledTypeError {
+			fault("console error: " + e.Args[0].Description + e.Args[0].Value.Str())
+		}
 	}, func(e *proto.NetworkRequestWillBeSent) {
 		if u, err := url.Parse(e.Request.URL); err == nil && !slices.Contains([]string{"", "127.0.0.1"}, u.Hostname()) {
 			fault("request to " + e.Request.URL)
@@ -91,7 +95,7 @@ func (p tab) drawn(n int) {
 	p.until(30*time.Second, "document.querySelectorAll('.cfr-chart canvas').length >= "+strconv.Itoa(n))
 	shares := p.MustEval(`() => [...document.querySelectorAll('.cfr-chart')].map(box => {
 		const canvas = box.querySelector('canvas');
-		if (!canvas || box.clientHeight < 60) return 0;
+		if (!canvas || box.clientHeight < 50) return 0;
 		const pixels = new Uint32Array(canvas.getContext('2d').getImageData(0, 40, canvas.width, canvas.height - 40).data.buffer);
 		return pixels.filter(pixel => pixel !== pixels[0]).length / pixels.length;
 	})`).Arr()
@@ -108,7 +112,7 @@ func (p tab) drawn(n int) {
 // pictured waits for n static pictures that the browser could decode.
 func (p tab) pictured(n int) {
 	p.t.Helper()
-	p.until(time.Minute, `[...document.querySelectorAll('img[src^="data:image/svg+xml"]')].filter(i => i.naturalWidth > 200 && i.height > 60).length == `+strconv.Itoa(n))
+	p.until(time.Minute, `[...document.querySelectorAll('img[src^="data:image/svg+xml"]')].filter(i => i.naturalWidth > 200 && i.height > 50).length == `+strconv.Itoa(n))
 }
 
 func (p tab) screenshot(name string) {

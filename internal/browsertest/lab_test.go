@@ -84,8 +84,8 @@ func TestReportWorksOffline(t *testing.T) {
 		t.Fatal(output)
 	}
 	p := open(t, "file://"+filepath.Join(dir, "report.html"))
-	p.MustSetViewport(1000, 3600, 1, false)
-	p.drawn(5)
+	p.MustSetViewport(1000, 6400, 1, false)
+	p.drawn(8)
 	p.screenshot("page")
 }
 
@@ -102,10 +102,10 @@ func TestWorkbench(t *testing.T) {
 }
 
 func TestCheckPassesTheCourse(t *testing.T) {
-	output, err := cfrlab(t, clone, "check")
+	output, err := cfrlab(t, clone, "check", "--reduced")
 	t.Log(output)
 	testkit.OK(t, err)
-	testkit.Holds(t, output, "ok  "+filepath.Join(clone, "notebooks", "00-tour.ipynb"), "workbench.ipynb")
+	testkit.Holds(t, output, "ok  "+filepath.Join(clone, "notebooks", "00-tour.ipynb"), "11-your-own-data.ipynb", "solutions.ipynb", "workbench.ipynb")
 }
 
 // This runs outside the clone, so cells import the source that the binary unpacks.

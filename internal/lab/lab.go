@@ -81,6 +81,13 @@ func Prepare(ctx context.Context, embedded fs.FS) (l *Lab, err error) {
 	if err := safefile.Write(filepath.Join(state, "jupyter_config_dir", "labconfig", "page_config.json"), []byte(page)); err != nil {
 		return nil, err
 	}
+	// The first settings of a new home wrap long lines of code. The user's own are never replaced.
+	settings := filepath.Join(state, "jupyterlab_settings_dir", "@jupyterlab", "notebook-extension", "tracker.jupyterlab-settings")
+	if _, absent := os.Stat(settings); absent != nil {
+		if err := safefile.Write(settings, []byte(`{"codeCellConfig": {"lineWrap": true}}`)); err != nil {
+			return nil, err
+		}
+	}
 	// Cells run in their notebook's folder, where a relative path would name another place.
 	storeDir, err := store.Dir()
 	l.environ = append(l.environ, "CFRLAB_HOME="+filepath.Dir(state), "CFRLAB_STORE="+storeDir)

@@ -110,7 +110,13 @@ func writePage(path, title, body string) error {
 // html renders a cell. Links to the notebooks of the pages in files lead to those pages.
 func (c Cell) html(files []string) string {
 	if c.Type == "markdown" {
-		return markdown(string(c.Source), files)
+		source := string(c.Source)
+		for name, forms := range c.Attachments {
+			for kind, content := range forms {
+				source = strings.ReplaceAll(source, "(attachment:"+name+")", "(data:"+kind+";base64,"+strings.Join(strings.Fields(string(content)), "")+")")
+			}
+		}
+		return markdown(source, files)
 	}
 	text := `<pre class="code">` + highlight(string(c.Source)) + "</pre>"
 	for _, o := range c.Outputs {

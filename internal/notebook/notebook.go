@@ -20,6 +20,8 @@ type Cell struct {
 	Source  Text
 	Count   *int `json:"execution_count"`
 	Outputs []Output
+	// Attachments holds the pictures of a text cell, by name and then by type.
+	Attachments map[string]map[string]Text
 }
 
 // Output is a stream's text, an error, or a figure.

@@ -61,6 +61,14 @@ func EmptyStore(t testing.TB) string {
 	return dir
 }
 
+// ScratchStore is [EmptyStore] for a whole package, whose examples have no test to ask. Call it from TestMain.
+func ScratchStore(m *testing.M) {
+	dir := Must(os.MkdirTemp("", "cfrlab-store"))
+	defer func() { _ = os.RemoveAll(dir) }()
+	Must(0, os.Setenv("CFRLAB_STORE", dir))
+	m.Run()
+}
+
 // Reference returns a path under CFRLAB_REFERENCE, and skips the test if that is not set.
 func Reference(t testing.TB, elem ...string) string {
 	t.Helper()

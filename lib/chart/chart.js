@@ -55,6 +55,7 @@ async function (box, spec) {
     }
     for (const s of option.series) if (s.markLine) Object.assign(s.markLine, { silent: true, precision: 12, symbolSize: [8, 1.5] });
 
+    for (const axis of option.yAxis ?? []) if (axis.type === "log") axis.startValue = axis.min; // or bars would hang from 1
     if (series.type === "heatmap" && option.xAxis[1]) option.xAxis[1].z = 5; // its lines part the blocks
     return option;
   };

@@ -37,6 +37,9 @@ func Images(title string, columns []string, rows ...Row) *Chart {
 	if columns != nil {
 		f.top += 20
 	}
+	for _, column := range columns { // up to the largest size, an image grows to fit its label
+		widest = max(widest, int(textWidth(column))+1-gap)
+	}
 	labels, f.left = shorten(labels, 200)
 	f.left += 14
 	side := min(largest, widest, max(40, int((fullWidth-f.left)/float64(count))-gap))

@@ -24,7 +24,7 @@ func byCorruption(s *results.Study, name, colour string, f results.Filter) Serie
 	return series
 }
 
-const spreadCaption = "Lower is more robust. Whiskers are ± one standard deviation over severities, cut off at the axis. Setting: "
+const spreadCaption = "Lower is more robust. Whiskers are ± one standard deviation over severities, cut off at 0. Setting: "
 
 // Interventions draws paper 1's Figures 5 to 7: one model's distance under each corruption, for do on
 // each variable. The paper's are scaled by spatial importance.
@@ -43,7 +43,7 @@ func Interventions(s *results.Study, model string, scaled bool) *Chart {
 	if scaled {
 		kind = "scaled by area"
 	}
-	c := LogBars(Axes{s.Label(s.Models[i]) + ": each intervention, " + kind, "corruption", s.Measure()}, s.Corruptions, series...)
+	c := Bars(Axes{s.Label(s.Models[i]) + ": each intervention, " + kind, "corruption", s.Measure()}, s.Corruptions, series...)
 	c.Caption = spreadCaption + s.Describe() + "."
 	return c
 }
@@ -62,7 +62,7 @@ func Twins(s *results.Study) Panels {
 		}
 		if causal, twins := measured(family.Causal), measured(family.Twins()); causal != nil && twins != nil {
 			axes := Axes{family.Name + " models: causal against plain", "corruption", s.Measure()}
-			p.Charts = append(p.Charts, LogBars(axes, s.Corruptions, append(twins, causal...)...))
+			p.Charts = append(p.Charts, Bars(axes, s.Corruptions, append(twins, causal...)...))
 		}
 	}
 	if p.Charts == nil {

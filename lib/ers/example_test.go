@@ -1,0 +1,17 @@
+package ers_test
+
+import (
+	"context"
+	"fmt"
+
+	"cfrlab/datasets/graphs"
+	"cfrlab/lib/ers"
+	"cfrlab/lib/nb"
+)
+
+func ExampleScore() {
+	scores := nb.Must(ers.Score(context.Background(), nb.Must(graphs.Builtin("celeba-smile"))))
+	fmt.Printf("λ₁ = %.2f, and %s is first with %.2f\n", scores.Lambda1, scores.Variables[0].Name, scores.Variables[0].ERS)
+	// Output:
+	// λ₁ = 2.23, and eyes_open is first with 1.06
+}

@@ -1,0 +1,17 @@
+package exercise_test
+
+import (
+	"fmt"
+
+	"cfrlab/lib/exercise"
+)
+
+func ExampleCheck() {
+	fmt.Println(exercise.Check("3.1", 4))
+	fmt.Println(exercise.Check("3.1", "a quarter"))
+	fmt.Println(exercise.Check("3.1", 0.25))
+	// Output:
+	// Exercise 3.1: ✗ not yet. Divide by the error of doing nothing.
+	// Exercise 3.1: the answer must be a float64, not a string.
+	// Exercise 3.1: ✓ right.
+}
