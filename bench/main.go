@@ -11,6 +11,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -132,11 +133,9 @@ func compare(index int, w work, python string, gpu bool) (rows string) {
 		}
 		ratio, target := results.Number(peer.Seconds/ours.Seconds)+"×", ""
 		if peer.Parts != nil {
-			var ratios []float64
-			for name, seconds := range peer.Parts {
-				ratios = append(ratios, seconds/ours.Parts[name])
-			}
-			ratio += fmt.Sprintf("; each at least %.2g×", slices.Min(ratios))
+			of := func(part string) float64 { return peer.Parts[part] / ours.Parts[part] }
+			parts := slices.SortedFunc(maps.Keys(peer.Parts), func(a, b string) int { return cmp.Compare(of(a), of(b)) })
+			ratio += fmt.Sprintf("; least for %s, %.2g×, and %s, %.2g×", parts[0], of(parts[0]), parts[1], of(parts[1]))
 		}
 		if p.target > 0 && on == w.backends[0] {
 			target = fmt.Sprintf("%v×, %s", p.target, map[bool]string{true: "met", false: "**missed**"}[peer.Seconds >= p.target*ours.Seconds])

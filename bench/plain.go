@@ -93,7 +93,10 @@ func corruptFiles(dir string, n int, _ backend.Name) (o outcome) {
 		}
 		o.Values = append(o.Values, sum/float64(n))
 	}
-	o.Seconds = timed(work)
+	o.Seconds = timed(func() { // into a new folder, since replacing a file waits for the disk
+		out += "+"
+		work()
+	})
 	return o
 }
 

@@ -50,6 +50,6 @@ func works(gpu bool) (all []work) {
 	add("the same from 20 PNG files to 1,600", corruptFiles, 20, plain, 0.15, peer{"imagecorruptions", "corrupt_files", 4})
 	add("Fréchet distance, d = 2,048, N = 500", frechetDistance, 500, plain, 1e-3, peer{"torchmetrics", "torchmetrics_distance", 20}, peer{"pytorch-fid", "pytorch_fid_distance", 0})
 	add("the same, N = 1,461", frechetDistance, 1461, plain, 1e-3, peer{"torchmetrics", "torchmetrics_distance", 4}, peer{"pytorch-fid", "pytorch_fid_distance", 0})
-	add("render a Pendulum image", render, 50, plain, 0.02, peer{"Matplotlib", "render", 200})
+	add("render a Pendulum image", render, 50, plain, 0.02, peer{"Matplotlib", "render", 200}, peer{"the same, on one figure", "render_on_one_figure", 0})
 	return append(all, work{title: "a warm notebook cell on a stored model", ours: warmCell, backends: networks, within: 1.5})
 }

@@ -13,7 +13,10 @@ from pytorch_fid import fid_score
 
 def network(weights: str) -> torch.nn.Module:
     """pytorch-fid's own class, with its downloads answered from the file."""
-    state = torch.load(weights) if weights.endswith(".pth") else safetensors.torch.load_file(weights)
+    if weights.endswith(".pth"):  # only export_random's, in a format that weights_only cannot read
+        state = torch.load(weights, weights_only=False)
+    else:
+        state = safetensors.torch.load_file(weights)
     if len(state["fc.bias"]) == 1008:
         with mock.patch.object(peer, "load_state_dict_from_url", return_value=state):
             return peer.InceptionV3().eval()

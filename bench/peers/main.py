@@ -7,6 +7,7 @@ import json
 import multiprocessing
 import statistics
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -56,14 +57,14 @@ def corruptions(folder: Path, _: str) -> Outcome:
     return {"values": values, "parts": parts, "seconds": sum(parts.values())}
 
 
-def corrupt_file(path: Path) -> None:
+def corrupt_file(path: Path, folder: Path) -> None:
     from PIL import Image
 
     corrupt, names = corruptor()
     image = np.asarray(Image.open(path).convert("RGB"))
     for name in names:
         for severity in SEVERITIES:
-            out = path.parent.parent / "theirs" / name / str(severity)
+            out = folder / name / str(severity)
             out.mkdir(parents=True, exist_ok=True)
             Image.fromarray(corrupt(image, severity, name)).save(out / path.name, compress_level=1)
 
@@ -73,7 +74,11 @@ def corrupt_files(folder: Path, _: str) -> Outcome:
 
     names, paths = corruptor()[1], list((folder / "in").iterdir())
     with multiprocessing.Pool() as pool:
-        pool.map(corrupt_file, paths)
+
+        def into(out: Path) -> None:
+            pool.starmap(corrupt_file, [(path, out) for path in paths])
+
+        into(folder / "theirs")
         values = [
             statistics.mean(
                 moved(np.asarray(Image.open(p)), np.asarray(Image.open(folder / "theirs" / name / "3" / p.name)))
@@ -81,7 +86,7 @@ def corrupt_files(folder: Path, _: str) -> Outcome:
             )
             for name in names
         ]
-        return {"values": values, "seconds": timed(lambda: pool.map(corrupt_file, paths))}
+        return {"values": values, "seconds": timed(lambda: into(Path(tempfile.mkdtemp(dir=folder))))}
 
 
 def torchmetrics_distance(folder: Path, _: str) -> Outcome:
@@ -174,18 +179,22 @@ def grid(folder: Path, device: str) -> Outcome:
         return {"values": values, "seconds": timed(lambda: distances(cells).cpu())}
 
 
-def render(folder: Path, _: str) -> Outcome:
-    """Draws on one canvas and writes no file, which is faster than the published generator."""
+def render(folder: Path, _: str, reuse: bool = False) -> Outcome:
+    """Makes a figure for each image, as the published generator does, but writes no file."""
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
     from matplotlib.patches import Circle, Polygon
 
-    canvas = FigureCanvasAgg(Figure(figsize=(1, 1), dpi=96))
-    axes, labels = canvas.figure.add_subplot(), np.load(folder / "labels.npy")
-    axes.set(xlim=(0, 20), ylim=(-1, 21))
-    axes.set_axis_off()
+    def blank() -> tuple[Any, Any]:
+        canvas = FigureCanvasAgg(Figure(figsize=(1, 1), dpi=96))
+        axes = canvas.figure.add_subplot(xlim=(0, 20), ylim=(-1, 21))
+        axes.set_axis_off()
+        return canvas, axes
+
+    kept, labels = blank(), np.load(folder / "labels.npy")
 
     def draw(angle: float, light: float, length: float, position: float) -> np.ndarray:
+        canvas, axes = kept if reuse else blank()
         ball = (10 + 8 * np.sin(angle * np.pi / 200), 10.5 - 8 * np.cos(angle * np.pi / 200))
         shapes = [
             Polygon([(10, 10.5), ball], color="black", linewidth=3),
@@ -202,6 +211,10 @@ def render(folder: Path, _: str) -> Outcome:
 
     values = draw(*labels[0]).flatten().tolist()
     return {"values": values, "seconds": timed(lambda: [draw(*row) for row in labels]) / len(labels)}
+
+
+def render_on_one_figure(folder: Path, device: str) -> Outcome:
+    return render(folder, device, reuse=True)
 
 
 def parity(folder: Path, _: str) -> Outcome:

@@ -21,7 +21,7 @@ import (
 const Severities = 5
 
 // version must change with any output, because stored results are found by it.
-const version = "1"
+const version = "2"
 
 // Kind is one corruption.
 type Kind struct {

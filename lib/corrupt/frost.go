@@ -39,27 +39,23 @@ func frost(w *work, m *picture.Image, level int) *picture.Image {
 
 	top := rows[0][0].offset
 	wide := w.plane(m.W, rows[m.H-1][3].offset-top+1, 3)
-	for y := range wide.h {
-		from, to := photo.Pix[3*(top+y)*photo.W:], wide.row(y)
-		for x := range columns {
-			var r, g, b float32
-			for _, s := range &columns[x] {
-				p := (*[3]uint8)(from[3*s.offset:])
-				r, g, b = r+s.weight*float32(p[0]), g+s.weight*float32(p[1]), b+s.weight*float32(p[2])
-			}
-			to[3*x], to[3*x+1], to[3*x+2] = r, g, b
-		}
-	}
-	out, line := picture.New(m.W, m.H), w.floats(3*m.W)
+	clear(wide.v)
+	w.addResampled(wide, func(x int) []source { return columns[x][:] }, func(line []float32, y, left int) {
+		widen(line, photo.Pix[3*((top+y)*photo.W+left):])
+	})
+	out, n := picture.New(m.W, m.H), 3*m.W
+	both, line := w.floats(2*n), w.floats(n)
 	for y, sources := range rows {
 		for k := range sources {
-			sources[k].offset = (sources[k].offset - top) * len(line)
+			sources[k].offset = (sources[k].offset - top) * n
 		}
 		mix(line, wide.v, sources[:])
-		from, to := m.Pix[y*len(line):][:len(line)], out.Pix[y*len(line):][:len(line)]
-		for i, ice := range line {
-			to[i] = truncate(keep*float32(from[i]) + add*float32(nearest(ice)))
-		}
+		to := out.Pix[y*n:][:n]
+		narrow(to, line, 0.5) // the enlarged photograph has 8 bits
+		widen(both[n:], to)
+		widen(both[:n], m.Pix[y*n:])
+		mix(line, both, []source{{0, keep}, {n, add}})
+		narrow(to, line, nudge)
 	}
 	return out
 }

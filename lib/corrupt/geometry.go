@@ -45,19 +45,39 @@ func shifted(i int, by float32, n int) between {
 func pixelate(_ *work, m *picture.Image, level int) *picture.Image {
 	scale := [...]float64{0.6, 0.5, 0.4, 0.3, 0.25}[level]
 	columns, rows := boxes(m.W, scale), boxes(m.H, scale)
-	narrow, small := picture.New(len(columns), m.H), picture.New(len(columns), len(rows))
+	thin, small := picture.New(len(columns), m.H), picture.New(len(columns), len(rows))
 	for y := range m.H {
-		for x, b := range columns {
-			b.mean(narrow.Pix[3*(y*narrow.W+x):][:3], m.Pix[3*y*m.W:])
+		from, to := m.Pix[3*y*m.W:], thin.Pix[3*y*thin.W:]
+		for x, box := range columns {
+			var r, g, b int
+			for p := from[3*box.first:][:3*box.count]; len(p) >= 3; p = p[3:] {
+				r, g, b = r+int(p[0]), g+int(p[1]), b+int(p[2])
+			}
+			p := to[3*x:][:3]
+			p[0], p[1], p[2] = box.mean(r), box.mean(g), box.mean(b)
 		}
 	}
-	for y, b := range rows {
-		b.mean(small.Pix[3*y*small.W:][:3*small.W], narrow.Pix)
+	sums := make([]int, 3*small.W)
+	for y, box := range rows {
+		for k := range box.count {
+			for i, p := range thin.Pix[(box.first+k)*len(sums):][:len(sums)] {
+				sums[i] += int(p)
+			}
+		}
+		to := small.Pix[y*len(sums):][:len(sums)]
+		for i, sum := range sums {
+			to[i], sums[i] = box.mean(sum), 0
+		}
 	}
-	out, across := picture.New(m.W, m.H), enlargement(small.W, m.W)
-	for y, row := range enlargement(small.H, m.H) {
+	out, across, down := picture.New(m.W, m.H), enlargement(small.W, m.W), enlargement(small.H, m.H)
+	for y, row := range down {
+		from, to := small.Pix[3*row*small.W:], out.Pix[3*y*m.W:][:3*m.W]
+		if y > 0 && row == down[y-1] {
+			copy(to, out.Pix[3*(y-1)*m.W:])
+			continue
+		}
 		for x, column := range across {
-			*(*[3]uint8)(out.Pix[3*(y*m.W+x):]) = [3]uint8(small.Pix[3*(row*small.W+column):])
+			*(*[3]uint8)(to[3*x:]) = [3]uint8(from[3*column:])
 		}
 	}
 	return out
@@ -81,16 +101,7 @@ func boxes(n int, scale float64) []box {
 	return all
 }
 
-// mean averages the box's samples of from, each as long as to.
-func (b box) mean(to, from []uint8) {
-	for k := range to {
-		sum := 0
-		for i := range b.count {
-			sum += int(from[(b.first+i)*len(to)+k])
-		}
-		to[k] = uint8((sum*b.weight + 1<<21) >> 22)
-	}
-}
+func (b box) mean(sum int) uint8 { return uint8((sum*b.weight + 1<<21) >> 22) }
 
 func enlargement(from, to int) []int {
 	step := float64(from) / float64(to)

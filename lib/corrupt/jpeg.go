@@ -40,10 +40,11 @@ func jpegCompression(_ *work, m *picture.Image, level int) *picture.Image {
 	luma, cb, cr := newChannel(m.W, m.H), newChannel(m.W, m.H), newChannel(m.W, m.H)
 	const half = 1 << 15 // of the 16-bit fixed point below
 	for i := range luma.v {
-		r, g, b := int32(m.Pix[3*i]), int32(m.Pix[3*i+1]), int32(m.Pix[3*i+2])
-		luma.v[i] = uint8((19595*r + 38470*g + 7471*b + half) >> 16)
-		cb.v[i] = uint8((-11059*r - 21709*g + half*b + 128<<16 + half - 1) >> 16)
-		cr.v[i] = uint8((half*r - 27439*g - 5329*b + 128<<16 + half - 1) >> 16)
+		p := m.Pix[3*i:][:3]
+		// One word holds both sums of colour.
+		r, g, b := int64(p[0]), int64(p[1]), int64(p[2])
+		colour := (-11059<<32+half)*r + (-21709<<32-27439)*g + (half<<32-5329)*b + (128<<16+half-1)*(1<<32+1)
+		luma.v[i], cb.v[i], cr.v[i] = uint8((19595*r+38470*g+7471*b+half)>>16), uint8(colour>>48), uint8(colour>>16)
 	}
 	luma.quantise(lumaSteps, quality)
 	cb, cr = cb.halved(), cr.halved()
@@ -67,76 +68,56 @@ func (c channel) halved() channel {
 	return small
 }
 
-// quantise sends each 8×8 block through the DCT, the quantiser, and back.
-func (c channel) quantise(steps [64]int32, quality int32) {
-	for i, step := range steps {
-		steps[i] = min(max((step*(5000/quality)+50)/100, 1), 255)
+// block is 8×8 values, row by row.
+type block = [64]float32
+
+// quantise sends each block through the DCT, the quantiser, and back.
+func (c channel) quantise(table [64]int32, quality int32) {
+	var steps, values, scratch block
+	for i, step := range table {
+		steps[i] = float32(min(max((step*(5000/quality)+50)/100, 1), 255))
 	}
-	var block, scratch [64]float32
+	flat := make([]uint8, 64)
 	for top := 0; top < c.h; top += 8 {
 		for left := 0; left < c.w; left += 8 {
+			n := min(8, c.w-left)
 			for y := range 8 {
-				from := c.row(top + y)
-				for x := range 8 {
-					block[8*y+x] = float32(from[min(left+x, c.w-1)]) - 128
+				from, to := c.row(top + y)[left:], (*[8]uint8)(flat[8*y:])
+				if n == 8 {
+					*to = [8]uint8(from)
+					continue
+				}
+				for x := range to {
+					to[x] = from[min(x, n-1)]
 				}
 			}
-			dct(&scratch, &block)
-			dct(&block, &scratch)
-			for i, v := range &block {
-				// libjpeg's integer DCT yields eighths, and that decides the ties.
-				eighths := int32(8*math.Abs(float64(v)) + 0.5)
-				if block[i] = 0; eighths >= 4*steps[i] {
-					block[i] = float32(math.Copysign(float64((eighths+4*steps[i])/(8*steps[i])*steps[i]), float64(v)))
-				}
-			}
-			inverseDCT(&scratch, &block)
-			inverseDCT(&block, &scratch)
+			widen(values[:], flat)
+			product(&scratch, &cosines, &values)
+			product(&values, &scratch, &transposed)
+			values[0] -= 8 * 128 // as if the levels were centred
+			round(&values, &steps)
+			product(&scratch, &transposed, &values)
+			product(&values, &scratch, &cosines)
+			narrow(flat, values[:], 128.5+nudge)
 			for y := range min(8, c.h-top) {
-				to := c.row(top + y)[left:]
-				for x := range min(8, len(to)) {
-					to[x] = nearest(block[8*y+x] + 128 + 1.0/1024)
+				if to := c.row(top + y)[left:]; n == 8 {
+					*(*[8]uint8)(to) = [8]uint8(flat[8*y:])
+				} else {
+					copy(to, flat[8*y:][:n])
 				}
 			}
 		}
 	}
 }
 
-// cosines is the left half of the orthonormal DCT matrix. Its even rows are
-// symmetric and its odd rows antisymmetric.
-var cosines = func() (table [8][4]float32) {
-	for u := range table {
-		for x := range table[u] {
-			table[u][x] = float32(math.Cos(float64((2*x+1)*u)*math.Pi/16) / 2)
-			if u == 0 {
-				table[u][x] = math.Sqrt2 / 4
-			}
+// cosines is the orthonormal DCT matrix.
+var cosines, transposed = func() (matrix, transposed block) {
+	for i := range matrix {
+		u, x := i/8, i%8
+		if matrix[i] = float32(math.Cos(float64((2*x+1)*u)*math.Pi/16) / 2); u == 0 {
+			matrix[i] = math.Sqrt2 / 4
 		}
+		transposed[8*x+u] = matrix[i]
 	}
-	return table
+	return matrix, transposed
 }()
-
-// dct transforms the rows of from into the columns of to, so two calls transform a block.
-func dct(to, from *[64]float32) {
-	for y := range 8 {
-		r := (*[8]float32)(from[8*y:])
-		s0, s1, s2, s3 := r[0]+r[7], r[1]+r[6], r[2]+r[5], r[3]+r[4]
-		d0, d1, d2, d3 := r[0]-r[7], r[1]-r[6], r[2]-r[5], r[3]-r[4]
-		for u := 0; u < 8; u += 2 {
-			even, odd := &cosines[u], &cosines[u+1]
-			to[8*u+y] = even[0]*s0 + even[1]*s1 + even[2]*s2 + even[3]*s3
-			to[8*u+8+y] = odd[0]*d0 + odd[1]*d1 + odd[2]*d2 + odd[3]*d3
-		}
-	}
-}
-
-func inverseDCT(to, from *[64]float32) {
-	for y := range 8 {
-		r := (*[8]float32)(from[8*y:])
-		for x := range 4 {
-			even := cosines[0][x]*r[0] + cosines[2][x]*r[2] + cosines[4][x]*r[4] + cosines[6][x]*r[6]
-			odd := cosines[1][x]*r[1] + cosines[3][x]*r[3] + cosines[5][x]*r[5] + cosines[7][x]*r[7]
-			to[8*x+y], to[8*(7-x)+y] = even+odd, even-odd
-		}
-	}
-}

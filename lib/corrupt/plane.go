@@ -18,9 +18,7 @@ func (w *work) plane(width, height, channels int) plane {
 
 func (w *work) levels(m *picture.Image) plane {
 	p := w.plane(m.W, m.H, 3)
-	for i, level := range m.Pix[:len(p.v)] {
-		p.v[i] = float32(level)
-	}
+	widen(p.v, m.Pix)
 	return p
 }
 
@@ -28,9 +26,7 @@ func (p plane) row(y int) []float32 { return p.v[y*p.w*p.c:][:p.w*p.c] }
 
 func (p plane) image() *picture.Image {
 	m := picture.New(p.w, p.h)
-	for i, level := range p.v[:len(m.Pix)] {
-		m.Pix[i] = truncate(level)
-	}
+	narrow(m.Pix, p.v, nudge)
 	return m
 }
 
@@ -149,55 +145,4 @@ func (w *work) streak(p plane, radius int, sigma, angle float64) plane {
 		taps = append(taps, t)
 	}
 	return w.filter(p, taps, clamp)
-}
-
-// between is a position between two samples.
-type between struct {
-	low, high int
-	share     float32 // of high
-}
-
-// zoomAxis returns where each sample of a centre zoom reads. There may be more than n.
-func zoomAxis(n int, zoom float64) []between {
-	kept := int(math.Ceil(float64(n) / zoom))
-	first := (n - kept) / 2
-	reads := make([]between, int(math.RoundToEven(float64(kept)*zoom)))
-	for j := range reads {
-		at := float64(j) * float64(kept-1) / float64(max(1, len(reads)-1))
-		low := int(at)
-		reads[j] = between{first + low, first + min(low+1, kept-1), float32(at - float64(low))}
-	}
-	return reads
-}
-
-// addZoomed adds p, read at the given rows and columns, to sum.
-func (w *work) addZoomed(sum, p plane, rows, columns []between) {
-	defer func(used int) { w.used = used }(w.used)
-	line := w.floats(p.w * p.c)
-	for y, r := range rows[:sum.h] {
-		mix(line, p.v, []source{{r.low * len(line), 1 - r.share}, {r.high * len(line), r.share}})
-		to := sum.row(y)
-		if p.c == 1 {
-			for x, c := range columns[:sum.w] {
-				to[x] += line[c.low] + c.share*(line[c.high]-line[c.low])
-			}
-			continue
-		}
-		for x, c := range columns[:sum.w] {
-			t, a, b := (*[3]float32)(to[3*x:]), (*[3]float32)(line[3*c.low:]), (*[3]float32)(line[3*c.high:])
-			t[0] += a[0] + c.share*(b[0]-a[0])
-			t[1] += a[1] + c.share*(b[1]-a[1])
-			t[2] += a[2] + c.share*(b[2]-a[2])
-		}
-	}
-}
-
-// mixScalar sets out[i] to the sum over the sources of weight·in[offset+i].
-func mixScalar(out, in []float32, sources []source) {
-	clear(out)
-	for _, s := range sources {
-		for i, v := range in[s.offset:][:len(out)] {
-			out[i] += s.weight * v
-		}
-	}
 }

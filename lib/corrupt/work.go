@@ -64,9 +64,11 @@ func (w *work) normals(n int, mean, deviation float32) []float32 {
 	return draws[:n]
 }
 
-// truncate clips a level to 0..255 and rounds it down, as the peer does. The
 // nudge keeps float32 error from costing a flat area a whole level.
-func truncate(level float32) uint8 { return clip(int32(level + 1.0/1024)) }
+const nudge = 1.0 / 1024
+
+// truncate clips a level to 0..255 and rounds it down, as the peer does.
+func truncate(level float32) uint8 { return clip(int32(level + nudge)) }
 
 func nearest(level float32) uint8 { return clip(int32(level + 0.5)) }
 

@@ -28,3 +28,22 @@ func mix(out, in []float32, sources []source) {
 		d.Store(out[i+3*n:])
 	}
 }
+
+// resample is [resampleScalar] in vectors.
+func resample(out, padded []float32, r resampling) {
+	var zero simd.Float32s
+	n, whole := zero.Len(), len(out)/lanes
+	for block := range whole {
+		stretches := r.stretches[r.starts[block]:r.starts[block+1]]
+		for lane := 0; lane < lanes; lane += n {
+			to := out[block*lanes+lane:]
+			sum := simd.LoadFloat32s(to)
+			for k := range stretches {
+				s := &stretches[k]
+				sum = simd.LoadFloat32s(padded[s.offset+lane:]).MulAdd(simd.LoadFloat32s(s.weights[lane:]), sum)
+			}
+			sum.Store(to)
+		}
+	}
+	resampleScalar(out, padded, r, whole)
+}

@@ -1,0 +1,59 @@
+package corrupt
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func draws(rng *rand.Rand, n int, deviation float64) []float32 {
+	values := make([]float32, n)
+	for i := range values {
+		values[i] = float32(deviation * rng.NormFloat64())
+	}
+	return values
+}
+
+func near(a, b float32) bool { return math.Abs(float64(a-b)) < 1e-4 }
+
+func TestVectorKernelsAgreeWithTheirScalarTwins(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	for n := range 100 {
+		levels, bytes, floats := draws(rng, n, 400), [2][]uint8{make([]uint8, n), make([]uint8, n)}, [2][]float32{make([]float32, n), make([]float32, n)}
+		narrow(bytes[0], levels, 0.5)
+		narrowScalar(bytes[1], levels, 0.5)
+		widen(floats[0], bytes[1])
+		widenScalar(floats[1], bytes[1])
+
+		a, b, steps := block(draws(rng, 64, 1)), block(draws(rng, 64, 1)), block(slices.Repeat([]float32{0.25, 1}, 32))
+		var products [2]block
+		product(&products[0], &a, &b)
+		productScalar(&products[1], &a, &b)
+		rounded := [2]block{a, a}
+		round(&rounded[0], &steps)
+		roundScalar(&rounded[1], &steps)
+		if !slices.Equal(bytes[0], bytes[1]) || !slices.Equal(floats[0], floats[1]) || !slices.EqualFunc(products[0][:], products[1][:], near) || rounded[0] != rounded[1] {
+			t.Fatal("they differ at", n)
+		}
+	}
+}
+
+func TestAZoomIsBilinearAtAnyWidth(t *testing.T) {
+	rng := rand.New(rand.NewPCG(2, 2))
+	for _, width := range []int{1, 2, 5, 16, 33, tile, tile + 1, 3*tile - 7} {
+		for _, c := range []int{1, 3} {
+			zoom := 1 + 4*rng.Float64()*rng.Float64()
+			p, rows, columns := plane{width, 4, c, draws(rng, 4*width*c, 1)}, zoomAxis(4, zoom), zoomAxis(width, zoom)
+			sum := plane{width, 4, c, make([]float32, len(p.v))}
+			new(work).addZoomed(sum, p, rows, columns)
+			for i, got := range sum.v {
+				y, x := rows[i/(width*c)], columns[i/c%width]
+				along := func(row []float32) float32 { return (1-x.share)*row[x.low*c+i%c] + x.share*row[x.high*c+i%c] }
+				if want := (1-y.share)*along(p.row(y.low)) + y.share*along(p.row(y.high)); !near(got, want) {
+					t.Fatalf("width %d, value %d: %v, want %v", width, i, got, want)
+				}
+			}
+		}
+	}
+}
