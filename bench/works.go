@@ -37,7 +37,8 @@ func works(gpu bool) (all []work) {
 	add("a `quick` training step, 32 images", trainingStep, 32, networks, 1e-4, peer{"PyTorch", "training_step", 2})
 	add("the same, 256 images", trainingStep, 256, networks, 1e-4, peer{"PyTorch", "training_step", 2})
 	for _, n := range []int{50, 500} {
-		add(fmt.Sprintf("the `quick` grid, N = %d", n), quickGrid, n, networks, 0.02, peer{"PyTorch, imagecorruptions", "grid", 3})
+		// The two sides' corruptions differ by up to a level, which these distances feel.
+		add(fmt.Sprintf("the `quick` grid, N = %d", n), quickGrid, n, networks, 0.05, peer{"PyTorch, imagecorruptions", "grid", 3})
 	}
 	add("InceptionV3, an image", inceptionImages, images, networks, 1e-3, peer{"pytorch-fid", "inception", 2}, peer{"the same, channels last", "inception_channels_last", 1})
 	if gpu {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/compute/shapes"
@@ -25,6 +26,8 @@ type feed struct {
 	epoch int
 	order []int
 	pool  []float32
+
+	ahead func() ([]*tensors.Tensor, error) // waits for the batch that is being made
 }
 
 func newFeed(job Job) (*feed, error) {
@@ -57,6 +60,30 @@ func (f *feed) background(ctx context.Context) (float32, error) {
 		level++
 	}
 	return float32(level) / 255, nil
+}
+
+// next returns the batch of a step, and makes the next step's while the device works. Steps must come in order.
+func (f *feed) next(ctx context.Context, step int) ([]*tensors.Tensor, error) {
+	begin := func(step int) {
+		f.ahead = sync.OnceValues(func() ([]*tensors.Tensor, error) { return f.batch(ctx, step) })
+		go func(work func() ([]*tensors.Tensor, error)) {
+			defer func() { _ = recover() }() // whoever waits for it gets the panic
+			_, _ = work()
+		}(f.ahead)
+	}
+	if f.ahead == nil {
+		begin(step)
+	}
+	inputs, err := f.ahead()
+	begin(step + 1)
+	return inputs, err
+}
+
+// stop returns once no image is being read.
+func (f *feed) stop() {
+	if f.ahead != nil {
+		_, _ = f.ahead()
+	}
 }
 
 // batch returns the images, labels and normal draws of a step.

@@ -117,13 +117,14 @@ func (job Job) begin(ctx context.Context, at checkpoint) (t *trainer, err error)
 }
 
 func (t *trainer) end() {
+	t.feed.stop()
 	t.exec.Finalize()
 	t.variables.Finalize()
 }
 
 // advance takes one step, which is never cut short.
 func (t *trainer) advance(ctx context.Context) error {
-	inputs, err := t.feed.batch(context.WithoutCancel(ctx), t.Step)
+	inputs, err := t.feed.next(context.WithoutCancel(ctx), t.Step)
 	if err != nil {
 		return err
 	}
