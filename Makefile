@@ -1,4 +1,11 @@
 export GOTOOLCHAIN := go1.27.3
+# A go before 1.26 crashes on the experiment, so it only fetches the pinned one.
+GOBINARIES := $(shell GOTOOLCHAIN=$(GOTOOLCHAIN) GOEXPERIMENT= go env GOROOT)/bin
+ifeq ($(GOBINARIES),/bin)
+$(error cfrlab needs Go 1.21 or later, and the network once to fetch $(GOTOOLCHAIN): see go.dev)
+endif
+GO := "$(GOBINARIES)/go"
+export PATH := $(GOBINARIES):$(PATH)
 export GOEXPERIMENT := simd
 
 .PHONY: lab test build lint browser-test fault-test paper-test bench microbench findings
@@ -8,10 +15,10 @@ lab: build
 	bin/cfrlab lab $(LAB_FLAGS)
 
 test:
-	go test -timeout 20m ./...
+	$(GO) test -timeout 20m ./...
 
 build:
-	go build -o bin/cfrlab ./cmd/cfrlab
+	$(GO) build -o bin/cfrlab ./cmd/cfrlab
 
 bin/linters/bin/mypy:
 	python3 -m venv bin/linters
@@ -19,27 +26,27 @@ bin/linters/bin/mypy:
 
 lint: bin/linters/bin/mypy
 	bin/linters/bin/ruff check . && bin/linters/bin/ruff format --check bench && bin/linters/bin/mypy
-	go vet -tags browser,faults,paper ./...
-	go tool -modfile=.ci/lint.mod golangci-lint run
+	$(GO) vet -tags browser,faults,paper ./...
+	$(GO) tool -modfile=.ci/lint.mod golangci-lint run
 
 # Runs the course in Chromium, from a copy of the repository and an empty CFRLAB_HOME.
 browser-test:
-	go test -tags browser -count 1 -timeout 25m -v ./internal/browsertest
+	$(GO) test -tags browser -count 1 -timeout 25m -v ./internal/browsertest
 
 # Kills the command, fills its disk, damages its files and passes its limits; as root, also runs it through Slurm.
 fault-test:
-	go test -tags faults -count 1 -timeout 25m -v ./internal/faulttest
+	$(GO) test -tags faults -count 1 -timeout 25m -v ./internal/faulttest
 
 # Builds each model at the authors' size, counts its weights and trains it a little. It needs 17 GiB.
 paper-test:
-	go test -tags paper -count 1 -timeout 60m -run PaperModels -v ./lib/models
+	$(GO) test -tags paper -count 1 -timeout 60m -run PaperModels -v ./lib/models
 
 # Times cfrlab beside its Python peers, and writes the table into docs/benchmarks.md. BENCH_FLAGS go to ./bench.
 bench: build
-	go run ./bench $(BENCH_FLAGS)
+	$(GO) run ./bench $(BENCH_FLAGS)
 
 microbench:
-	go test -tags browser -run '^$$' -bench . -p 1 -timeout 30m ./...
+	$(GO) test -tags browser -run '^$$' -bench . -p 1 -timeout 30m ./...
 
 # Measures docs/findings.md again, in about an hour on two cores. MORPHOMNIST names the folder of that data.
 SEVEN := --model scmvae,causalvae,dear,causaldiffae,vae,bigan,diffae --seeds 3

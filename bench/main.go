@@ -27,7 +27,7 @@ import (
 	"cfrlab/internal/safefile"
 	"cfrlab/internal/setup"
 	"cfrlab/lib/backend"
-	"cfrlab/lib/results"
+	"cfrlab/lib/table"
 )
 
 //go:embed peers/requirements.txt
@@ -74,19 +74,19 @@ func main() {
 	if regexp.MustCompile(*only).MatchString("parity") {
 		notes = parity(*python, *gpu)
 	}
-	table := "| work | cfrlab | time | MiB | peer | time | MiB | outputs differ by | ratio | target |\n" + strings.Repeat("|---", 10) + "|\n"
+	text := "| work | cfrlab | time | MiB | peer | time | MiB | outputs differ by | ratio | target |\n" + strings.Repeat("|---", 10) + "|\n"
 	for i, w := range works(*gpu) {
 		if regexp.MustCompile(*only).MatchString(w.title) {
 			rows := compare(i, w, *python, *gpu)
 			log.Print("\n", rows)
-			table += rows
+			text += rows
 		}
 	}
-	table = hardware() + "\n\n" + table + notes
-	if fmt.Print(table); *only == "" && !*gpu {
+	text = hardware() + "\n\n" + text + notes
+	if fmt.Print(text); *only == "" && !*gpu {
 		const page = "docs/benchmarks.md"
 		block := regexp.MustCompile(`(?s)<!-- make bench -->.*<!-- end -->`)
-		must(0, safefile.Write(page, block.ReplaceAllLiteral(must(os.ReadFile(page)), []byte("<!-- make bench -->\n"+table+"<!-- end -->"))))
+		must(0, safefile.Write(page, block.ReplaceAllLiteral(must(os.ReadFile(page)), []byte("<!-- make bench -->\n"+text+"<!-- end -->"))))
 	}
 }
 
@@ -131,7 +131,7 @@ func compare(index int, w work, python string, gpu bool) (rows string) {
 		if !(gap <= w.tolerance) {
 			log.Fatalf("%s: the outputs of %s and %s differ by %.2g", w.title, on, p.name, gap)
 		}
-		ratio, target := results.Number(peer.Seconds/ours.Seconds)+"×", ""
+		ratio, target := table.Number(peer.Seconds/ours.Seconds)+"×", ""
 		if peer.Parts != nil {
 			of := func(part string) float64 { return peer.Parts[part] / ours.Parts[part] }
 			parts := slices.SortedFunc(maps.Keys(peer.Parts), func(a, b string) int { return cmp.Compare(of(a), of(b)) })
@@ -154,9 +154,9 @@ func compare(index int, w work, python string, gpu bool) (rows string) {
 func duration(seconds float64) string {
 	switch {
 	case seconds < 1e-3:
-		return results.Number(1e6*seconds) + " µs"
+		return table.Number(1e6*seconds) + " µs"
 	case seconds < 1:
-		return results.Number(1e3*seconds) + " ms"
+		return table.Number(1e3*seconds) + " ms"
 	}
-	return results.Number(seconds) + " s"
+	return table.Number(seconds) + " s"
 }

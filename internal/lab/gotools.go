@@ -45,18 +45,25 @@ func GoTools(source string) setup.Part {
 }
 
 func goCommand(ctx context.Context, dir string, args ...string) error {
-	return setup.Run(ctx, newGoCommand(ctx, dir, args...))
+	root, err := GoRoot(ctx)
+	if err != nil {
+		return err
+	}
+	cmd := exec.CommandContext(ctx, filepath.Join(root, "bin", "go"), args...)
+	cmd.Dir, cmd.Env = dir, append(append(os.Environ(), goSettings...), "GOWORK=off")
+	return setup.Run(ctx, cmd)
 }
 
-func newGoCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "go", args...)
-	cmd.Dir, cmd.Env = dir, append(append(os.Environ(), goSettings...), "GOWORK=off")
-	return cmd
+// goEnv asks the user's own go. One before 1.26 crashes on the experiment before it can hand over to the pinned toolchain.
+func goEnv(ctx context.Context, name string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, "go", "env", name)
+	cmd.Dir, cmd.Env = os.TempDir(), append(os.Environ(), "GOTOOLCHAIN="+toolchain, "GOEXPERIMENT=", "GOWORK=off")
+	return cmd.Output()
 }
 
 // GoRoot returns the folder of the pinned Go toolchain, which the go command fetches if it must.
 func GoRoot(ctx context.Context) (string, error) {
-	root, err := newGoCommand(ctx, os.TempDir(), "env", "GOROOT").Output()
+	root, err := goEnv(ctx, "GOROOT")
 	if err != nil {
 		return "", fmt.Errorf("notebooks need the go command, and the network once to fetch %s (%w): install Go from go.dev", toolchain, err)
 	}
@@ -65,7 +72,7 @@ func GoRoot(ctx context.Context) (string, error) {
 
 // CheckCompiler returns what is wrong with the C compiler that links XLA into a cell, if anything.
 func CheckCompiler(ctx context.Context) error {
-	compiler, err := newGoCommand(ctx, os.TempDir(), "env", "CC").Output()
+	compiler, err := goEnv(ctx, "CC")
 	if words := strings.Fields(string(compiler)); err == nil && len(words) > 0 {
 		_, err = exec.LookPath(words[0])
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/go-echarts/go-echarts/v2/opts"
 
 	"cfrlab/internal/sheet"
-	"cfrlab/lib/results"
+	"cfrlab/lib/table"
 )
 
 // Series is a named list of values, each with a spread if Spreads is set.
@@ -147,11 +147,11 @@ func bars(axes Axes, categories []string, series []Series, log bool) *Chart {
 				data = append(data, opts.BarData{Value: "-"})
 				continue
 			}
-			data, tips[i] = append(data, opts.BarData{Value: v}), categories[i]+"\n"+s.Name+": "+results.Number(v)
+			data, tips[i] = append(data, opts.BarData{Value: v}), categories[i]+"\n"+s.Name+": "+table.Number(v)
 			x := f.left + band*(float64(i)+0.15) + float64(k)*width
 			c.picture.rect(x, level(max(v, base)), width, level(min(v, base))-level(max(v, base)), s.colour(k))
 			if spread := s.spread(i); spread > 0 {
-				tips[i] += " ± " + results.Number(spread)
+				tips[i] += " ± " + table.Number(spread)
 				from, to, x := max(v-spread, floor), v+spread, x+width/2
 				whiskers = append(whiskers, opts.MarkLineNameCoordItem{Coordinate0: []any{i, from}, Coordinate1: []any{i, to}})
 				c.picture.line(ink, 1.5, point{x - 4, level(from)}, point{x + 4, level(from)}, point{x, level(from)},

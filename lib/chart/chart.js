@@ -24,7 +24,8 @@ async function (box, spec) {
     vector.dispose();
   };
   const images = spec.option.series[1]?.name === "images" && spec.option.series[1].type === "scatter" ? spec.option.series[1].data : [];
-  if (images.length) [...atob(box.querySelector("img").src.split(",")[1]).matchAll(/<image [^>]*href="([^"]*)"/g)].forEach((found, i) => images[i].symbol += found[1]);
+  if (images.length) [...atob(box.querySelector("img").src.split(",")[1]).matchAll(/<image [^>]*width="(.*?)" height="(.*?)" href="(.*?)"/g)]
+    .forEach(([, w, h, href], i) => Object.assign(images[i], { symbol: "image://" + href, symbolSize: [+w, +h] }));
 
   // What JSON cannot carry, and go-echarts cannot say.
   const completed = () => {

@@ -22,7 +22,7 @@ func seriesColour(i int) string {
 
 // ModelColour returns the colour that a built-in model has in every chart, and "" for any other.
 func ModelColour(model string) string {
-	order := []string{"scmvae", "causalvae", "dear", "causaldiffae", "bigan", "diffae", "supervised-vae", "vae", "supervised-bigan", "supervised-diffae"}
+	order := []string{"scmvae", "causalvae", "dear", "causaldiffae", "diffae", "bigan", "supervised-vae", "vae", "supervised-bigan", "supervised-diffae"}
 	if i := slices.Index(order, model); i >= 0 {
 		return seriesColour(i)
 	}

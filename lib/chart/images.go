@@ -68,8 +68,10 @@ func Images(title string, columns []string, rows ...Row) *Chart {
 			uri := image.DataURI()
 			left, top := f.left+float64(k)*cell+gap/2, f.top+float64(r)*line+gap/2
 			c.picture.rect(left-1, top-1, float64(side+2), float64(height+2), rule)
-			c.picture.add(`<image x="%.0f" y="%.0f" width="%d" height="%d" href="%s"/>`, left, top, side, height, uri)
-			// The script takes each image from the picture, so that a notebook holds it once.
+			scale := min(float64(side)/float64(image.W), float64(height)/float64(image.H))
+			w, h := scale*float64(image.W), scale*float64(image.H)
+			c.picture.add(`<image x="%.0f" y="%.0f" width="%.1f" height="%.1f" href="%s"/>`, left+(float64(side)-w)/2, top+(float64(height)-h)/2, w, h, uri)
+			// The script takes each image and its size from the picture, so that a notebook holds it once.
 			data = append(data, opts.ScatterData{Value: []int{k, r}, Symbol: "image://"})
 			mounts = append(mounts, opts.ScatterData{Value: []int{k, r}, Symbol: "rect"})
 			tips = append(tips, row.Label+", "+cmp.Or(headings[k], "image "+strconv.Itoa(k+1)))
@@ -77,7 +79,6 @@ func Images(title string, columns []string, rows ...Row) *Chart {
 	}
 	c.spec.Tips = [][]string{nil, tips}
 	scatter.AddSeries("mounts", mounts, charts.WithScatterChartOpts(opts.ScatterChart{SymbolSize: []int{side + 2, height + 2}}), charts.WithItemStyleOpts(opts.ItemStyle{Color: rule}))
-	scatter.AddSeries("images", data, charts.WithScatterChartOpts(opts.ScatterChart{SymbolSize: side, SymbolKeepAspect: opts.Bool(true)}),
-		charts.WithItemStyleOpts(opts.ItemStyle{Opacity: opts.Float(1)}))
+	scatter.AddSeries("images", data, charts.WithItemStyleOpts(opts.ItemStyle{Opacity: opts.Float(1)}))
 	return c.finish(scatter, nil)
 }

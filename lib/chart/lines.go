@@ -9,7 +9,7 @@ import (
 	"github.com/go-echarts/go-echarts/v2/opts"
 
 	"cfrlab/lib/progress"
-	"cfrlab/lib/results"
+	"cfrlab/lib/table"
 )
 
 // Lines draws each series against x.
@@ -74,7 +74,7 @@ func lines(axes Axes, xs []float64, series []Series, log bool) *Chart {
 			if shown(v) {
 				data = append(data, opts.LineData{Value: []float32{float32(xs[i]), float32(v)}})
 				points = append(points, point{f.left + x.share(xs[i])*f.width, f.bottom() - y.share(v)*f.height})
-				tips = append(tips, fmt.Sprintf("%s %s\n%s: %s", axes.X, tickLabel(xs[i]), s.Name, results.Number(v)))
+				tips = append(tips, fmt.Sprintf("%s %s\n%s: %s", axes.X, tickLabel(xs[i]), s.Name, table.Number(v)))
 			}
 		}
 		c.picture.line(s.colour(k), 2, points...)

@@ -13,6 +13,7 @@ import (
 	"cfrlab/internal/names"
 	"cfrlab/internal/sheet"
 	"cfrlab/lib/results"
+	"cfrlab/lib/table"
 )
 
 // Grid draws every cell of a study for one model, averaged over seeds. All
@@ -73,7 +74,7 @@ func Grid(s *results.Study, model string) *Chart {
 			c.picture.rect(f.left+float64(x)*width+0.5, f.top+float64(y)*22+0.5, width-1, 21, sequential.at(share))
 			data = append(data, opts.HeatMapData{Value: []any{x, y, math.Round(1000*share) / 1000}})
 			cells = append(cells, []string{sheet.Text(intervention), sheet.Text(corruption), severities[x], strconv.FormatFloat(distance, 'g', 7, 64)})
-			tips = append(tips, fmt.Sprintf("%s\n%s, severity %d\ndistance %s", results.Do(intervention), corruption, severity, results.Number(distance)))
+			tips = append(tips, fmt.Sprintf("%s\n%s, severity %d\ndistance %s", results.Do(intervention), corruption, severity, table.Number(distance)))
 		}
 	}
 	for k := range interventions {

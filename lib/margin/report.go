@@ -115,8 +115,6 @@ func (r *Report) Label() string {
 	return label
 }
 
-func number(x float64) string { return fmt.Sprintf("%.3g", x) }
-
 // Table gives the certified and the measured margins.
 func (r *Report) Table() table.Table {
 	t := table.Table{
@@ -130,10 +128,10 @@ func (r *Report) Table() table.Table {
 	for _, i := range r.Interventions {
 		row := []string{i.Name, "none", "", "not measured", "", "", ""}
 		if i.Certificate != nil {
-			row[1], row[2] = number(i.Margin), number(i.Margin/r.Level)
+			row[1], row[2] = table.Number(i.Margin), table.Number(i.Margin/r.Level)
 		}
 		if i.Measured != nil {
-			row[3], row[4], row[5] = number(i.Median()), number(i.Median()/r.Level), number(slices.Min(i.Measured))
+			row[3], row[4], row[5] = table.Number(i.Median()), table.Number(i.Median()/r.Level), table.Number(slices.Min(i.Measured))
 		}
 		if i.Certificate != nil && i.Median() > 0 {
 			row[6] = fmt.Sprintf("%.2g%%", 100*i.Margin/i.Median())
@@ -160,10 +158,10 @@ func (r *Report) ConstantTable() table.Table {
 	add := func(name, of string, b Bound) {
 		slack := ""
 		if b.Sampled > 0 {
-			slack = number(b.Upper/b.Sampled) + "×"
+			slack = table.Number(b.Upper/b.Sampled) + "×"
 		}
 		if r.Refusal == "" {
-			t.Rows = append(t.Rows, []string{name, of, number(b.Upper), number(b.Sampled), slack})
+			t.Rows = append(t.Rows, []string{name, of, table.Number(b.Upper), table.Number(b.Sampled), slack})
 		}
 	}
 	add("a", "the decoder", r.A)

@@ -69,9 +69,9 @@ func (c Card) Label() string { return label(c.Model, c.Collapsed) }
 
 func (r Reading) String() string {
 	if r.Metric == "f1" {
-		return "F1 " + Number(r.Value)
+		return "F1 " + table.Number(r.Value)
 	}
-	return Number(r.Value)
+	return table.Number(r.Value)
 }
 
 // ModelTable lays out what cards say of each model as a whole.
@@ -82,7 +82,7 @@ func ModelTable(cards ...Card) table.Table {
 		Notes:  []string{"Errors are in levels of 255. Realism is a Fréchet distance from the training images, on tuned features."},
 	}
 	for _, c := range cards {
-		t.Rows = append(t.Rows, []string{c.Label(), strconv.FormatInt(c.Seed, 10), Number(c.Reconstruction), Number(c.MeanImage), Number(c.Composition[1]), Number(c.Realism)})
+		t.Rows = append(t.Rows, []string{c.Label(), strconv.FormatInt(c.Seed, 10), table.Number(c.Reconstruction), table.Number(c.MeanImage), table.Number(c.Composition[1]), table.Number(c.Realism)})
 	}
 	t.Notes = append(t.Notes, sizeWarnings(cards)...)
 	return t

@@ -80,7 +80,7 @@ func Ratio(c *verdict.Contrast) string {
 	case c == nil:
 		return "a distance is not above 0"
 	case c.Interval == nil:
-		return fmt.Sprintf("%s (%s, over images only)", Number(c.Ratio), Range(c.Images))
+		return fmt.Sprintf("%s (%s, over images only)", table.Number(c.Ratio), Range(c.Images))
 	}
-	return fmt.Sprintf("%s (%s)", Number(c.Ratio), Range(*c.Interval))
+	return fmt.Sprintf("%s (%s)", table.Number(c.Ratio), Range(*c.Interval))
 }

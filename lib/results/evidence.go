@@ -144,7 +144,7 @@ func (e *Evidence) Table() table.Table {
 			if v.Error != nil {
 				truth = fmt.Sprintf("%.3f ± %.3f", v.Error.Mean, v.Error.SD)
 			}
-			t.Rows = append(t.Rows, []string{h.Label(), Do(v.Name), ers.Number(v.ERS), ers.Number(v.Gain), PlusMinus(v.Distance.Mean, v.Distance.SD), Number(v.Scaled.Mean), truth})
+			t.Rows = append(t.Rows, []string{h.Label(), Do(v.Name), ers.Number(v.ERS), ers.Number(v.Gain), PlusMinus(v.Distance.Mean, v.Distance.SD), table.Number(v.Scaled.Mean), truth})
 		}
 	}
 	return t

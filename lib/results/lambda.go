@@ -26,7 +26,7 @@ func NewLambda1Sweep(reports [][]*margin.Report) *Lambda1Sweep {
 		Setting: fmt.Sprintf("%s, held to %v; %d seeds", first.Describe(), first.Lipschitz, len(reports[0])),
 	}
 	b, part := verdict.NewBootstrap(first.N), Part{Name: "measured margins"}
-	name := func(k int) string { return "λ₁ = " + Number(reports[k][0].Interventions[0].Gain.Upper) }
+	name := func(k int) string { return "λ₁ = " + table.Number(reports[k][0].Interventions[0].Gain.Upper) }
 	var contrasts []*verdict.Contrast
 	for k := 1; k < len(reports); k++ {
 		contrasts = append(contrasts, b.Compare(geometricMeans(reports[k]), geometricMeans(reports[k-1])))
@@ -72,7 +72,7 @@ func (s *Lambda1Sweep) Table() table.Table {
 		if k > 0 {
 			ratio = Ratio(s.Claim.Parts[0].Comparisons[k-1].Raw)
 		}
-		t.Rows = append(t.Rows, []string{Number(i.Gain.Upper), Number(stat.Mean(errors, nil)), Number(i.Margin), PlusMinus(spread.Mean, spread.SD), ratio})
+		t.Rows = append(t.Rows, []string{table.Number(i.Gain.Upper), table.Number(stat.Mean(errors, nil)), table.Number(i.Margin), PlusMinus(spread.Mean, spread.SD), ratio})
 	}
 	if s.Claim.Reason != "" {
 		t.Notes = append(t.Notes, "It is inconclusive as "+s.Claim.Reason+".")

@@ -2,7 +2,6 @@ package results
 
 import (
 	"fmt"
-	"strconv"
 
 	"cfrlab/lib/ers"
 	"cfrlab/lib/metric"
@@ -78,9 +77,9 @@ func (s *Study) UncertaintyTable() table.Table {
 			images = Range(*r.All.Images)
 		}
 		if len(s.Seeds) > 1 {
-			seeds = Number(r.All.SeedSD)
+			seeds = table.Number(r.All.SeedSD)
 		}
-		t.Rows = append(t.Rows, []string{s.Label(r.Model), s.do(r), Number(r.All.Distance), images, seeds, Number(r.All.Gamma)})
+		t.Rows = append(t.Rows, []string{s.Label(r.Model), s.do(r), table.Number(r.All.Distance), images, seeds, table.Number(r.All.Gamma)})
 	}
 	return t
 }
@@ -104,15 +103,11 @@ func (s *Study) AgreementTable() table.Table {
 }
 
 // Range writes an interval.
-func Range(interval [2]float64) string { return Number(interval[0]) + " to " + Number(interval[1]) }
-
-// Number writes a distance to three digits.
-func Number(x float64) string {
-	if x >= 999.5 && x < 1e7 {
-		return strconv.FormatFloat(x, 'f', 0, 64)
-	}
-	return strconv.FormatFloat(x, 'g', 3, 64)
+func Range(interval [2]float64) string {
+	return table.Number(interval[0]) + " to " + table.Number(interval[1])
 }
 
 // PlusMinus writes a mean and its spread.
-func PlusMinus(mean, deviation float64) string { return Number(mean) + " ± " + Number(deviation) }
+func PlusMinus(mean, deviation float64) string {
+	return table.Number(mean) + " ± " + table.Number(deviation)
+}

@@ -86,3 +86,11 @@ func (t Table) HTML() string {
 	page.WriteString("</div>")
 	return page.String()
 }
+
+// Number writes a distance to three digits.
+func Number(x float64) string {
+	if x >= 999.5 && x < 1e7 {
+		return strconv.FormatFloat(x, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(x, 'g', 3, 64)
+}
