@@ -40,6 +40,10 @@ func TestMain(m *testing.M) {
 	}
 	testkit.Must(0, os.Setenv("CFRLAB_HOME", cmp.Or(os.Getenv("CFRLAB_TEST_HOME"), filepath.Join(scratch, "home"))))
 	testkit.Must(0, os.Unsetenv("CFRLAB_STORE"))
+	if os.Getenv("CFRLAB_TEST_HOME") == "" { // cells must build from the modules that set-up fetches, and not from a developer's
+		testkit.Must(0, os.Setenv("GOMODCACHE", filepath.Join(scratch, "modules")))
+		defer func() { _ = exec.Command("go", "clean", "-modcache").Run() }()
+	}
 	m.Run()
 }
 

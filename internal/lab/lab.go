@@ -58,8 +58,11 @@ func Prepare(ctx context.Context, embedded fs.FS) (l *Lab, err error) {
 	if l.python, err = setup.Jupyter.Ensure(ctx); err != nil {
 		return nil, err
 	}
-	// Cells build offline, so fetch their modules now. A warm build cache also spares the first cell a minute.
+	// Cells build offline, and their go get reads even the modules that no cell imports. A warm build cache spares the first cell a minute.
 	progress.Note(ctx, "building the library")
+	if err := goCommand(ctx, l.source, "mod", "download"); err != nil {
+		return nil, fmt.Errorf("the library's modules cannot be fetched: %w", err)
+	}
 	if err := goCommand(ctx, l.source, "build", "./lib/...", "./datasets/...", "./findings"); err != nil {
 		return nil, fmt.Errorf("the library in %s does not build: %w", l.source, err)
 	}
