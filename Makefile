@@ -39,7 +39,7 @@ fault-test:
 
 # Builds each model at the authors' size, counts its weights and trains it a little. It needs 17 GiB.
 paper-test:
-	$(GO) test -tags paper -count 1 -timeout 60m -run PaperModels -v ./lib/models
+	$(GO) test -tags paper -count 1 -timeout 60m -p 1 -run PaperModels -v ./lib/models ./cmd/cfrlab
 
 # Times cfrlab beside its Python peers, and writes the table into docs/benchmarks.md. BENCH_FLAGS go to ./bench.
 bench: build

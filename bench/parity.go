@@ -49,7 +49,7 @@ func parity(python string, gpu bool) string {
 		}
 		gap := math.Abs(must(features.Compare(ctx, a, b, func() (features.Extractor, error) { return network, nil })).Distance/theirs[len(theirs)-1] - 1)
 		if table += fmt.Sprintf("| %s | %.0e | %.0e |\n", c[0], worst, gap); !(worst < 1e-3 && gap < 1e-3) {
-			log.Fatal("Inception does not match its peer:", table)
+			log.Panic("Inception does not match its peer:", table)
 		}
 	}
 	return table

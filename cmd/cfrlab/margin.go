@@ -38,7 +38,7 @@ func marginCommand() *cobra.Command {
 		Example: "  cfrlab margin --r 8 --k 2 --b 1.5 --c 0.5 --sigma 0.1 --eps 0.5 --dims 16\n" +
 			"  cfrlab margin --r 8 --a 2 --graph pendulum --do angle --b 1.5 --sigma 0.1 --dims 16\n" +
 			"  cfrlab margin --model scmvae --lipschitz default --measure",
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		RunE: func(*cobra.Command, []string) error {
 			ofConstants, ofModel := []string{"k", "a", "gamma1", "gamma2", "mask", "b", "c", "sigma", "dims", "delta"}, []string{"model", "lipschitz", "measure", "out"}
 			constant, trained := slices.IndexFunc(ofConstants, f.changed), slices.IndexFunc(ofModel, f.changed)
 			switch {

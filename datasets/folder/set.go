@@ -18,8 +18,11 @@ import (
 	"cfrlab/lib/progress"
 )
 
-// DefaultSide is what larger images are shrunk to, along their longer side, and MaxSide the most that can be asked for.
-const DefaultSide, MaxSide = 128, 1024
+// The longer side that images are resized to.
+const (
+	DefaultSide = 128 // at most, unless another is asked for
+	MaxSide     = 1024
+)
 
 // Set is labelled image files, which are read only when they are asked for.
 type Set struct {

@@ -96,7 +96,8 @@ func TestTrainingGoesOnFromItsCheckpointAfterAKill(t *testing.T) {
 	_ = cmd.Process.Kill()
 	_ = cmd.Wait()
 	resumed, calm := u.run(line), newUser(t).run(line)
-	if testkit.Holds(t, resumed, "going on from step"); resumed[strings.Index(resumed, "{"):] != calm[strings.Index(calm, "{"):] {
+	_, card, found := strings.Cut(calm, "{")
+	if testkit.Holds(t, resumed, "going on from step"); !found || !strings.HasSuffix(resumed, card) {
 		t.Errorf("%s\nwant:\n%s", resumed, calm)
 	}
 }

@@ -30,7 +30,7 @@ func startSlurm(t *testing.T) {
 	if _, err := exec.LookPath("slurmctld"); err != nil || os.Geteuid() != 0 {
 		t.Skip("it needs root, and Debian's slurmctld, slurmd, slurm-client and munge")
 	}
-	dir := testkit.Must(os.MkdirTemp("", "slurm"))
+	dir := testkit.Must(os.MkdirTemp("", "slurm")) //nolint:usetesting // munge needs every folder above its socket open to all
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	testkit.OK(t, os.Chmod(dir, 0o755))
 	conf := strings.NewReplacer("DIR", dir, " | ", "\n").Replace(fmt.Sprintf(`ClusterName=test | SlurmctldHost=localhost(127.0.0.1) | SlurmctldPort=%d | SlurmdPort=%d

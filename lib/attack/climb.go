@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/gomlx/gomlx/core/autodiff"
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/core/tensors"
 	"github.com/gomlx/gomlx/ml/model"
@@ -48,7 +49,7 @@ func newClimber(m *models.Model, f stage, images bool) climber {
 		// Clipping first spends none of the norm where a pixel cannot move. Clipping last only shortens.
 		delta = inside(toLength(inside(delta), radius))
 		damage := squares(flat(graph.Sub(f(s, graph.Add(x, graph.ReshapeWithShape(delta, x.Shape())), do), target)))
-		uphill := graph.Gradient(graph.ReduceAllSum(damage), delta)[0]
+		uphill := autodiff.Gradient(graph.ReduceAllSum(damage), delta)[0]
 		better := graph.BroadcastToShape(graph.GreaterThan(damage, worst), delta.Shape())
 		return []*graph.Node{graph.Add(delta, toLength(uphill, graph.Mul(rate, radius))), graph.Where(better, delta, best), graph.Max(damage, worst)}
 	})

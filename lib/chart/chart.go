@@ -58,7 +58,7 @@ const (
 )
 
 func newChart(title string, width, height float64) *Chart {
-	width = max(width, min(textWidth(title)*1.2+100, fullWidth))
+	width = max(width, min(textWidth(title)*1.2+120, fullWidth))
 	c := &Chart{title: title, picture: newSVG(width, height), spec: spec{Width: width, Height: height}}
 	c.picture.title(title)
 	return c

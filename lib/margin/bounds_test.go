@@ -33,7 +33,7 @@ func TestManyDimensionsAndNoNoise(t *testing.T) {
 		c := margin.Constants{K: 1, B: 1, S: 1e-4, Dims: dims}
 		// χ² of many dimensions is all but its mean, so n must just pass their number.
 		got := testkit.Must(c.Certify(margin.Demand{R: 1, Eps: 0.9}))
-		testkit.Near(t, "n over the dimensions", math.Pow((1-got.M2)/2e-4, 2)/float64(dims), 1.02, 0.02)
+		testkit.Near(t, "n over the dimensions", (1-got.M2)*(1-got.M2)/4e-8/float64(dims), 1.02, 0.02)
 	}
 	testkit.Near(t, "with σ = 0", testkit.Must(margin.Constants{K: 2, B: 4, Dims: 2}.Certify(margin.Demand{R: 8, Eps: 0.99})).Margin, 1, 1e-12)
 }

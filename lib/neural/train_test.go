@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/gomlx/gomlx/core/graph"
+	"github.com/gomlx/gomlx/core/tensors"
 	"github.com/gomlx/gomlx/ml/model"
 	"gonum.org/v1/gonum/mat"
 
@@ -154,4 +155,11 @@ func TestFailuresAreOneLineErrors(t *testing.T) {
 			t.Errorf("more than a line: %v", err)
 		}
 	}
+}
+
+func TestXLAOutOfMemoryHasACure(t *testing.T) {
+	_, err := neural.NewFunction(backend.CPU, nil, func(_ *model.Scope, in []*graph.Node) *graph.Node {
+		return graph.BroadcastToDims(in[0], 1<<24, 1<<24)
+	}).Call(t.Context(), tensors.FromScalar(float32(1)))
+	testkit.Fails(t, err, "out of memory", "--batch")
 }

@@ -150,7 +150,7 @@ func (c court) extremes() ([]Part, string) {
 	most, papers := map[string]string{"pendulum": "contrast", "celeba-smile": "frost"}[c.Benchmark], corrupt.Names(corrupt.Papers())
 	switch {
 	case most == "":
-		return nil, "it is made of Pendulum and CelebA(SMILE), under their own graphs"
+		return nil, "it is a claim about Pendulum and CelebA(SMILE), under their own graphs"
 	case slices.ContainsFunc(papers, func(name string) bool { return !slices.Contains(c.Corruptions, name) }):
 		return nil, "it needs the papers' 16 corruptions"
 	}
@@ -175,7 +175,7 @@ func (c court) dearFirst() ([]Part, string) {
 func (c court) twinsOn(benchmark, title string, pairs ...[2]string) func() ([]Part, string) {
 	return func() ([]Part, string) {
 		if c.Benchmark != benchmark {
-			return nil, "it is made of " + title + ", under its own graph"
+			return nil, "it is a claim about " + title + ", under its own graph"
 		}
 		return c.beats(reconstructions, pairs...), ""
 	}
