@@ -67,12 +67,8 @@ func main() {
 	if *python == "" {
 		*python = must(peers.File(context.Background()))
 	}
-	notes := ""
 	if *gpu {
 		log.Printf("%s", must(exec.Command("bin/cfrlab", "doctor", "--self-test", "cuda").CombinedOutput()))
-	}
-	if regexp.MustCompile(*only).MatchString("parity") {
-		notes = parity(*python, *gpu)
 	}
 	text := "| work | cfrlab | time | MiB | peer | time | MiB | outputs differ by | ratio | target |\n" + strings.Repeat("|---", 10) + "|\n"
 	for i, w := range works(*gpu) {
@@ -82,7 +78,10 @@ func main() {
 			text += rows
 		}
 	}
-	text = hardware() + "\n\n" + text + notes
+	if regexp.MustCompile(*only).MatchString("parity") { // last, since a child's peak memory is never below its parent's
+		text += parity(*python, *gpu)
+	}
+	text = hardware() + "\n\n" + text
 	if fmt.Print(text); *only == "" && !*gpu {
 		const page = "docs/benchmarks.md"
 		block := regexp.MustCompile(`(?s)<!-- make bench -->.*<!-- end -->`)

@@ -19,7 +19,6 @@ import (
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/features"
 	"cfrlab/lib/inception"
-	"cfrlab/lib/margin"
 	"cfrlab/lib/models"
 	"cfrlab/lib/neural"
 	"cfrlab/lib/study"
@@ -111,15 +110,16 @@ func paperGrid(_ string, _ int, on backend.Name) outcome {
 	return outcome{Seconds: time.Since(start).Seconds()}
 }
 
-// warmCell edits a cell that draws counterfactuals, and takes the median of Jupyter's own times for it.
+// warmCell edits a cell that draws counterfactuals, and takes the mean time. GoNB's clock has whole seconds, so it edits often.
 func warmCell(dir string, _ int, on backend.Name) outcome {
 	const source = `import ("cfrlab/datasets/pendulum"; "cfrlab/lib/chart"; "cfrlab/lib/dataset"; "cfrlab/lib/models"; "cfrlab/lib/nb")
 %%%%
 ctx, data := nb.Context(), nb.Must(pendulum.New(1))
 m := nb.Must(models.Train(ctx, models.Config{Data: data, Steps: 20}))
-nb.Show(chart.Images("", nil, chart.Row{"", nb.Must(m.Counterfactual(ctx, nb.Must(dataset.Sample(ctx, data, 6)), dataset.Do{"light": 0.%d}))}))`
+nb.Show(chart.Images("", nil, chart.Row{"", nb.Must(m.Counterfactual(ctx, nb.Must(dataset.Sample(ctx, data, 6)), dataset.Do{"light": 0.%02d}))}))`
+	const edits = 15
 	var cells []any
-	for k := range 8 {
+	for k := range 1 + edits {
 		cells = append(cells, map[string]any{"cell_type": "code", "source": fmt.Sprintf(source, k), "metadata": struct{}{}, "outputs": []any{}, "execution_count": nil})
 	}
 	path := filepath.Join(dir, "cell.ipynb")
@@ -131,9 +131,6 @@ nb.Show(chart.Images("", nil, chart.Row{"", nb.Must(m.Counterfactual(ctx, nb.Mus
 		}
 	}
 	must(0, json.Unmarshal(must(os.ReadFile(path)), &ran))
-	var times []float64
-	for _, cell := range ran.Cells[1:] {
-		times = append(times, cell.Metadata.Execution["iopub.status.idle"].Sub(cell.Metadata.Execution["iopub.status.busy"]).Seconds())
-	}
-	return outcome{Seconds: margin.Median(times)}
+	first, last := ran.Cells[1].Metadata.Execution["iopub.status.busy"], ran.Cells[edits].Metadata.Execution["iopub.status.idle"]
+	return outcome{Seconds: last.Sub(first).Seconds() / edits}
 }

@@ -23,6 +23,9 @@ var (
 	}
 )
 
+// toYCbCr has the weights of R, G and B, and a constant, in libjpeg's fixed point of 16 bits.
+var toYCbCr = [3][4]int32{{19595, 38470, 7471, 1 << 15}, {-11059, -21709, 1 << 15, 257<<15 - 1}, {1 << 15, -27439, -5329, 257<<15 - 1}}
+
 // channel is one 8-bit component of an image.
 type channel struct {
 	w, h int
@@ -38,13 +41,8 @@ func (c channel) row(y int) []uint8 { return c.v[clamp(y, c.h)*c.w:][:c.w] }
 func jpegCompression(_ *work, m *picture.Image, level int) *picture.Image {
 	quality := [...]int32{25, 18, 15, 10, 7}[level]
 	luma, cb, cr := newChannel(m.W, m.H), newChannel(m.W, m.H), newChannel(m.W, m.H)
-	const half = 1 << 15 // of the 16-bit fixed point below
-	for i := range luma.v {
-		p := m.Pix[3*i:][:3]
-		// One word holds both sums of colour.
-		r, g, b := int64(p[0]), int64(p[1]), int64(p[2])
-		colour := (-11059<<32+half)*r + (-21709<<32-27439)*g + (half<<32-5329)*b + (128<<16+half-1)*(1<<32+1)
-		luma.v[i], cb.v[i], cr.v[i] = uint8((19595*r+38470*g+7471*b+half)>>16), uint8(colour>>48), uint8(colour>>16)
+	for k, c := range []channel{luma, cb, cr} {
+		weigh(c.v, m.Pix, toYCbCr[k])
 	}
 	luma.quantise(lumaSteps, quality)
 	cb, cr = cb.halved(), cr.halved()

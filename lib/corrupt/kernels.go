@@ -52,3 +52,11 @@ func roundScalar(values, steps *block) {
 		}
 	}
 }
+
+// weighScalar makes one channel from pixels, by a row of [toYCbCr].
+func weighScalar(to, pixels []uint8, w [4]int32) {
+	for i := range to {
+		p := pixels[3*i:][:3]
+		to[i] = uint8((w[0]*int32(p[0]) + w[1]*int32(p[1]) + w[2]*int32(p[2]) + w[3]) >> 16)
+	}
+}

@@ -64,3 +64,21 @@ func round(values, steps *block) {
 	}
 	archsimd.ClearAVXUpperBits()
 }
+
+func weigh(to, pixels []uint8, w [4]int32) {
+	if avx2 {
+		all := archsimd.BroadcastInt32x8
+		wr, wg, wb, plus, low := all(w[0]), all(w[1]), all(w[2]), all(w[3]), all(255)
+		// Each half gets four pixels, a word each. Then the third byte of each sum is gathered.
+		halves := archsimd.LoadUint32x8Array(&[8]uint32{0, 1, 2, 0, 3, 4, 5})
+		words := archsimd.LoadInt8x32Array(&[32]int8{0, 1, 2, -1, 3, 4, 5, -1, 6, 7, 8, -1, 9, 10, 11, -1, 0, 1, 2, -1, 3, 4, 5, -1, 6, 7, 8, -1, 9, 10, 11, -1})
+		thirds, order := archsimd.LoadInt8x32Array(&[32]int8{2, 6, 10, 14, 16: 2, 6, 10, 14}), archsimd.LoadUint32x8Array(&[8]uint32{0, 4})
+		for ; len(to) >= 16 && len(pixels) >= 32; to, pixels = to[8:], pixels[24:] {
+			p := archsimd.LoadUint8x32(pixels).ReshapeToUint32s().Permute(halves).ReshapeToUint8s().PermuteOrZeroGrouped(words).ReshapeToUint32s().BitsToInt32()
+			sum := p.And(low).Mul(wr).Add(p.ShiftAllRight(8).And(low).Mul(wg)).Add(p.ShiftAllRight(16).Mul(wb)).Add(plus)
+			sum.ToBits().ReshapeToUint8s().PermuteOrZeroGrouped(thirds).ReshapeToUint32s().Permute(order).ReshapeToUint8s().GetLo().Store(to)
+		}
+		archsimd.ClearAVXUpperBits()
+	}
+	weighScalar(to, pixels, w)
+}

@@ -25,6 +25,9 @@ func TestVectorKernelsAgreeWithTheirScalarTwins(t *testing.T) {
 		narrowScalar(bytes[1], levels, 0.5)
 		widen(floats[0], bytes[1])
 		widenScalar(floats[1], bytes[1])
+		weighed := [2][]uint8{make([]uint8, n/3), make([]uint8, n/3)}
+		weigh(weighed[0], bytes[1], toYCbCr[n%3])
+		weighScalar(weighed[1], bytes[1], toYCbCr[n%3])
 
 		a, b, steps := block(draws(rng, 64, 1)), block(draws(rng, 64, 1)), block(slices.Repeat([]float32{0.25, 1}, 32))
 		var products [2]block
@@ -33,7 +36,7 @@ func TestVectorKernelsAgreeWithTheirScalarTwins(t *testing.T) {
 		rounded := [2]block{a, a}
 		round(&rounded[0], &steps)
 		roundScalar(&rounded[1], &steps)
-		if !slices.Equal(bytes[0], bytes[1]) || !slices.Equal(floats[0], floats[1]) || !slices.EqualFunc(products[0][:], products[1][:], near) || rounded[0] != rounded[1] {
+		if !slices.Equal(append(bytes[0], weighed[0]...), append(bytes[1], weighed[1]...)) || !slices.Equal(floats[0], floats[1]) || !slices.EqualFunc(products[0][:], products[1][:], near) || rounded[0] != rounded[1] {
 			t.Fatal("they differ at", n)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack/gonum"
@@ -68,7 +69,9 @@ func reflector(first, rest float64) (beta, tau, factor float64) {
 func singularValues(rows [][]float64, n int) ([]float64, error) {
 	width := len(rows[0])
 	diagonal, above := make([]float64, n), make([]float64, n)
-	y, v, sums := make([]float64, width), make([]float64, width), make([]float64, width)
+	// The number of parts is fixed, so that the bits do not follow the number of cores.
+	partial := slices.Collect(slices.Chunk(make([]float64, 4*width), width))
+	y, v, sums := make([]float64, width), make([]float64, width), partial[0]
 	for _, row := range rows[1:] {
 		floats.AddScaled(sums, row[0], row)
 	}
@@ -87,16 +90,28 @@ func singularValues(rows [][]float64, n int) ([]float64, error) {
 		floats.Scale(rightFactor, v)
 		clear(v[:k+1])
 		v[k+1] = 1
-		clear(sums)
-		from := (k + 1) / lanes * lanes
-		for i := k + 1; i < len(rows); i++ {
-			row := rows[i]
-			step := -rightTau * addThenDot(row[from:], -tau*factor*row[k], y[from:], v[from:])
-			weight := row[k+1] + step
-			if i == k+1 { // the next top row
-				weight = 0
+		from, below, parts := (k+1)/lanes*lanes, rows[k+1:], 1
+		pass := func(part int) error {
+			clear(partial[part])
+			for i := part * len(below) / parts; i < (part+1)*len(below)/parts; i++ {
+				row := below[i]
+				step := -rightTau * addThenDot(row[from:], -tau*factor*row[k], y[from:], v[from:])
+				weight := row[k+1] + step
+				if i == 0 { // the next top row
+					weight = 0
+				}
+				addThenSum(row[from:], step, v[from:], weight, partial[part][from:])
 			}
-			addThenSum(row[from:], step, v[from:], weight, sums[from:])
+			return nil
+		}
+		if len(below)*(n-k) < 1<<18 { // too little to wake a core for
+			_ = pass(0)
+			continue
+		}
+		parts = len(partial)
+		_ = parallel.For(context.Background(), parts, pass) // the work cannot fail
+		for _, part := range partial[1:] {
+			floats.Add(sums, part)
 		}
 	}
 	if (gonum.Implementation{}).Dlasq1(n, diagonal, above, make([]float64, 4*n)) != 0 {

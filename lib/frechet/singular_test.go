@@ -11,8 +11,11 @@ import (
 
 func TestSingularValuesAgainstGonum(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
-	for range 300 {
+	for trial := range 300 {
 		n, d := 1+rng.IntN(45), 1+rng.IntN(70)
+		if trial == 0 { // large enough to be shared among cores
+			n, d = 540, 600
+		}
 		a, b := mat.NewDense(n+rng.IntN(20), d, nil), mat.NewDense(n, d, nil)
 		for _, m := range []*mat.Dense{a, b} {
 			zeros := rng.Float64() * float64(rng.IntN(2)) // which leave rows and columns with nothing to reflect

@@ -25,17 +25,27 @@ func fromYCbCr(source *image.YCbCr) *Image {
 			before, here = here, after
 		}
 	}
-	clip := func(v int32) uint8 { return uint8(min(max(v, 0), 255)) }
-	const half = 1 << 15 // of the 16-bit fixed point below
 	blue, red := make([]int32, m.W+1), make([]int32, m.W+1)
 	for y := range m.H {
 		double(blue, source.Cb, y)
 		double(red, source.Cr, y)
-		row := m.Pix[3*y*m.W:]
-		for x, luma := range source.Y[y*source.YStride:][:m.W] {
-			p, l, cb, cr := row[3*x:][:3], int32(luma), blue[x], red[x]
-			p[0], p[1], p[2] = clip(l+(91881*cr+half)>>16), clip(l+(half-22554*cb-46802*cr)>>16), clip(l+(116130*cb+half)>>16)
-		}
+		toRGB(m.Pix[3*y*m.W:], source.Y[y*source.YStride:][:m.W], blue, red)
 	}
 	return m
+}
+
+// clipped holds each level from −256 on, clipped to 0..255.
+var clipped = func() (table [1024]uint8) {
+	for i := range table {
+		table[i] = uint8(min(max(i-256, 0), 255))
+	}
+	return table
+}()
+
+func toRGB(pixels, luma []uint8, blue, red []int32) {
+	blue, red = blue[:len(luma)], red[:len(luma)]
+	for x, level := range luma {
+		p, l, cb, cr := (*[3]uint8)(pixels[3*x:]), (int32(level)+256)<<16+1<<15, blue[x], red[x] // in a fixed point of 16 bits
+		p[0], p[1], p[2] = clipped[(l+91881*cr)>>16&1023], clipped[(l-22554*cb-46802*cr)>>16&1023], clipped[(l+116130*cb)>>16&1023]
+	}
 }
