@@ -89,7 +89,7 @@ func (m *Model) version() (any, error) {
 	}
 	version := []any{c.Model, c.kind().version, c.Profile, c.Layer, c.Edges, *c.Free, edges}
 	if *c.Free > 0 && (c.Profile == Quick || c.kind().family == vaes) {
-		version = append(version, "bottleneck 1")
+		version = append(version, "bottleneck 2")
 	}
 	if c.Lipschitz != nil {
 		version = append(version, "bounded 1", c.Lipschitz)

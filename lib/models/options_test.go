@@ -59,6 +59,9 @@ func (f faces) Info() dataset.Info {
 	return info
 }
 
+// Len is more than a model can learn by heart, which would cost less than a free latent.
+func (faces) Len() int { return 3000 }
+
 func (f faces) Item(i int) dataset.Item {
 	item := f.Set.Item(i)
 	item.Labels[0] = (1 + math.Copysign(1, item.Labels[0])) / 2

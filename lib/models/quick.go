@@ -30,7 +30,12 @@ func quick(k kind, l latent, info dataset.Info) recipe {
 		}
 	}
 	patches := neural.PatchesFor(info.W, info.H)
-	p := painter{patches, l}
+	p := painter{patches: patches, latent: l}
+	for i, v := range info.Variables {
+		if v.Binary && l.supervised && l.free > 0 {
+			p.decided = append(p.decided, i)
+		}
+	}
 	e := encoding{l, func(s *model.Scope, images *graph.Node) posterior {
 		hidden := patches.Read(s, images, 16, 128, 128)
 		return posterior{neural.Output(s.At("mean"), hidden, l.width()), neural.Output(s.At("variance"), hidden, l.width())}
@@ -38,7 +43,7 @@ func quick(k kind, l latent, info dataset.Info) recipe {
 	r := recipe{schedule: quickSchedule, draws: l.width()}
 	switch k.family {
 	case vaes:
-		r.network, r.bounds = vae{e, p}, quickBounds(l)
+		r.network, r.bounds = vae{e, p}, quickBounds(p)
 	case gans:
 		g := gan{
 			latent: l, encoder: e.encoder, weights: quickWeights, variance: varianceScale, adversary: 0.01, cycle: p,
@@ -62,7 +67,13 @@ func quick(k kind, l latent, info dataset.Info) recipe {
 type painter struct {
 	patches neural.Patches
 	latent  latent
+	// decided lists the binary variables that it sees as a plain yes or no. An encoder would
+	// else spare the free latents by hiding an identity in how far such a one is from ±1, where do erases it.
+	decided []int
 }
+
+// decisiveness makes a yes of all above 1/2.
+const decisiveness = 2
 
 // paint shows the network of the free latents the variables too, since how a face smiles depends on the face.
 func (p painter) paint(s *model.Scope, z *graph.Node) (levels, footprint *graph.Node) {
@@ -70,7 +81,10 @@ func (p painter) paint(s *model.Scope, z *graph.Node) (levels, footprint *graph.
 	if p.latent.free == 0 {
 		return p.patches.Paint(s, blocks)
 	}
-	return p.patches.Paint(s, blocks[:len(blocks)-1], z)
+	for _, i := range p.decided {
+		blocks[i] = graph.ClipScalar(graph.MulScalar(blocks[i], decisiveness), -1, 1)
+	}
+	return p.patches.Paint(s, blocks[:len(blocks)-1], graph.Concatenate(blocks, 1))
 }
 
 func (p painter) draw(s *model.Scope, z *graph.Node) *graph.Node {

@@ -110,10 +110,13 @@ func (m *Model) Gain(do dataset.Do) (float64, error) {
 	return gain, nil
 }
 
-func quickBounds(l latent) func(neural.Weights) (a, b, c float64) {
+func quickBounds(p painter) func(neural.Weights) (a, b, c float64) {
 	return func(w neural.Weights) (a, b, c float64) {
+		if a = w.PaintBound("decoder", p.latent.layer.Graph.Len()); len(p.decided) > 0 {
+			a *= decisiveness
+		}
 		trunk := w.ReadBound("encoder")
-		return w.PaintBound("decoder", l.layer.Graph.Len()), trunk * w.LayerBound("encoder/mean"), trunk * w.LayerBound("encoder/variance") / 2
+		return a, trunk * w.LayerBound("encoder/mean"), trunk * w.LayerBound("encoder/variance") / 2
 	}
 }
 

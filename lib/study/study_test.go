@@ -175,7 +175,7 @@ func TestAModelThatIgnoresItsInputIsCalledCollapsed(t *testing.T) {
 	if card.Realism < 1 {
 		t.Errorf("a single picture has a realism of %v", card.Realism)
 	}
-	testkit.Holds(t, string(s.CSV()), "toy,'=blind,0,a,gaussian_noise,1,tuned,70,", ",true\n")
+	testkit.Holds(t, string(s.CSV()), "toy,'=blind,0,a,gaussian_noise,1,tuned,70,0,0,0,true,")
 }
 
 func TestEvidenceShowsAMissingEdge(t *testing.T) {

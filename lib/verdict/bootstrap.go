@@ -37,7 +37,8 @@ func NewBootstrap(n int) *Bootstrap {
 func (b *Bootstrap) Reach(influence []float32) [2]float64 {
 	moves, vector := make([]float32, 0, Resamples), blas32.Vector{N: b.n, Inc: 1, Data: influence}
 	for resample := range slices.Chunk(b.shares, b.n) {
-		moves = append(moves, blas32.Dot(blas32.Vector{N: b.n, Inc: 1, Data: resample}, vector))
+		// Dot's order of adding follows the alignment of its second vector, which for a resample is the same in every run.
+		moves = append(moves, blas32.Dot(vector, blas32.Vector{N: b.n, Inc: 1, Data: resample}))
 	}
 	slices.Sort(moves)
 	const tail = Resamples * Level / 2
