@@ -3,15 +3,15 @@ function (root, send, { variables, do: start, model }) {
   let image = 0;
   const rows = variables.map(variable => {
     const row = add("variable", ".variables"), [set, slider] = row.querySelectorAll("input");
-    row.querySelector("label span").textContent = `do(${variable.Name})`;
-    set.checked = Object.hasOwn(start, variable.Name);
-    if (variable.Binary) Object.assign(slider, { min: -1, max: 1, step: 2 });
-    slider.value = set.checked ? start[variable.Name] : 0;
+    row.querySelector("label span").textContent = `do(${variable.name})`;
+    set.checked = Object.hasOwn(start, variable.name);
+    if (variable.binary) Object.assign(slider, { min: -1, max: 1, step: 2 });
+    slider.value = set.checked ? start[variable.name] : 0;
     slider.oninput = () => { set.checked = true; changed(); };
     set.onchange = () => changed();
     return { ...variable, set, slider, value: row.querySelector(".value") };
   });
-  const changed = () => send({ image, do: Object.fromEntries(rows.filter(r => r.set.checked).map(r => [r.Name, r.slider.valueAsNumber])) }, "state");
+  const changed = () => send({ image, do: Object.fromEntries(rows.filter(r => r.set.checked).map(r => [r.name, r.slider.valueAsNumber])) }, "state");
   root.querySelector("[name=next]").onclick = () => { image++; changed(); };
 
   const frames = [];
@@ -25,7 +25,7 @@ function (root, send, { variables, do: start, model }) {
     if (latents) rows.forEach((r, k) => {
       if (!r.set.checked) r.slider.value = latents[k];
       r.slider.style.opacity = r.set.checked ? 1 : 0.45;
-      r.value.textContent = `${latents[k].toFixed(2)} (raw ${+(r.Centre + r.Scale * latents[k]).toPrecision(3)})`;
+      r.value.textContent = `${latents[k].toFixed(2)} (raw ${+(r.centre + r.scale * latents[k]).toPrecision(3)})`;
     });
   };
 }
