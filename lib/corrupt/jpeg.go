@@ -1,6 +1,7 @@
 package corrupt
 
 import (
+	"encoding/binary"
 	"image"
 	"math"
 
@@ -58,7 +59,15 @@ func (c channel) halved() channel {
 	small := newChannel((c.w+15)/16*8, (c.h+1)/2)
 	for y := range small.h {
 		upper, lower, to := c.row(2*y), c.row(2*y+1), small.row(y)
-		for x := range to {
+		x := 0
+		for ; 2*x+8 <= c.w; x += 4 { // four cells at once, in 16 bits each
+			const even = 0x00ff00ff00ff00ff
+			a, b := binary.LittleEndian.Uint64(upper[2*x:]), binary.LittleEndian.Uint64(lower[2*x:])
+			means := (a&even + a>>8&even + b&even + b>>8&even + 0x0002000100020001) >> 2 & even
+			means |= means >> 8
+			binary.LittleEndian.PutUint32(to[x:], uint32(means&0xffff|means>>16&0xffff0000))
+		}
+		for ; x < len(to); x++ {
 			a, b := min(2*x, c.w-1), min(2*x+1, c.w-1)
 			to[x] = uint8((int(upper[a]) + int(upper[b]) + int(lower[a]) + int(lower[b]) + 1 + x&1) >> 2)
 		}
@@ -71,38 +80,23 @@ type block = [64]float32
 
 // quantise sends each block through the DCT, the quantiser, and back.
 func (c channel) quantise(table [64]int32, quality int32) {
-	var steps, values, scratch block
+	var steps block
 	for i, step := range table {
-		steps[i] = float32(min(max((step*(5000/quality)+50)/100, 1), 255))
+		steps[i%8*8+i/8] = float32(min(max((step*(5000/quality)+50)/100, 1), 255))
 	}
-	flat := make([]uint8, 64)
+	var edge [64]uint8
 	for top := 0; top < c.h; top += 8 {
 		for left := 0; left < c.w; left += 8 {
-			n := min(8, c.w-left)
-			for y := range 8 {
-				from, to := c.row(top + y)[left:], (*[8]uint8)(flat[8*y:])
-				if n == 8 {
-					*to = [8]uint8(from)
-					continue
-				}
-				for x := range to {
-					to[x] = from[min(x, n-1)]
-				}
+			if top+8 <= c.h && left+8 <= c.w {
+				roundTrip(c.v[top*c.w+left:], c.w, &steps)
+				continue
 			}
-			widen(values[:], flat)
-			product(&scratch, &cosines, &values)
-			product(&values, &scratch, &transposed)
-			values[0] -= 8 * 128 // as if the levels were centred
-			round(&values, &steps)
-			product(&scratch, &transposed, &values)
-			product(&values, &scratch, &cosines)
-			narrow(flat, values[:], 128.5+nudge)
+			for i := range edge {
+				edge[i] = c.row(top + i/8)[min(left+i%8, c.w-1)]
+			}
+			roundTrip(edge[:], 8, &steps)
 			for y := range min(8, c.h-top) {
-				if to := c.row(top + y)[left:]; n == 8 {
-					*(*[8]uint8)(to) = [8]uint8(flat[8*y:])
-				} else {
-					copy(to, flat[8*y:][:n])
-				}
+				copy(c.row(top + y)[left:], edge[8*y:][:8])
 			}
 		}
 	}

@@ -37,20 +37,33 @@ func narrowScalar(to []uint8, from []float32, plus float32) {
 	}
 }
 
-func productScalar(to, a, b *block) {
-	for i := range to {
-		r, c := (*[8]float32)(a[i&56:]), (*[57]float32)(b[i&7:])
-		to[i] = r[0]*c[0] + r[1]*c[8] + r[2]*c[16] + r[3]*c[24] + r[4]*c[32] + r[5]*c[40] + r[6]*c[48] + r[7]*c[56]
+// roundTripScalar sends a block of levels through the DCT, rounds each value to a multiple of its step, and comes back.
+// The steps are transposed. libjpeg's integer DCT yields eighths, and that decides the ties.
+func roundTripScalar(levels []uint8, stride int, steps *block) {
+	var values block
+	for i := range values {
+		values[i] = float32(levels[i/8*stride+i%8]) - 128
 	}
-}
-
-// roundScalar rounds each value to a multiple of its step. libjpeg's integer DCT yields eighths, and that decides the ties.
-func roundScalar(values, steps *block) {
+	values = turned(&cosines, new(turned(&cosines, &values)))
 	for i, v := range values {
-		if values[i] = steps[i] * float32(int32((max(v, -v)+1.0/16)/steps[i]+0.5)); v < 0 {
+		step := steps[i%8*8+i/8]
+		if values[i] = step * float32(int32((max(v, -v)+1.0/16)/step+0.5)); v < 0 {
 			values[i] = -values[i]
 		}
 	}
+	values = turned(&transposed, new(turned(&transposed, &values)))
+	for y := range 8 {
+		narrowScalar(levels[y*stride:][:8], values[8*y:], 128.5+nudge)
+	}
+}
+
+// turned is the transpose of a·b.
+func turned(a, b *block) (to block) {
+	for i := range to {
+		r, c := (*[8]float32)(a[i&7*8:]), (*[57]float32)(b[i>>3:])
+		to[i] = r[0]*c[0] + r[1]*c[8] + r[2]*c[16] + r[3]*c[24] + r[4]*c[32] + r[5]*c[40] + r[6]*c[48] + r[7]*c[56]
+	}
+	return to
 }
 
 // weighScalar makes one channel from pixels, by a row of [toYCbCr].

@@ -4,7 +4,7 @@ package corrupt
 
 import "simd/archsimd"
 
-// These need what portable vectors lack: a change of width, or exactly eight lanes.
+// These need what portable vectors lack: a change of width.
 // Each clears the vectors' upper bits, which would slow the scalar code after it on Intel's CPUs.
 
 var avx2 = archsimd.X86.AVX2() && archsimd.X86.FMA()
@@ -23,46 +23,25 @@ func widen(to []float32, from []uint8) {
 
 func narrow(to []uint8, from []float32, plus float32) {
 	if avx2 {
-		add, top := archsimd.BroadcastFloat32x8(plus), archsimd.BroadcastUint16x16(255)
-		order := archsimd.LoadUint32x8Array(&[8]uint32{0, 4, 1, 5}) // packing works within each half
-		even := archsimd.LoadInt8x32Array(&[32]int8{0, 2, 4, 6, 8, 10, 12, 14, 16: 0, 2, 4, 6, 8, 10, 12, 14})
+		add := archsimd.BroadcastFloat32x8(plus)
 		for ; len(to) >= 16 && len(from) >= 16; to, from = to[16:], from[16:] {
-			a, b := archsimd.LoadFloat32x8(from).Add(add).ConvertToInt32(), archsimd.LoadFloat32x8(from[8:]).Add(add).ConvertToInt32()
-			a.SaturateToUint16ConcatGrouped(b).Min(top).ReshapeToUint8s().PermuteOrZeroGrouped(even).ReshapeToUint32s().Permute(order).ReshapeToUint8s().GetLo().Store(to)
+			packed(archsimd.LoadFloat32x8(from).Add(add), archsimd.LoadFloat32x8(from[8:]).Add(add)).Store(to)
 		}
 		archsimd.ClearAVXUpperBits()
 	}
 	narrowScalar(to, from, plus)
 }
 
-func product(to, a, b *block) {
-	if !avx2 {
-		productScalar(to, a, b)
-		return
-	}
-	load, all := archsimd.LoadFloat32x8, archsimd.BroadcastFloat32x8
-	b0, b1, b2, b3, b4, b5, b6, b7 := load(b[:]), load(b[8:]), load(b[16:]), load(b[24:]), load(b[32:]), load(b[40:]), load(b[48:]), load(b[56:])
-	for i := 0; i < 64; i += 8 {
-		r := (*[8]float32)(a[i:])
-		left := b0.MulAdd(all(r[0]), b1.MulAdd(all(r[1]), b2.MulAdd(all(r[2]), b3.Mul(all(r[3])))))
-		left.Add(b4.MulAdd(all(r[4]), b5.MulAdd(all(r[5]), b6.MulAdd(all(r[6]), b7.Mul(all(r[7])))))).Store(to[i:])
-	}
-	archsimd.ClearAVXUpperBits()
-}
+// Packing works within each half of a vector. These put its bytes in order.
+var (
+	evenBytes   = [32]int8{0, 2, 4, 6, 8, 10, 12, 14, 16: 0, 2, 4, 6, 8, 10, 12, 14}
+	packedOrder = [8]uint32{0, 4, 1, 5}
+)
 
-func round(values, steps *block) {
-	if !avx2 {
-		roundScalar(values, steps)
-		return
-	}
-	var zero archsimd.Float32x8
-	tie, half := archsimd.BroadcastFloat32x8(1.0/16), archsimd.BroadcastFloat32x8(0.5)
-	for i := 0; i < 64; i += 8 {
-		v, step := archsimd.LoadFloat32x8(values[i:]), archsimd.LoadFloat32x8(steps[i:])
-		size := v.Abs().Add(tie).Div(step).Add(half).Trunc().Mul(step)
-		size.Neg().IfElse(v.Less(zero), size).Store(values[i:])
-	}
-	archsimd.ClearAVXUpperBits()
+// packed clips 16 levels, and rounds them down to bytes.
+func packed(a, b archsimd.Float32x8) archsimd.Uint8x16 {
+	words := a.ConvertToInt32().SaturateToUint16ConcatGrouped(b.ConvertToInt32()).Min(archsimd.BroadcastUint16x16(255))
+	return words.ReshapeToUint8s().PermuteOrZeroGrouped(archsimd.LoadInt8x32Array(&evenBytes)).ReshapeToUint32s().Permute(archsimd.LoadUint32x8Array(&packedOrder)).ReshapeToUint8s().GetLo()
 }
 
 func weigh(to, pixels []uint8, w [4]int32) {

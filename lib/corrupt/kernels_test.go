@@ -29,14 +29,16 @@ func TestVectorKernelsAgreeWithTheirScalarTwins(t *testing.T) {
 		weigh(weighed[0], bytes[1], toYCbCr[n%3])
 		weighScalar(weighed[1], bytes[1], toYCbCr[n%3])
 
-		a, b, steps := block(draws(rng, 64, 1)), block(draws(rng, 64, 1)), block(slices.Repeat([]float32{0.25, 1}, 32))
-		var products [2]block
-		product(&products[0], &a, &b)
-		productScalar(&products[1], &a, &b)
-		rounded := [2]block{a, a}
-		round(&rounded[0], &steps)
-		roundScalar(&rounded[1], &steps)
-		if !slices.Equal(append(bytes[0], weighed[0]...), append(bytes[1], weighed[1]...)) || !slices.Equal(floats[0], floats[1]) || !slices.EqualFunc(products[0][:], products[1][:], near) || rounded[0] != rounded[1] {
+		var steps block
+		for i := range steps {
+			steps[i] = float32(1 + rng.IntN(255))
+		}
+		blocks := [2][]uint8{make([]uint8, 8*11)}
+		narrowScalar(blocks[0], draws(rng, 8*11, 80), 128)
+		blocks[1] = slices.Clone(blocks[0])
+		roundTrip(blocks[0], 11, &steps)
+		roundTripScalar(blocks[1], 11, &steps)
+		if !slices.Equal(slices.Concat(bytes[0], weighed[0], blocks[0]), slices.Concat(bytes[1], weighed[1], blocks[1])) || !slices.Equal(floats[0], floats[1]) {
 			t.Fatal("they differ at", n)
 		}
 	}

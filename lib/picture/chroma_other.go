@@ -1,0 +1,5 @@
+//go:build !goexperiment.simd || !amd64
+
+package picture
+
+var blend, toRGB = blendScalar, toRGBScalar
