@@ -120,8 +120,14 @@ func compare(index int, w work, python string, gpu bool) (rows string) {
 	}
 	row := func(on backend.Name, ours outcome, k int) {
 		rows += fmt.Sprintf("| %s | %s | %s | %d | ", w.title, on, duration(ours.Seconds), ours.mebibytes)
+		judge := func(target string, met bool) string { // targets are for the default backend
+			if on != w.backends[0] {
+				return ""
+			}
+			return target + map[bool]string{true: ", met", false: ", **missed**"}[met]
+		}
 		if len(w.peers) == 0 {
-			rows += fmt.Sprintf("| | | | | under %s |\n", duration(w.within))
+			rows += fmt.Sprintf("| | | | | %s |\n", judge("under "+duration(w.within), ours.Seconds < w.within))
 			return
 		}
 		p := w.peers[k]
@@ -136,8 +142,8 @@ func compare(index int, w work, python string, gpu bool) (rows string) {
 			parts := slices.SortedFunc(maps.Keys(peer.Parts), func(a, b string) int { return cmp.Compare(of(a), of(b)) })
 			ratio += fmt.Sprintf("; least for %s, %.2g×, and %s, %.2g×", parts[0], of(parts[0]), parts[1], of(parts[1]))
 		}
-		if p.target > 0 && on == w.backends[0] {
-			target = fmt.Sprintf("%v×, %s", p.target, map[bool]string{true: "met", false: "**missed**"}[peer.Seconds >= p.target*ours.Seconds])
+		if p.target > 0 {
+			target = judge(fmt.Sprintf("%v×", p.target), peer.Seconds >= p.target*ours.Seconds)
 		}
 		rows += fmt.Sprintf("%s | %s | %d | %.0e | %s | %s |\n", p.name, duration(peer.Seconds), peer.mebibytes, gap, ratio, target)
 	}
