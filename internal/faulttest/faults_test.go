@@ -25,12 +25,13 @@ const (
 
 // killed runs a line, and kills it after a random part of the given time. It reports whether it was still running then.
 func (u user) killed(line string, rng *rand.Rand, within time.Duration) bool {
-	cmd := u.command(line)
+	cmd, output := u.command(line), new(strings.Builder)
+	cmd.Stderr = output
 	testkit.OK(u, cmd.Start())
 	timer := time.AfterFunc(time.Duration(rng.Int64N(int64(within))), func() { _ = cmd.Process.Kill() })
 	defer timer.Stop()
 	if err := cmd.Wait(); err != nil && cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGKILL {
-		u.Fatalf("cfrlab %s failed by itself: %v\n%s", line, err, u.run(line))
+		u.Fatalf("cfrlab %s failed by itself: %v\n%s", line, err, output)
 	}
 	return !cmd.ProcessState.Success()
 }

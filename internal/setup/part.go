@@ -129,8 +129,9 @@ func (p Part) install(ctx context.Context, dir string) error {
 // Run runs a command, which must have been made with ctx, and puts the end of
 // its output in the error if it fails.
 func Run(ctx context.Context, cmd *exec.Cmd) error {
+	name := filepath.Base(cmd.Path)
 	if cmd.SysProcAttr == nil {
-		cmd.SysProcAttr = dependent()
+		depend(cmd)
 	}
 	output, err := cmd.CombinedOutput()
 	if err == nil || ctx.Err() != nil {
@@ -138,5 +139,5 @@ func Run(ctx context.Context, cmd *exec.Cmd) error {
 	}
 	lines := strings.Split(string(bytes.TrimSpace(output)), "\n")
 	tail := strings.Join(lines[max(0, len(lines)-8):], "\n")
-	return fmt.Errorf("%s failed (%w)\n%s", filepath.Base(cmd.Path), err, tail)
+	return fmt.Errorf("%s failed (%w)\n%s", name, err, tail)
 }

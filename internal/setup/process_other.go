@@ -2,6 +2,6 @@
 
 package setup
 
-import "syscall"
+import "os/exec"
 
-func dependent() *syscall.SysProcAttr { return nil }
+func depend(*exec.Cmd) {}
