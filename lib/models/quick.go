@@ -84,7 +84,10 @@ func (p painter) paint(s *model.Scope, z *graph.Node) (levels, footprint *graph.
 	for _, i := range p.decided {
 		blocks[i] = graph.ClipScalar(graph.MulScalar(blocks[i], decisiveness), -1, 1)
 	}
-	return p.patches.Paint(s, blocks[:len(blocks)-1], graph.Concatenate(blocks, 1))
+	if len(p.decided) > 0 {
+		z = graph.Concatenate(blocks, 1)
+	}
+	return p.patches.Paint(s, blocks[:len(blocks)-1], z)
 }
 
 func (p painter) draw(s *model.Scope, z *graph.Node) *graph.Node {
