@@ -40,12 +40,18 @@ func TestAnExportedSetIsStudiedAsTheBuiltInOneIs(t *testing.T) {
 	}
 }
 
+// The papers' two studies, of a folder named celeba.
+const (
+	smileStudy = "study --dataset celeba --out smile --model scmvae,causalvae,dear"
+	beardStudy = "study --dataset celeba --out beard --model scmvae,causalvae,vae,dear,bigan --graph celeba-beard"
+)
+
 func TestBothStudiesOnCelebAsLayout(t *testing.T) {
 	workspace(t)
 	faces.Write(t, "celeba", 60, false)
-	const small = " --dataset celeba --size 32 --steps 150 --seeds 2 --severity 3"
-	succeed(t, "study --out smile --model scmvae,causalvae,dear"+small)
-	succeed(t, "study --out beard --model scmvae,causalvae,vae,dear,bigan --graph celeba-beard --kind noise"+small)
+	const small = " --size 32 --steps 150 --seeds 2 --severity 3"
+	succeed(t, smileStudy+small)
+	succeed(t, beardStudy+" --kind noise"+small)
 	for dir, want := range map[string]string{"smile": "[3 3 3 2 0 0]", "beard": "[3 3 0 2 0 3]"} {
 		s, parts := summary(t, dir), []int{}
 		for _, claim := range s.Claims {
