@@ -3,10 +3,13 @@ run:
   build-tags: [browser, faults, paper]
 linters:
   default: standard
-  enable: [errorlint, gocritic, misspell, nilerr, revive, unconvert, unparam, usetesting]
+  enable: [errorlint, gocritic, lll, misspell, nilerr, revive, unconvert, unparam, usetesting]
   settings:
     errcheck:
       exclude-functions: [fmt.Fprint, fmt.Fprintln]
+    lll:
+      line-length: 120
+      tab-width: 4
     misspell:
       locale: ""
 formatters:

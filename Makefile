@@ -27,6 +27,7 @@ bin/linters/bin/mypy:
 lint: bin/linters/bin/mypy
 	bin/linters/bin/ruff check . && bin/linters/bin/ruff format --check bench && bin/linters/bin/mypy
 	$(GO) vet -tags browser,faults,paper ./...
+	$(GO) run ./internal/plaincheck *.go bench cmd datasets findings internal lib
 	$(GO) tool -modfile=.ci/lint.mod golangci-lint run
 
 # Runs the course in Chromium, from a copy of the repository and an empty CFRLAB_HOME.

@@ -15,17 +15,6 @@ import (
 	"cfrlab/lib/progress"
 )
 
-// SettingsFile holds the [Settings] of a folder of images.
-const SettingsFile = "dataset.json"
-
-// Settings is what a folder's images and labels leave open. All of it is optional.
-type Settings struct {
-	Format    int        `json:"format"`
-	Size      [2]int     `json:"size"` // width and height
-	Free      *int       `json:"free"`
-	Variables []Variable `json:"variables"`
-}
-
 // Export writes every image into dir as a PNG, the graph as graph.dag, the [Settings], and last
 // labels.csv: the file, its split and a column per variable in raw units.
 func Export(ctx context.Context, set Set, dir string) error {

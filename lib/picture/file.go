@@ -12,8 +12,6 @@ import (
 
 	"github.com/disintegration/imaging"
 	_ "golang.org/x/image/webp" // imaging registers the other formats
-
-	"cfrlab/internal/safefile"
 )
 
 // MaxPixels is the size of the largest image that [Read] accepts.
@@ -73,11 +71,6 @@ func (m *Image) PNG() []byte {
 // DataURI is m as the address of an image in a page.
 func (m *Image) DataURI() string {
 	return "data:image/png;base64," + base64.StdEncoding.EncodeToString(m.PNG())
-}
-
-// Write saves m as a PNG file, creating its folder.
-func (m *Image) Write(path string) error {
-	return safefile.Write(path, m.PNG())
 }
 
 // Without the pool, most of the time for a small image goes to allocating the compressor.

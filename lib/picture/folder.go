@@ -89,32 +89,6 @@ func walk(root string, skip fs.FileInfo) ([]File, error) {
 	return files, nil
 }
 
-// ListFor is [List] for work that writes <stem>.png under the folder out. It
-// leaves out of the list what lies in out, and refuses work in which one output
-// would replace another, or an input.
-func ListFor(root, out string) ([]File, error) {
-	outInfo, _ := os.Stat(out) // a folder that is not there yet holds no input
-	files, err := list(root, outInfo)
-	if err != nil {
-		return nil, err
-	}
-	byStem := make(map[string]File, len(files))
-	for _, file := range files {
-		if other, taken := byStem[file.Stem()]; taken {
-			return nil, fmt.Errorf("%s and %s would both be written as %s.png: rename one", other.Path, file.Path, file.Stem())
-		}
-		byStem[file.Stem()] = file
-	}
-	inputDir := root
-	if files[0].Path == root {
-		inputDir = filepath.Dir(root)
-	}
-	if inputInfo, err := os.Stat(inputDir); err == nil && os.SameFile(inputInfo, outInfo) {
-		return nil, fmt.Errorf("the output folder %s holds the input: name another, so that no image is overwritten", out)
-	}
-	return files, nil
-}
-
 // ReadFitted reads files, crops each with frame if that is set, and [Image.Fit]s it to w×h.
 func ReadFitted(ctx context.Context, files []File, frame func(*Image) *Image, w, h int) ([]*Image, error) {
 	return parallel.Map(ctx, len(files), func(i int) (*Image, error) {
