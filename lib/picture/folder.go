@@ -31,6 +31,13 @@ func List(root string) ([]File, error) {
 	return list(root, nil)
 }
 
+// ListExcept is [List] without the images in the folder other, which may lie
+// anywhere below root. If other is root itself, or lies outside it, nothing is left out.
+func ListExcept(root, other string) ([]File, error) {
+	skip, _ := os.Stat(other) // a folder that is not there holds nothing to leave out
+	return list(root, skip)
+}
+
 // Names is [List] without a look inside any file.
 func Names(root string) ([]File, error) { return walk(root, nil) }
 
