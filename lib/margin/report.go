@@ -42,6 +42,8 @@ type Report struct {
 	Dataset   string     `json:"dataset"`
 	Seed      int64      `json:"seed"`
 	Lipschitz *Lipschitz `json:"lipschitz,omitempty"`
+	// StepLimit is the value of CFRLAB_STEP_LIMIT if that cut the model's training short, and otherwise 0.
+	StepLimit int `json:"step_limit,omitempty"`
 	Demand
 	N int `json:"n"`
 	// Level converts a norm to grey levels: see [Level]. Typical is the median distance between two test images.

@@ -13,7 +13,12 @@ import (
 type Card struct {
 	Model string `json:"model"`
 	Seed  int64  `json:"seed"`
-	Key   string `json:"key"`
+	// Key identifies the model's weights.
+	Key string `json:"key,omitempty"`
+	// Images is the number of test images that the card was measured on. Older files do not say.
+	Images int `json:"images,omitempty"`
+	// StepLimit is the value of CFRLAB_STEP_LIMIT if that cut the model's training short, and otherwise 0.
+	StepLimit int `json:"step_limit,omitempty"`
 	// Side is that of the square that the model resizes images to, if it does.
 	Side int `json:"resizes_to,omitempty"`
 

@@ -66,6 +66,14 @@ type Setting struct {
 	Interventions []string          `json:"interventions"` // the variables and joint ones, if a model has do, and then None
 	Corruptions   []string          `json:"corruptions"`
 	Severities    []int             `json:"severities"`
+
+	// Own lists the models whose networks are the user's. The profile, the layer and the edges say
+	// nothing of them, and they belong to no family, whatever their names.
+	Own []string `json:"own_models,omitempty"`
+	// StepLimit is the value of CFRLAB_STEP_LIMIT if that cut any training short, and otherwise 0.
+	StepLimit int `json:"step_limit,omitempty"`
+	// Extrapolated says that a value of c lies far outside the labels.
+	Extrapolated bool `json:"extrapolated,omitempty"`
 }
 
 // Row is one cell of the grid: the distance between the counterfactuals
