@@ -56,7 +56,11 @@ func Open(ctx context.Context, dir string, o folder.Options) (*folder.Set, error
 	if err != nil {
 		return nil, err
 	}
-	if path := folder.Find(dir, "Eval/list_eval_partition.txt", "list_eval_partition.txt", "list_eval_partition.csv"); path != "" {
+	path := folder.Find(dir, "Eval/list_eval_partition.txt", "list_eval_partition.txt", "list_eval_partition.csv")
+	if err := folder.Locate(&info, dir, attributesIn(dir), path); err != nil {
+		return nil, err
+	}
+	if path != "" {
 		if err := partition(path, items); err != nil {
 			return nil, err
 		}

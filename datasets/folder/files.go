@@ -8,11 +8,13 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
 	"cfrlab/internal/sheet"
+	"cfrlab/lib/dataset"
 	"cfrlab/lib/picture"
 )
 
@@ -35,6 +37,26 @@ func Find(dir string, paths ...string) string {
 		}
 	}
 	return ""
+}
+
+// Locate records in info the folder that a set is read from, and the files that it reads. Empty paths are left out.
+// [New] adds the images.
+func Locate(info *dataset.Info, dir string, paths ...string) error {
+	var files []string
+	for _, path := range paths {
+		if path == "" {
+			continue
+		}
+		file, err := filepath.Abs(path)
+		if err != nil {
+			return err
+		}
+		files = append(files, file)
+	}
+	dir, err := filepath.Abs(dir)
+	info.Dir = dir
+	info.Files = func() []string { return slices.Clone(files) }
+	return err
 }
 
 // ReadText returns a text file, and refuses one past 256 MiB.

@@ -25,7 +25,11 @@ func labelsIn(dir string) string { return Find(dir, "labels.csv", "labels.tsv") 
 
 // Open reads the images in dir that its labels.csv lists. The graph's variables are the columns that count.
 func Open(ctx context.Context, dir string, o Options) (*Set, error) {
-	own, unread := ownGraph(dir)
+	var own *dag.Graph
+	graphPath, unread := ownGraph(dir)
+	if unread == nil {
+		own, unread = dag.Read(graphPath)
+	}
 	g, err := o.Graph(own)
 	if g == nil || err != nil {
 		return nil, errors.Join(err, unread)
@@ -39,6 +43,9 @@ func Open(ctx context.Context, dir string, o Options) (*Set, error) {
 		return nil, err
 	}
 	info := dataset.Info{Name: filepath.Base(whole), Free: *settings.Free, W: settings.Size[0], H: settings.Size[1]}
+	if err := Locate(&info, dir, labelsIn(dir), Find(dir, dataset.SettingsFile), graphPath); err != nil {
+		return nil, err
+	}
 	variables := g.Names()
 	if g != own { // the set is then the same under every graph of these variables
 		variables = slices.Sorted(slices.Values(variables))
@@ -59,14 +66,14 @@ func Open(ctx context.Context, dir string, o Options) (*Set, error) {
 	return New(ctx, dir, info, items, o.Side)
 }
 
-// ownGraph reads graph.dag, or else the one file that is named graph or ends in .dag.
-func ownGraph(dir string) (*dag.Graph, error) {
+// ownGraph finds graph.dag, or else the one file that is named graph or ends in .dag.
+func ownGraph(dir string) (string, error) {
 	if path := Find(dir, "graph.dag"); path != "" {
-		return dag.Read(path)
+		return path, nil
 	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	var found []string
 	for _, entry := range entries {
@@ -77,11 +84,11 @@ func ownGraph(dir string) (*dag.Graph, error) {
 	}
 	switch len(found) {
 	case 0:
-		return nil, fmt.Errorf("%s has no graph, which chooses the columns of its labels: save one there as graph.dag, or name one with --graph", dir)
+		return "", fmt.Errorf("%s has no graph, which chooses the columns of its labels: save one there as graph.dag, or name one with --graph", dir)
 	case 1:
-		return dag.Read(filepath.Join(dir, found[0]))
+		return filepath.Join(dir, found[0]), nil
 	}
-	return nil, fmt.Errorf("%s has several graphs (%s): name one with --graph", dir, names.List(found))
+	return "", fmt.Errorf("%s has several graphs (%s): name one with --graph", dir, names.List(found))
 }
 
 func readSettings(dir string) (s dataset.Settings, err error) {

@@ -66,7 +66,21 @@ func New(ctx context.Context, dir string, info dataset.Info, items []dataset.Ite
 		return nil, fmt.Errorf("the size is %d: it must be from 1 to the limit of %d pixels", side, MaxSide)
 	}
 	slices.SortFunc(items, func(a, b dataset.Item) int { return cmp.Compare(a.Name, b.Name) })
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
 	s := &Set{info, dir, items}
+	s.info.Dir = cmp.Or(info.Dir, dir)
+	s.info.Files = func() (files []string) {
+		if info.Files != nil {
+			files = info.Files()
+		}
+		for i := range items {
+			files = append(files, s.path(i))
+		}
+		return files
+	}
 	seen, err := s.survey(ctx)
 	if err != nil {
 		return nil, err

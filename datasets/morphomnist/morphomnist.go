@@ -49,6 +49,7 @@ func Open(dir string, o folder.Options) (*Set, error) {
 		Name: "morpho-mnist", W: side, H: side, Graph: g, Free: folder.DefaultFree,
 		Variables: []dataset.Variable{{Name: "thickness", Centre: 2.5, Scale: 1.25}, {Name: "intensity", Centre: 160, Scale: 95}},
 	}}
+	var files []string
 	for _, part := range []string{"train", "t10k"} {
 		if imagesIn(dir, part) == "" {
 			continue
@@ -56,6 +57,10 @@ func Open(dir string, o folder.Options) (*Set, error) {
 		if err := s.add(dir, part, len(s.items) > 0, o); err != nil {
 			return nil, err
 		}
+		files = append(files, imagesIn(dir, part), folder.Find(dir, part+"-morpho.csv"))
+	}
+	if err := folder.Locate(&s.info, dir, files...); err != nil {
+		return nil, err
 	}
 	if err := folder.HoldOut(s.items, &s.info); err != nil {
 		return nil, err

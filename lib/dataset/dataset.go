@@ -54,6 +54,11 @@ type Info struct {
 	Frame func(*picture.Image) *picture.Image
 	// Notes say what was assumed or left out in reading the set. Results record them.
 	Notes []string
+	// Dir is the absolute path of the folder that the set was read from. It is empty for a rendered set.
+	Dir string
+	// Files lists the absolute path of every file that the set reads: its tables, settings, graph and images.
+	// It is nil for a rendered set.
+	Files func() []string
 }
 
 // DefaultC is what a study sets each variable to: 0, or as in paper 1, 0.8 if a variable is yes or no, for which 0 is neither.
