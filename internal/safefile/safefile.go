@@ -1,5 +1,5 @@
-// Package safefile writes and locks files so that an interruption or a second
-// process never leaves half of one.
+// Package safefile writes and locks files so that an interruption or a second process never leaves half of one.
+// It replaces whatever is there, so it is for cfrlab's own folders. A path that a user chose goes through lib/guard.
 package safefile
 
 import (
@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -19,25 +20,43 @@ import (
 // Partial starts the name of a file while it is written.
 const Partial = ".partial-"
 
+// partialName matches [Partial] followed by the base32 text of rand.Text.
+var partialName = regexp.MustCompile(`^\.partial-[A-Z2-7]{26,}$`)
+
+// lockRetry is how often a waiting process tries a lock again.
+const lockRetry = 100 * time.Millisecond
+
+// IsPartial reports whether name is one that [Stage] gives.
+func IsPartial(name string) bool { return partialName.MatchString(name) }
+
 // Write replaces path with data in one step, creating its folder.
 func Write(path string, data []byte) error {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	temporary, err := Stage(path, data)
+	if err != nil {
 		return err
 	}
-	aside := filepath.Join(dir, Partial+rand.Text())
-	err := os.WriteFile(aside, data, 0o666)
-	if err == nil {
-		err = os.Rename(aside, path)
-	}
-	if err != nil {
-		_ = os.Remove(aside)
+	if err := os.Rename(temporary, path); err != nil {
+		_ = os.Remove(temporary)
 		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
 	}
 	return nil
 }
 
-// Lock waits until this process alone may make path, which holds what.
+// Stage writes data to a new hidden file beside path, creating the folder. The caller renames or removes that file.
+func Stage(path string, data []byte) (temporary string, err error) {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return "", err
+	}
+	temporary = filepath.Join(dir, Partial+rand.Text())
+	if err := os.WriteFile(temporary, data, 0o666); err != nil {
+		_ = os.Remove(temporary)
+		return "", fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+	}
+	return temporary, nil
+}
+
+// Lock waits until this process alone may make path. what names the content, for the note that is shown meanwhile.
 // The system frees the lock if the process dies.
 func Lock(ctx context.Context, path, what string) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
@@ -47,7 +66,7 @@ func Lock(ctx context.Context, path, what string) (unlock func(), err error) {
 	held, err := lock.TryLock()
 	if err == nil && !held {
 		progress.Note(ctx, "waiting for another process that is making the same %s", what)
-		_, err = lock.TryLockContext(ctx, 100*time.Millisecond)
+		_, err = lock.TryLockContext(ctx, lockRetry)
 	}
 	if err != nil {
 		return nil, err
