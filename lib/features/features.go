@@ -4,14 +4,12 @@ package features
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/gomlx/gomlx/core/tensors"
 
 	"cfrlab/internal/names"
 	"cfrlab/internal/parallel"
-	"cfrlab/internal/store"
 	"cfrlab/lib/backend"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/neural"
@@ -108,33 +106,4 @@ func ofFiles(ctx context.Context, e Extractor, files []picture.File, task *progr
 		all = append(all, rows...)
 	}
 	return all, nil
-}
-
-// New makes an extractor of your own function on images of w×h. Its results are
-// stored by the hash of the program.
-func New(name string, w, h int, extract func(*picture.Image) []float64) (Extractor, error) {
-	key, err := store.ProgramHash()
-	return custom{name, fmt.Sprintf("%s %d×%d %s", name, w, h, key), w, h, extract}, err
-}
-
-type custom struct {
-	name, key string
-	w, h      int
-	extract   func(*picture.Image) []float64
-}
-
-func (c custom) Name() string     { return c.name }
-func (c custom) Key() string      { return c.key }
-func (c custom) Size() (w, h int) { return c.w, c.h }
-
-func (c custom) Extract(_ context.Context, batch *tensors.Tensor, n int) ([][]float64, error) {
-	images, err := neural.Unpack(batch, n)
-	if err != nil {
-		return nil, err
-	}
-	rows := make([][]float64, n)
-	for i, image := range images {
-		rows[i] = c.extract(image.Fit(c.w, c.h))
-	}
-	return rows, nil
 }
