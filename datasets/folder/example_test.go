@@ -27,5 +27,5 @@ func ExampleOpen() {
 	set := nb.Must(folder.Open(context.Background(), dir, folder.Options{Graphs: []*dag.Graph{nb.Must(dag.Parse("wet"))}}))
 	fmt.Printf("%+v\n", set.Info().Variables)
 	// Output:
-	// [{Name:wet Centre:0.5 Scale:0.5 Binary:true}]
+	// [{Name:wet Centre:0.5 Scale:0.5 Binary:true Words:[ ]}]
 }

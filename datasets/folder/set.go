@@ -98,18 +98,9 @@ func New(ctx context.Context, dir string, info dataset.Info, items []dataset.Ite
 	if seen.Mixed || s.info.W != median.W || s.info.H != median.H {
 		s.info.Notes = append(s.info.Notes, fmt.Sprintf("Images are resized to %d×%d, and corrupted at that size.", s.info.W, s.info.H))
 	}
-	s.info.Key = Key(s.info, items, seen.Hash)
+	s.info.ImagesKey = seen.Hash
+	s.info.Key = dataset.ContentKey(s)
 	return s, nil
-}
-
-// Key identifies a set by its content: pixels stands for all of its images.
-func Key(info dataset.Info, items []dataset.Item, pixels string) string {
-	sum := sha256.New()
-	_, _ = fmt.Fprintln(sum, pixels, info.W, info.H, info.Frame != nil, info.Validates, info.Variables)
-	for _, item := range items {
-		_, _ = fmt.Fprintln(sum, item.Name, item.Test, item.Validation, item.Labels)
-	}
-	return fmt.Sprintf("files 1, %x", sum.Sum(nil)[:16])
 }
 
 // survey is what reading every file has shown.

@@ -69,7 +69,9 @@ func Open(dir string, o folder.Options) (*Set, error) {
 	for _, grey := range s.greys {
 		sum.Write(grey)
 	}
-	s.info.Key = folder.Key(s.info, s.items, fmt.Sprintf("%x", sum.Sum(nil)))
+	s.info.ImagesKey = fmt.Sprintf("%x", sum.Sum(nil))
+	s.info.Key = dataset.ContentKey(s)
+	s.info.ImagesKey = "" // the order of the two variables is fixed, so dataset.SortVariables must keep it
 	return s, nil
 }
 

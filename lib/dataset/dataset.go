@@ -39,7 +39,10 @@ type Simulator interface {
 type Info struct {
 	Name string
 	// Key must change whenever an image, a label or a split does: stored models are found by it.
-	Key       string
+	// [Validate] derives one from the content of a set that has none.
+	Key string
+	// ImagesKey is the digest of the images that [ContentKey] made Key from. It is empty if Key was made otherwise.
+	ImagesKey string
 	W, H      int
 	Variables []Variable
 	Graph     *dag.Graph // over Variables, in their order
@@ -85,6 +88,9 @@ type Variable struct {
 	Scale  float64 `json:"scale"`
 	// Binary says that the label is yes or no, which normalise to 1 and -1.
 	Binary bool `json:"binary,omitempty"`
+	// Words name the two values of a binary variable, such as Female and Male: first the one that normalises
+	// to -1, then the one that normalises to 1. They are empty if the labels are numbers, or yes and no.
+	Words [2]string `json:"words,omitzero"`
 }
 
 // Normalise converts a raw label to the units of an intervention's c.

@@ -19,13 +19,29 @@ type Tuned struct {
 	Trained          *neural.Trained
 	patches          neural.Patches
 	features, labels *neural.Function
+	// positions[v] is the output of the network that reads variable v of the set.
+	positions []int
+}
+
+// tuningSet checks set, and puts its variables in the order that an extractor is trained on.
+// Every graph over the same variables is then measured by the same extractor.
+func tuningSet(ctx context.Context, set dataset.Set) (sorted dataset.Set, positions []int, err error) {
+	set, err = dataset.Validate(ctx, set)
+	if err != nil {
+		return nil, nil, err
+	}
+	return dataset.SortVariables(set)
 }
 
 // Tune returns the extractor of set from the store, or trains it. Its seed is
 // fixed, so that models of every seed are measured on one scale.
 func Tune(ctx context.Context, set dataset.Set, on backend.Name) (*Tuned, error) {
+	set, positions, err := tuningSet(ctx, set)
+	if err != nil {
+		return nil, err
+	}
 	info := set.Info()
-	t := &Tuned{patches: neural.PatchesFor(info.W, info.H)}
+	t := &Tuned{patches: neural.PatchesFor(info.W, info.H), positions: positions}
 	features := func(s *model.Scope, in []*graph.Node) *graph.Node {
 		return t.patches.Read(s, neural.Unit(in[0]), 16, 128, 64)
 	}
@@ -64,9 +80,20 @@ func (t *Tuned) Extract(ctx context.Context, batch *tensors.Tensor, n int) ([][]
 	return t.features.Rows(ctx, n, batch)
 }
 
-// Labels reads the normalised labels off images.
+// Labels reads the normalised labels off images: a row for each image, in the order of the set's variables.
 func (t *Tuned) Labels(ctx context.Context, images []*picture.Image) ([][]float64, error) {
-	return neural.Apply(ctx, images, t.patches.W, t.patches.H, func(batch *tensors.Tensor, _, n int) ([][]float64, error) {
+	read := func(batch *tensors.Tensor, _, n int) ([][]float64, error) {
 		return t.labels.Rows(ctx, n, batch)
-	})
+	}
+	rows, err := neural.Apply(ctx, images, t.patches.W, t.patches.H, read)
+	if err != nil {
+		return nil, err
+	}
+	for i, outputs := range rows {
+		rows[i] = make([]float64, len(outputs))
+		for v, position := range t.positions {
+			rows[i][v] = outputs[position]
+		}
+	}
+	return rows, nil
 }

@@ -16,6 +16,7 @@ type Event struct {
 	Elapsed     time.Duration
 	Left        time.Duration // an estimate; 0 while unknown
 	Curve       Curve         // the losses so far, if the task is training
+	Lasting     bool          // the note is from [Notice], and later events must not hide it
 }
 
 // Curve is the history of a training run.
@@ -59,7 +60,12 @@ func send(ctx context.Context, e Event) {
 	}
 }
 
-// Note reports one line.
+// Notice reports one line that must stay in view, such as how a table was read.
+func Notice(ctx context.Context, format string, args ...any) {
+	send(ctx, Event{Text: fmt.Sprintf(format, args...), Lasting: true})
+}
+
+// Note reports one line of passing interest. In a notebook, the next event replaces it.
 func Note(ctx context.Context, format string, args ...any) {
 	send(ctx, Event{Text: fmt.Sprintf(format, args...)})
 }
