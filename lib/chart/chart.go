@@ -1,6 +1,11 @@
-// Package chart draws results with ECharts. Each chart also carries a static
-// picture of itself, which shows wherever scripts do not run, as in a notebook
-// that is not yet trusted. Nothing is fetched from the network.
+// Package chart draws graphs, images and results, for notebooks, reports and files.
+//
+// A function such as [Bars] or [Graph] only describes its chart: axes, series, legend and data. Two renderers read
+// that description. svg.go makes a static picture, for saved files and for pages that run no scripts, such as a
+// notebook that is not yet trusted. echarts.go makes the options of a live ECharts chart, which chart.js puts in
+// the picture's place. Nothing is fetched from the network.
+//
+// Read figure.go first: it defines the description.
 package chart
 
 import (
@@ -13,8 +18,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/go-echarts/go-echarts/v2/charts"
-	"github.com/go-echarts/go-echarts/v2/opts"
+	"cfrlab/internal/sheet"
 )
 
 // Chart is a finished figure, or the reason why there is none.
@@ -22,71 +26,17 @@ type Chart struct {
 	// Caption is shown below the figure.
 	Caption string
 
-	title   string
-	picture *svg
-	spec    spec
-	err     error
-}
+	figure figure
+	err    error
 
-// spec is what chart.js is given. Text for people travels beside the options and
-// not in their formatters, so that ECharts never reads it as a template or as HTML.
-type spec struct {
-	Width  float64        `json:"width"`
-	Height float64        `json:"height"`
-	Option map[string]any `json:"option"`
-	// Tips are by series and then by item. A graph's edges count as its second series.
-	Tips [][]string `json:"tips"`
-	// A graph has the label and the name of each variable, and the ends of each stretch of edge. A matrix has labels too.
-	Labels    []string    `json:"labels,omitempty"`
-	Variables []string    `json:"variables,omitempty"`
-	Edges     [][2]string `json:"edges,omitempty"`
-	// CSV is the chart's data, for its button. A grid of images has none.
-	CSV string `json:"csv,omitempty"`
-}
-
-//go:embed chart.js
-var script string
-
-// compact is the script less its indents and comments, since a notebook saves it with every chart.
-var compact = sync.OnceValue(func() string {
-	return strings.TrimSpace(regexp.MustCompile(`(?m)^ +(//.*\n)?| // .*`).ReplaceAllString(script, ""))
-})
-
-const (
-	fullWidth   = 760 // fits JupyterLab on a small laptop
-	titleHeight = 36
-)
-
-func newChart(title string, width, height float64) *Chart {
-	width = max(width, min(textWidth(title)*1.2+120, fullWidth))
-	c := &Chart{title: title, picture: newSVG(width, height), spec: spec{Width: width, Height: height}}
-	c.picture.title(title)
-	return c
+	// A chart of a study's distances keeps its view, and the function that draws it in another view.
+	view   view
+	redraw func(view) *Chart
 }
 
 func failed(title string, format string, args ...any) *Chart {
-	return &Chart{title: title, err: fmt.Errorf("cannot draw %q: %w", title, fmt.Errorf(format, args...))}
-}
-
-// frame is the area inside a chart's axes.
-type frame struct{ left, top, width, height float64 }
-
-func (f frame) right() float64  { return f.left + f.width }
-func (f frame) bottom() float64 { return f.top + f.height }
-
-func (f frame) grid() charts.GlobalOpts {
-	return charts.WithGridOpts(opts.Grid{Left: px(f.left), Top: px(f.top), Width: px(f.width), Height: px(f.height)})
-}
-
-func px(x float64) string { return fmt.Sprintf("%.0f", x) }
-
-// finish takes the options from go-echarts as data, because its own renderer does not escape text.
-func (c *Chart) finish(built interface{ JSON() map[string]any }, legend []string) *Chart {
-	c.spec.Option = built.JSON()
-	c.spec.Option["title"] = opts.Title{Title: c.title}
-	c.spec.Option["legend"] = opts.Legend{Show: opts.Bool(len(legend) > 1), Data: legend}
-	delete(c.spec.Option, "color")
-	return c
+	cause := fmt.Errorf(format, args...)
+	return &Chart{figure: figure{title: title}, err: fmt.Errorf("cannot draw %q: %w", title, cause)}
 }
 
 // Err is the reason why the chart could not be drawn, if any.
@@ -97,22 +47,31 @@ func (c *Chart) String() string {
 	if c.err != nil {
 		return c.err.Error()
 	}
-	return "chart: " + c.title
+	return "chart: " + c.figure.title
 }
 
-// SVG is the static picture.
+// Name is the chart's title as a file name with no extension, such as "training-loss".
+// It holds only lower-case letters, digits, hyphens and decimal points.
+func (c *Chart) Name() string { return c.figure.fileName() }
+
+// SVG is a standalone SVG file of the chart on white, with its title and legend but not its caption.
+// It is empty if the chart could not be drawn.
 func (c *Chart) SVG() string {
 	if c.err != nil {
 		return ""
 	}
-	return c.picture.String()
+	return renderSVG(&c.figure)
 }
 
-// CSV is the data that the chart shows. A grid of images has none.
-func (c *Chart) CSV() string { return c.spec.CSV }
+// CSV is the data that the chart shows. A sheet of images has none.
+func (c *Chart) CSV() string { return string(sheet.Encode(c.figure.data)) }
 
-// MarshalJSON returns what the page draws the chart from.
-func (c *Chart) MarshalJSON() ([]byte, error) { return json.Marshal(c.spec) }
+// MarshalJSON returns what chart.js draws the live chart from.
+func (c *Chart) MarshalJSON() ([]byte, error) {
+	live := renderECharts(&c.figure)
+	live.CSV = c.CSV()
+	return json.Marshal(live)
+}
 
 // StaticHTML is the static picture alone, for a figure that is about to be replaced.
 func (c *Chart) StaticHTML() string { return c.html("") }
@@ -120,25 +79,43 @@ func (c *Chart) StaticHTML() string { return c.html("") }
 // HTML is the figure for a notebook or a page. It uses the page's ECharts, or
 // else fetches the one that cfrlab's kernel serves.
 func (c *Chart) HTML() string {
-	data, err := json.Marshal(c) // which escapes <, so no text can end the script
-	if err != nil {
-		return failed(c.title, "%w", err).StaticHTML()
+	if c.err != nil {
+		return c.StaticHTML()
 	}
-	return c.html("<script>(" + compact() + ")(document.currentScript.previousElementSibling," + string(data) + ")</script>")
+	data, err := json.Marshal(c) // Marshal escapes <, so no name can end the script.
+	if err != nil {
+		return failed(c.figure.title, "%w", err).StaticHTML()
+	}
+	const call = "<script>(%s)(document.currentScript.previousElementSibling,%s)</script>"
+	return c.html(fmt.Sprintf(call, compactScript(), data))
 }
+
+//go:embed chart.js
+var script string
+
+// compactScript is chart.js without its indents and comments, since a notebook saves it with every chart.
+var compactScript = sync.OnceValue(func() string {
+	indentsAndComments := regexp.MustCompile(`(?m)^ *//.*\n|^ +|^\n| // .*`)
+	return strings.TrimSpace(indentsAndComments.ReplaceAllString(script, ""))
+})
+
+// noMathJax are the classes that stop MathJax from reading a dollar in a user's text as the start of a formula.
+const noMathJax = "tex2jax_ignore mathjax_ignore"
 
 func (c *Chart) html(script string) string {
 	if c.err != nil {
-		return "<p>" + html.EscapeString(c.err.Error()) + "</p>"
+		return fmt.Sprintf(`<p class="%s">%s</p>`, noMathJax, html.EscapeString(c.err.Error()))
 	}
-	return fmt.Sprintf(`<div class="tex2jax_ignore mathjax_ignore"><div class="cfr-chart" style="overflow-x:auto">`+
-		`<img alt="%s" width="%.0f" src="data:image/svg+xml;base64,%s"></div>%s%s</div>`,
-		html.EscapeString(c.title), c.spec.Width, base64.StdEncoding.EncodeToString([]byte(c.SVG())), script, captionHTML(c.Caption))
+	picture := fmt.Sprintf(`<img alt="%s" width="%.0f" src="data:image/svg+xml;base64,%s">`,
+		html.EscapeString(c.figure.title), c.figure.width, base64.StdEncoding.EncodeToString([]byte(c.SVG())))
+	return fmt.Sprintf(`<div class="%s"><div class="cfr-chart" style="overflow-x:auto">%s</div>%s%s</div>`,
+		noMathJax, picture, script, captionHTML(c.Caption))
 }
 
 func captionHTML(text string) string {
 	if text == "" {
 		return ""
 	}
-	return fmt.Sprintf(`<p class="tex2jax_ignore mathjax_ignore" style="max-width:%dpx;margin:.3em 0 1em 0;font-size:90%%">%s</p>`, fullWidth, html.EscapeString(text))
+	return fmt.Sprintf(`<p class="%s" style="max-width:%dpx;margin:.3em 0 1em 0;font-size:90%%">%s</p>`,
+		noMathJax, fullWidth, html.EscapeString(text))
 }

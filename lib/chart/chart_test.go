@@ -77,14 +77,14 @@ func TestLayoutsRunLeftToRightAndKeepApart(t *testing.T) {
 		l := newLayout(testkit.Must(dag.New(nil, edges)))
 		for _, route := range l.routes {
 			for k, to := range route[1:] {
-				if l.spots[to].column != l.spots[route[k]].column+1 {
+				if l.vertices[to].column != l.vertices[route[k]].column+1 {
 					t.Fatalf("the route %v skips or turns back", route)
 				}
 			}
 		}
-		for i, a := range l.spots {
-			for _, b := range l.spots[:i] {
-				if a.column == b.column && math.Abs(a.y-b.y) < (a.room+b.room)/2-1e-9 {
+		for i, a := range l.vertices {
+			for _, b := range l.vertices[:i] {
+				if a.column == b.column && math.Abs(a.y-b.y) < (a.height+b.height)/2-1e-9 {
 					t.Fatalf("%+v overlaps %+v", a, b)
 				}
 			}

@@ -3,82 +3,150 @@ package chart
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strconv"
-
-	"github.com/go-echarts/go-echarts/v2/charts"
-	"github.com/go-echarts/go-echarts/v2/opts"
 
 	"cfrlab/lib/picture"
 )
 
-// Row is one labelled row of an image grid.
+// Row is one labelled row of images. A nil image leaves a gap.
 type Row struct {
 	Label  string
 	Images []*picture.Image
 }
 
-// Images draws a grid of images, which enlarge under the pointer. columns labels the columns, and may be nil.
-func Images(title string, columns []string, rows ...Row) *Chart {
-	const gap, largest = 6, 116
-	count, labels := len(columns), make([]string, len(rows))
-	widest, tallest := 96, 0.0 // the height as a share of the width, up to a square
-	for r, row := range rows {
-		count, labels[r] = max(count, len(row.Images)), row.Label
-		for _, image := range row.Images {
-			if image != nil {
-				widest, tallest = max(widest, image.W), max(tallest, min(1, float64(image.H)/float64(image.W)))
-			}
-		}
-	}
-	if count == 0 || len(rows) == 0 || count*len(rows) > 1000 {
-		return failed(title, "a grid takes from 1 to 1,000 images, not %d", count*len(rows))
-	}
-	f := frame{top: titleHeight}
-	if columns != nil {
-		f.top += 20
-	}
-	for _, column := range columns { // up to the largest size, an image grows to fit its label
-		widest = max(widest, int(textWidth(column))+1-gap)
-	}
-	labels, f.left = shorten(labels, 200)
-	f.left += 14
-	side := min(largest, widest, max(40, int((fullWidth-f.left)/float64(count))-gap))
-	height := max(14, int(math.Ceil(float64(side)*tallest)))
-	cell, line := float64(side+gap), float64(height+gap)
-	f.width, f.height = cell*float64(count), line*float64(len(rows))
-	c := newChart(title, f.right(), f.bottom()+2)
+const (
+	maxImages      = 1000
+	maxImagePixels = 256 // along a side; a larger image is stored smaller
+	maxRowLabel    = 200
 
+	// The width at which images are shown.
+	minTileWidth   = 40
+	usualTileWidth = 96
+	maxTileWidth   = 116
+	minTileHeight  = 14
+	tileGap        = 6
+	frameBorder    = 1
+)
+
+// Images draws rows of images, which enlarge under the pointer. columns labels the columns, and may be nil.
+// [Sheet] builds the same chart a row at a time.
+func Images(title string, columns []string, rows ...Row) *Chart {
+	count := len(columns)
+	var labels []string
+	for _, row := range rows {
+		count = max(count, len(row.Images))
+		labels = append(labels, row.Label)
+	}
+	if total := count * len(rows); total == 0 || total > maxImages {
+		return failed(title, "a sheet takes from 1 to %d images, not %d", maxImages, total)
+	}
+	labels = shorten(labels, maxRowLabel)
 	headings := make([]string, count)
 	copy(headings, columns)
-	x := c.categories(opts.XAxis{Position: "top"}, f, f.top-12, headings)
-	x.AxisLine = &opts.AxisLine{Show: opts.Bool(false)}
-	scatter := charts.NewScatter()
-	scatter.SetGlobalOptions(f.grid(), charts.WithXAxisOpts(x), charts.WithYAxisOpts(c.rowLabels(f, labels)))
 
-	var data, mounts []opts.ScatterData
-	var tips []string
+	width, height := tileSize(rows, headings, fullWidth-rowLabelsWidth(labels)-matrixMargin)
+	f := matrixFigure(title, labels, float64(count)*(width+tileGap), height+tileGap)
+	f.top = &axis{categories: shorten(headings, width+tileGap)}
+	if len(columns) == 0 {
+		f.area.top -= headingHeight
+		f.height -= headingHeight
+	}
+	f.sheet = &tiles{frameWidth: width + 2*frameBorder, frameHeight: height + 2*frameBorder}
 	for r, row := range rows {
 		for k, image := range row.Images {
-			if image == nil {
+			if blank(image) {
 				continue
 			}
-			if longest := max(image.W, image.H); longest > 256 {
-				image = image.Fit(max(1, image.W*256/longest), max(1, image.H*256/longest))
+			t := fitTile(image, width, height)
+			t.column, t.row = k, r
+			t.tip = cmp.Or(headings[k], "image "+strconv.Itoa(k+1))
+			if row.Label != "" {
+				t.tip = row.Label + "\n" + t.tip
 			}
-			uri := image.DataURI()
-			left, top := f.left+float64(k)*cell+gap/2, f.top+float64(r)*line+gap/2
-			c.picture.rect(left-1, top-1, float64(side+2), float64(height+2), rule)
-			scale := min(float64(side)/float64(image.W), float64(height)/float64(image.H))
-			w, h := scale*float64(image.W), scale*float64(image.H)
-			c.picture.add(`<image x="%.0f" y="%.0f" width="%.1f" height="%.1f" href="%s"/>`, left+(float64(side)-w)/2, top+(float64(height)-h)/2, w, h, uri)
-			// The script takes each image and its size from the picture, so that a notebook holds it once.
-			data = append(data, opts.ScatterData{Value: []int{k, r}, Symbol: "image://"})
-			mounts = append(mounts, opts.ScatterData{Value: []int{k, r}, Symbol: "rect"})
-			tips = append(tips, row.Label+", "+cmp.Or(headings[k], "image "+strconv.Itoa(k+1)))
+			f.sheet.images = append(f.sheet.images, t)
 		}
 	}
-	c.spec.Tips = [][]string{nil, tips}
-	scatter.AddSeries("mounts", mounts, charts.WithScatterChartOpts(opts.ScatterChart{SymbolSize: []int{side + 2, height + 2}}), charts.WithItemStyleOpts(opts.ItemStyle{Color: rule}))
-	scatter.AddSeries("images", data, charts.WithItemStyleOpts(opts.ItemStyle{Opacity: opts.Float(1)}))
-	return c.finish(scatter, nil)
+	return &Chart{figure: f}
+}
+
+func blank(image *picture.Image) bool { return image == nil || image.W == 0 || image.H == 0 }
+
+// tileSize is the room for each image. It is as wide as the images and the headings ask, within the limits
+// and the sheet's width, and as tall as the tallest image needs, up to a square.
+func tileSize(rows []Row, headings []string, sheetWidth float64) (width, height float64) {
+	wanted := max(usualTileWidth, math.Ceil(widest(headings))-tileGap)
+	aspect := 0.0
+	for _, row := range rows {
+		for _, image := range row.Images {
+			if !blank(image) {
+				wanted = max(wanted, float64(image.W))
+				aspect = max(aspect, float64(image.H)/float64(image.W))
+			}
+		}
+	}
+	available := math.Floor(sheetWidth/float64(len(headings))) - tileGap
+	width = min(wanted, maxTileWidth, max(available, minTileWidth))
+	height = max(minTileHeight, math.Ceil(width*min(aspect, 1)))
+	return width, height
+}
+
+// fitTile shows an image as large as fits width and height.
+func fitTile(image *picture.Image, width, height float64) tile {
+	if longest := max(image.W, image.H); longest > maxImagePixels {
+		image = image.Fit(max(1, image.W*maxImagePixels/longest), max(1, image.H*maxImagePixels/longest))
+	}
+	zoom := min(width/float64(image.W), height/float64(image.H))
+	return tile{image: image, width: zoom * float64(image.W), height: zoom * float64(image.H)}
+}
+
+// ImageSheet is a chart of images that is built a row at a time. Its methods return a new sheet.
+type ImageSheet struct {
+	*Chart
+	columns []string
+	rows    []Row
+	// failedRow says that some images could not be made, which no later row can mend.
+	failedRow bool
+}
+
+// Sheet starts a sheet of images:
+//
+//	chart.Sheet("Fog").Row("clean", clean).Row("in fog", foggy)
+func Sheet(title string) ImageSheet { return ImageSheet{Chart: Images(title, nil)} }
+
+// Strip is a sheet of one row, with no label.
+func Strip(title string, images ...*picture.Image) ImageSheet { return Sheet(title).Row("", images) }
+
+// Row adds a labelled row.
+func (s ImageSheet) Row(label string, images []*picture.Image) ImageSheet {
+	s.rows = append(slices.Clone(s.rows), Row{Label: label, Images: images})
+	return s.redrawn()
+}
+
+// Columns labels the columns.
+func (s ImageSheet) Columns(labels ...string) ImageSheet {
+	s.columns = labels
+	return s.redrawn()
+}
+
+func (s ImageSheet) redrawn() ImageSheet {
+	if s.failedRow {
+		return s
+	}
+	caption := s.Caption
+	s.Chart = Images(s.figure.title, s.columns, s.rows...)
+	s.Caption = caption
+	return s
+}
+
+// rowFrom adds a row whose images may have failed to be made. The sheet keeps the first such error.
+func (s ImageSheet) rowFrom(label string, images []*picture.Image, err error) ImageSheet {
+	if err != nil && !s.failedRow {
+		return failedSheet(s.figure.title, err)
+	}
+	return s.Row(label, images)
+}
+
+func failedSheet(title string, err error) ImageSheet {
+	return ImageSheet{Chart: failed(title, "%w", err), failedRow: true}
 }

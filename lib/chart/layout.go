@@ -7,130 +7,174 @@ import (
 	"cfrlab/lib/dag"
 )
 
-// layout places a graph in columns, causes on the left (Sugiyama's method). An
-// edge that skips columns gets a bend in each, so that it passes no variable.
+// layout places a graph in columns, with causes on the left (Sugiyama's method). An edge
+// that skips columns gets a bend in each, so that it runs through no variable.
 type layout struct {
-	// spots holds the variables, and then the bends.
-	spots   []spot
-	routes  [][]int // the spots along each edge, as [dag.Graph.Edges] lists them
+	// vertices holds the variables, and then the bends.
+	vertices []vertex
+	// routes has the vertices along each edge, in the order of [dag.Graph.Edges].
+	routes [][]int
+	// columns has the vertices of each column.
 	columns [][]int
 	height  float64
 }
 
-type spot struct {
-	column        int
-	y, room       float64
-	before, after []int // neighbours in the adjacent columns
+type vertex struct {
+	column int
+	y      float64
+	height float64 // that it needs
+	// left and right are its neighbours in the adjacent columns.
+	left, right []int
 }
 
-const variableRoom, bendRoom = 84, 22
+const (
+	variableHeight = 84
+	bendHeight     = 22
+	maxSweeps      = 12
+)
 
 func newLayout(g *dag.Graph) *layout {
-	l := new(layout)
-	columns := g.Depths()
-	// Move each cause as near to its effects as it can go, which shortens edges.
-	nearest := make([]int, g.Len())
-	for _, v := range slices.Backward(g.Order()) {
-		if nearest[v] > 0 {
-			columns[v] = nearest[v] - 1
-		}
+	columnOf := assignColumns(g)
+	l := &layout{columns: make([][]int, slices.Max(columnOf)+1)}
+	for _, column := range columnOf {
+		l.addVertex(column, variableHeight)
+	}
+	for v := range columnOf {
 		for _, link := range g.Parents(v) {
-			nearest[link.Parent] = min(cmp.Or(nearest[link.Parent], columns[v]), columns[v])
+			l.addRoute(link.Parent, v)
 		}
 	}
-	l.columns = make([][]int, slices.Max(columns)+1)
-	for _, column := range columns {
-		l.add(column, variableRoom)
-	}
-	for v := range columns {
-		for _, link := range g.Parents(v) {
-			route := []int{link.Parent}
-			for column := columns[link.Parent] + 1; column < columns[v]; column++ {
-				route = append(route, l.add(column, bendRoom))
-			}
-			route = append(route, v)
-			for k, to := range route[1:] {
-				from := route[k]
-				l.spots[from].after, l.spots[to].before = append(l.spots[from].after, to), append(l.spots[to].before, from)
-			}
-			l.routes = append(l.routes, route)
-		}
-	}
+	bendsFirst := func(a, b int) int { return cmp.Compare(l.vertices[a].height, l.vertices[b].height) }
 	for _, column := range l.columns {
 		// Where nothing else decides, edges pass above the variables, and clear of their labels.
-		slices.SortStableFunc(column, func(a, b int) int { return cmp.Compare(l.spots[a].room, l.spots[b].room) })
-		l.height = max(l.height, l.room(column))
+		slices.SortStableFunc(column, bendsFirst)
+		l.height = max(l.height, l.neededHeight(column))
 	}
-	l.untangle()
+	l.reduceCrossings()
 	return l
 }
 
-func (l *layout) add(column int, room float64) int {
-	l.columns[column] = append(l.columns[column], len(l.spots))
-	l.spots = append(l.spots, spot{column: column, room: room})
-	return len(l.spots) - 1
+// assignColumns puts each cause in the column just before its nearest effect, which keeps edges short.
+func assignColumns(g *dag.Graph) []int {
+	columnOf := g.Depths()
+	nearestEffect := map[int]int{} // its column, by cause
+	for _, v := range slices.Backward(g.Order()) {
+		if column, isCause := nearestEffect[v]; isCause {
+			columnOf[v] = column - 1
+		}
+		for _, link := range g.Parents(v) {
+			column, seen := nearestEffect[link.Parent]
+			if !seen || columnOf[v] < column {
+				nearestEffect[link.Parent] = columnOf[v]
+			}
+		}
+	}
+	return columnOf
 }
 
-func (l *layout) room(column []int) (total float64) {
+// addVertex returns the new vertex's index.
+func (l *layout) addVertex(column int, height float64) int {
+	index := len(l.vertices)
+	l.vertices = append(l.vertices, vertex{column: column, height: height})
+	l.columns[column] = append(l.columns[column], index)
+	return index
+}
+
+func (l *layout) addRoute(cause, effect int) {
+	route := []int{cause}
+	for column := l.vertices[cause].column + 1; column < l.vertices[effect].column; column++ {
+		route = append(route, l.addVertex(column, bendHeight))
+	}
+	route = append(route, effect)
+	for k, to := range route[1:] {
+		from := route[k]
+		l.vertices[from].right = append(l.vertices[from].right, to)
+		l.vertices[to].left = append(l.vertices[to].left, from)
+	}
+	l.routes = append(l.routes, route)
+}
+
+func (l *layout) neededHeight(column []int) float64 {
+	total := 0.0
 	for _, i := range column {
-		total += l.spots[i].room
+		total += l.vertices[i].height
 	}
 	return total
 }
 
-// stack spreads a column over the height, in its order.
-func (l *layout) stack(column []int) {
-	spare := (l.height - l.room(column)) / float64(len(column))
-	y := 0.0
+// spread places a column's vertices over the whole height, in their order.
+func (l *layout) spread(column []int) {
+	spare := (l.height - l.neededHeight(column)) / float64(len(column))
+	top := 0.0
 	for _, i := range column {
-		room := l.spots[i].room + spare
-		l.spots[i].y, y = y+room/2, y+room
+		height := l.vertices[i].height + spare
+		l.vertices[i].y = top + height/2
+		top += height
 	}
 }
 
-// untangle sweeps to and fro, sorting each column by the mean height of its
-// neighbours, and keeps the order with the fewest crossings.
-func (l *layout) untangle() {
+// reduceCrossings sorts the columns from left to right and back, several times, and keeps
+// the positions with the fewest crossings.
+func (l *layout) reduceCrossings() {
 	for _, column := range l.columns {
-		l.stack(column)
+		l.spread(column)
 	}
-	best, fewest := slices.Clone(l.spots), l.crossings()
-	pull := make([]float64, len(l.spots))
-	for sweep := 0; sweep < 12 && fewest > 0; sweep++ {
-		for k := range l.columns {
-			column, neighbours := l.columns[k], func(s spot) []int { return s.before }
-			if sweep%2 == 1 {
-				column, neighbours = l.columns[len(l.columns)-1-k], func(s spot) []int { return s.after }
+	best := slices.Clone(l.vertices)
+	fewest := l.crossings()
+	for sweep := 0; sweep < maxSweeps && fewest > 0; sweep++ {
+		if sweep%2 == 0 {
+			for _, column := range l.columns {
+				l.sortByBarycentre(column, func(v vertex) []int { return v.left })
 			}
-			for _, i := range column {
-				if pull[i] = l.spots[i].y; neighbours(l.spots[i]) != nil {
-					pull[i] = 0
-				}
-				for _, j := range neighbours(l.spots[i]) {
-					pull[i] += l.spots[j].y / float64(len(neighbours(l.spots[i])))
-				}
+		} else {
+			for _, column := range slices.Backward(l.columns) {
+				l.sortByBarycentre(column, func(v vertex) []int { return v.right })
 			}
-			slices.SortStableFunc(column, func(a, b int) int { return cmp.Compare(pull[a], pull[b]) })
-			l.stack(column)
 		}
 		if crossings := l.crossings(); crossings < fewest {
-			best, fewest = slices.Clone(l.spots), crossings
+			best = slices.Clone(l.vertices)
+			fewest = crossings
 		}
 	}
-	l.spots = best
+	l.vertices = best
 }
 
-func (l *layout) crossings() (count int) {
+// sortByBarycentre orders a column by the mean y of each vertex's neighbours. A vertex with none keeps its own y.
+func (l *layout) sortByBarycentre(column []int, neighboursOf func(vertex) []int) {
+	for _, i := range column {
+		neighbours := neighboursOf(l.vertices[i])
+		if len(neighbours) == 0 {
+			continue
+		}
+		mean := 0.0
+		for _, j := range neighbours {
+			mean += l.vertices[j].y / float64(len(neighbours))
+		}
+		l.vertices[i].y = mean
+	}
+	slices.SortStableFunc(column, func(a, b int) int { return cmp.Compare(l.vertices[a].y, l.vertices[b].y) })
+	l.spread(column)
+}
+
+func (l *layout) crossings() int {
+	count := 0
 	for _, column := range l.columns {
 		for k, upper := range column {
 			for _, lower := range column[k+1:] {
-				for _, a := range l.spots[upper].after {
-					for _, b := range l.spots[lower].after {
-						if l.spots[a].y > l.spots[b].y {
-							count++
-						}
-					}
-				}
+				count += l.crossingsBetween(upper, lower)
+			}
+		}
+	}
+	return count
+}
+
+// crossingsBetween counts the pairs of edges that leave two vertices of one column, and cross before the next.
+func (l *layout) crossingsBetween(upper, lower int) int {
+	count := 0
+	for _, a := range l.vertices[upper].right {
+		for _, b := range l.vertices[lower].right {
+			if l.vertices[a].y > l.vertices[b].y {
+				count++
 			}
 		}
 	}

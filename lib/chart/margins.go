@@ -2,77 +2,133 @@ package chart
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"math"
 	"slices"
 
 	"cfrlab/lib/margin"
+	"cfrlab/lib/results"
 )
 
-const marginAxis, marginCaption = "margin", "Higher is more robust. The true margin lies between the certified one, which holds for every image, and the measured one, which is their median. Setting: "
+const marginCaption = "Higher is more robust. The true margin lies between the certified one, which holds for " +
+	"every image, and the measured one, which is their median. Setting: "
 
-// marginSeries is the certified and the measured margins of some entries, less a series that has none.
+// Each kind of margin has its own colour, also in a chart that lacks the other kind.
+const (
+	certifiedColour = "#7b6fd0"
+	measuredColour  = "#44aa99"
+)
+
+// marginSeries is the certified and the measured margins of some entries. A kind that none of them has is left out.
 func marginSeries(entries []margin.Intervened) []Series {
-	certified, measured := Series{Name: "certified"}, Series{Name: "measured"}
-	for _, i := range entries {
-		certified.Values, measured.Values = append(certified.Values, i.Least()), append(measured.Values, i.Median())
+	certified := Series{Name: "certified", Colour: certifiedColour}
+	measured := Series{Name: "measured", Colour: measuredColour}
+	for _, entry := range entries {
+		certified.Add(entry.Least())
+		measured.Add(entry.Median())
 	}
-	return slices.DeleteFunc([]Series{certified, measured}, func(s Series) bool { return !anyValue([]Series{s}, finite) })
+	empty := func(s Series) bool { return !slices.ContainsFunc(s.Values, finite) }
+	return slices.DeleteFunc([]Series{certified, measured}, empty)
 }
 
 // Margins draws one model's margins under each intervention.
 func Margins(r *margin.Report) *Chart {
-	var categories []string
-	for _, i := range r.Interventions {
-		categories = append(categories, i.Name)
+	if err := checkReports(r); err != nil {
+		return failed("margins", "%w", err)
 	}
-	c := LogBars(Axes{"Margins of " + r.Label(), "intervention", marginAxis}, categories, marginSeries(r.Interventions)...)
+	var interventions []string
+	for _, entry := range r.Interventions {
+		interventions = append(interventions, entry.Name)
+	}
+	axes := Axes{Title: "Margins of " + r.Label(), X: "intervention", Y: "margin"}
+	c := LogBars(axes, interventions, marginSeries(r.Interventions)...)
+	c.figure.subject = r.Model
 	c.Caption = marginCaption + r.Describe() + "."
 	return c
 }
 
-// MarginsOfModels draws several models' margins under the first intervention of each, such as a causal model's beside its twin's.
+// MarginsOfModels draws several models' margins side by side, each under the first intervention of its report.
 func MarginsOfModels(reports ...*margin.Report) *Chart {
-	if len(reports) == 0 {
-		return failed("margins", "there are no reports")
+	if err := checkReports(reports...); err != nil {
+		return failed("margins", "%w", err)
 	}
-	var categories []string
+	var models []string
 	var entries []margin.Intervened
 	for _, r := range reports {
-		categories, entries = append(categories, r.Label()), append(entries, r.Interventions[0])
+		models = append(models, r.Label())
+		entries = append(entries, r.Interventions[0])
 	}
-	c := LogBars(Axes{"Margins by model: " + entries[0].Name, "model", marginAxis}, categories, marginSeries(entries)...)
+	axes := Axes{Title: "Margins by model: " + entries[0].Name, X: "model", Y: "margin"}
+	c := LogBars(axes, models, marginSeries(entries)...)
 	c.Caption = marginCaption + reports[0].Describe() + "."
 	return c
 }
 
-// Variable is what reports differ in.
+func checkReports(reports ...*margin.Report) error {
+	if len(reports) == 0 || slices.Contains(reports, nil) {
+		return errors.New("there are no reports")
+	}
+	for _, r := range reports {
+		if len(r.Interventions) == 0 {
+			return fmt.Errorf("the report of %s has no margins", r.Model)
+		}
+	}
+	return nil
+}
+
+// Variable is a quantity that reports differ in.
 type Variable struct {
 	name string
 	of   func(*margin.Report) float64
 }
 
-// The variables that margins are drawn against.
+// The quantities that margins are drawn against.
 var (
-	R       = Variable{"r", func(r *margin.Report) float64 { return r.R }}
-	Eps     = Variable{"ε", func(r *margin.Report) float64 { return r.Eps }}
-	Lambda1 = Variable{"λ₁", func(r *margin.Report) float64 { return r.Interventions[0].Gain.Upper }}
+	R       = Variable{name: "r", of: func(r *margin.Report) float64 { return r.R }}
+	Eps     = Variable{name: "ε", of: func(r *margin.Report) float64 { return r.Eps }}
+	Lambda1 = Variable{name: "λ₁", of: func(r *margin.Report) float64 { return r.Interventions[0].Gain.Upper }}
 )
 
-// MarginsAgainst draws the margins under the first intervention of each report. Reports at one value, such as seeds, are pooled.
+// MarginsAgainst draws the margins under the first intervention of each report, against x.
+// Reports with the same x, such as those of several seeds, make one point.
 func MarginsAgainst(x Variable, reports ...*margin.Report) *Chart {
-	if len(reports) == 0 {
-		return failed("margins", "there are no reports")
+	if err := checkReports(reports...); err != nil {
+		return failed("margins", "%w", err)
 	}
+	const sameX = 1e-9
+	byX := func(a, b *margin.Report) int { return cmp.Compare(x.of(a), x.of(b)) }
 	var xs []float64
 	var entries []margin.Intervened
-	for _, r := range slices.SortedStableFunc(slices.Values(reports), func(a, b *margin.Report) int { return cmp.Compare(x.of(a), x.of(b)) }) {
-		if last := len(xs) - 1; last >= 0 && math.Abs(xs[last]-x.of(r)) < 1e-9 {
-			entries[last].Measured = slices.Concat(entries[last].Measured, r.Interventions[0].Measured)
+	for _, r := range slices.SortedStableFunc(slices.Values(reports), byX) {
+		last := len(xs) - 1
+		if last >= 0 && math.Abs(xs[last]-x.of(r)) < sameX {
+			entries[last] = pool(entries[last], r.Interventions[0])
 			continue
 		}
-		xs, entries = append(xs, x.of(r)), append(entries, r.Interventions[0])
+		xs = append(xs, x.of(r))
+		entries = append(entries, r.Interventions[0])
 	}
-	c := LogLines(Axes{"Margin against " + x.name + ": " + reports[0].Label(), x.name, marginAxis}, xs, marginSeries(entries)...)
+	axes := Axes{Title: "Margin against " + x.name + ": " + reports[0].Label(), X: x.name, Y: "margin"}
+	c := LogLines(axes, xs, marginSeries(entries)...)
+	c.figure.subject = reports[0].Model
 	c.Caption = marginCaption + reports[0].Describe() + ", but for " + x.name + "."
 	return c
+}
+
+// MarginsAgainstLambda1 is [MarginsAgainst] λ₁, for every report of a sweep.
+func MarginsAgainstLambda1(sweep *results.Lambda1Sweep) *Chart {
+	if sweep == nil {
+		return failed("margins", "there is no sweep of λ₁")
+	}
+	return MarginsAgainst(Lambda1, slices.Concat(sweep.Reports...)...)
+}
+
+// pool joins the measured margins of a and b, and keeps the certificate that holds for both.
+func pool(a, b margin.Intervened) margin.Intervened {
+	a.Measured = slices.Concat(a.Measured, b.Measured)
+	if b.Certificate == nil || b.Least() < a.Least() {
+		a.Certificate = b.Certificate
+	}
+	return a
 }

@@ -4,160 +4,259 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/go-echarts/go-echarts/v2/charts"
-	"github.com/go-echarts/go-echarts/v2/opts"
-
 	"cfrlab/internal/names"
-	"cfrlab/internal/sheet"
 	"cfrlab/lib/results"
-	"cfrlab/lib/table"
 )
 
-// Grid draws every cell of a study for one model, averaged over seeds. All
-// models of a study share one colour scale.
-func Grid(s *results.Study, model string) *Chart {
+const spreadCaption = "Lower is more robust. Whiskers are ± one standard deviation over severities, cut off at 0. "
+
+// ByCorruption draws paper 1's Figures 5 to 7: one model's distance under each corruption, for do on
+// each variable. The paper's figures are [Chart.Scaled].
+func ByCorruption(s *results.Study, model string) *Chart {
+	model, err := measuredModel(s, model)
+	if err != nil {
+		return failed("robustness by corruption", "%w", err)
+	}
+	interventions := s.Measured(model)
+	if len(interventions) > 1 { // reconstruction is shown only for a model that has no do
+		interventions = slices.DeleteFunc(interventions, func(name string) bool { return name == results.None })
+	}
+	return studyChart(s, func(v view) *Chart {
+		var all []Series
+		for _, intervention := range interventions {
+			series := v.overCorruptions(results.Filter{Model: model, Intervention: intervention})
+			series.Name = results.Do(intervention)
+			series.Colour = interventionColour(s, intervention)
+			all = append(all, series)
+		}
+		title := s.Label(model) + ": each intervention"
+		if !v.scaled {
+			title += ", raw"
+		}
+		c := Bars(Axes{Title: title + v.titleEnd(), X: "corruption", Y: s.Measure()}, s.Corruptions, all...)
+		c.figure.subject = model
+		c.Caption = spreadCaption + v.setting()
+		return c
+	})
+}
+
+// Interventions is [ByCorruption], and [Chart.Scaled] if scaled is set.
+func Interventions(s *results.Study, model string, scaled bool) *Chart {
+	if scaled {
+		return ByCorruption(s, model).Scaled()
+	}
+	return ByCorruption(s, model)
+}
+
+// measuredModel returns a model's name as the study spells it.
+func measuredModel(s *results.Study, model string) (string, error) {
 	i, err := names.Find("model", model, s.Models)
 	if err != nil {
-		return failed("the grid", "%w", err)
+		return "", err
 	}
-	model = s.Models[i]
-	high := 0.0
-	for _, r := range s.Rows {
-		high = max(high, r.Distance)
+	if len(s.Measured(s.Models[i])) == 0 {
+		return "", fmt.Errorf("the study has no distances of %s", s.Models[i])
 	}
-	low := high
-	for _, r := range s.Rows {
-		if r.Distance > 0 {
-			low = min(low, r.Distance)
-		}
-	}
-	colours := logScale(max(low, high*1e-6, 1e-30), max(high, 1e-30))
-
-	measured := s.Measured(model)
-	var severities, interventions []string
-	for _, intervention := range measured {
-		interventions = append(interventions, results.Do(intervention))
-		for _, severity := range s.Severities {
-			severities = append(severities, strconv.Itoa(severity))
-		}
-	}
-	labels, widest := shorten(s.Corruptions, 160)
-	f := frame{left: widest + 10, top: titleHeight + 22, height: 22 * float64(len(labels))}
-	_, heading := shorten(interventions, 140)
-	f.width = max(fullWidth-f.left-2, float64(len(interventions))*(heading+6))
-	c := newChart(s.Measure()+" in every cell: "+s.Label(model), f.right()+2, f.bottom()+84)
-	c.Caption = "Darker is less robust; the colour scale is logarithmic. Setting: " + s.Describe() + "."
-
-	heat := charts.NewHeatMap()
-	below := c.categories(c.xName(f, "severity", 0), f, f.bottom()+14, severities)
-	heat.SetGlobalOptions(f.grid(), charts.WithXAxisOpts(below), charts.WithYAxisOpts(c.rowLabels(f, labels)),
-		charts.WithVisualMapOpts(c.colourBar(f, colours)))
-	above := c.categories(opts.XAxis{Position: "top"}, f, f.top-12, interventions)
-	above.SplitLine = &opts.SplitLine{Show: opts.Bool(true)}
-	heat.ExtendXAxis(above)
-
-	var data []opts.HeatMapData
-	var tips []string
-	cells := [][]string{{"intervention", "corruption", "severity", "distance"}}
-	width := f.width / float64(len(severities))
-	for y, corruption := range s.Corruptions {
-		for x := range severities {
-			intervention, severity := measured[x/len(s.Severities)], s.Severities[x%len(s.Severities)]
-			distance, _ := s.Spread(results.Filter{Model: model, Intervention: intervention, Corruptions: []string{corruption}, Severity: severity})
-			if !finite(distance) {
-				continue
-			}
-			share := max(0, colours.share(max(distance, 1e-300)))
-			c.picture.rect(f.left+float64(x)*width+0.5, f.top+float64(y)*22+0.5, width-1, 21, sequential.at(share))
-			data = append(data, opts.HeatMapData{Value: []any{x, y, math.Round(1000*share) / 1000}})
-			cells = append(cells, []string{sheet.Text(intervention), sheet.Text(corruption), severities[x], strconv.FormatFloat(distance, 'g', 7, 64)})
-			tips = append(tips, fmt.Sprintf("%s\n%s, severity %d\ndistance %s", results.Do(intervention), corruption, severity, table.Number(distance)))
-		}
-	}
-	for k := range interventions {
-		x := f.left + f.width*float64(k+1)/float64(len(interventions))
-		c.picture.line("#fff", 5, point{x, f.top}, point{x, f.bottom()})
-	}
-	c.spec.Tips, c.spec.CSV = [][]string{tips}, string(sheet.Encode(cells))
-	heat.AddSeries("distance", data)
-	return c.finish(heat, nil)
+	return s.Models[i], nil
 }
 
-// colourBar draws the key to a scale in the picture, and returns it for ECharts.
-func (c *Chart) colourBar(f frame, colours scale) opts.VisualMap {
-	const length = 140
-	ticks := colours.ticks()
-	low, high := tickLabel(ticks[0]), tickLabel(ticks[len(ticks)-1])
-	left, top := f.left+(f.width-length)/2, f.bottom()+54
-	for k := range 28 {
-		c.picture.rect(left+5*float64(k), top, 5.5, 18, sequential.at(float64(k)/27))
+// interventionColour is the colour of the variable that is set, and "" for a joint intervention or for none.
+func interventionColour(s *results.Study, intervention string) string {
+	if s.Scores == nil || intervention == results.None {
+		return ""
 	}
-	c.picture.text(left-8, top+9, "end", low)
-	c.picture.text(left+length+8, top+9, "start", high)
-	return opts.VisualMap{
-		Type: "continuous", Calculable: opts.Bool(false), Max: 1, Text: []string{high, low}, Orient: "horizontal",
-		Left: px(left - textWidth(low) - 14), Top: px(top - 6), InRange: &opts.VisualMapInRange{Color: sequential.stops()},
+	if v := slices.Index(s.Scores.Graph().Names(), intervention); v >= 0 {
+		return Colour(v)
 	}
+	return ""
 }
 
-// Robustness draws each intervention's mean distance over the given
-// corruptions, or over all. For a single model it also draws that scaled by spatial importance.
+// overCorruptions has a value for each corruption, from the rows that f chooses.
+func (v view) overCorruptions(f results.Filter) Series {
+	var series Series
+	for _, corruption := range v.study.Corruptions {
+		f.Corruptions = []string{corruption}
+		series.AddWithSpread(v.spread(f))
+	}
+	return series
+}
+
+// overInterventions has a value for each intervention, from the rows that f chooses.
+func (v view) overInterventions(f results.Filter) Series {
+	var series Series
+	for _, intervention := range v.study.Interventions {
+		f.Intervention = intervention
+		series.AddWithSpread(v.spread(f))
+	}
+	return series
+}
+
+// Robustness draws each intervention's mean distance over the given corruptions, or over all.
+// For a single model it draws the scaled distances beside the raw ones.
 func Robustness(s *results.Study, corruptions ...string) *Chart {
-	over := fmt.Sprintf("all %d corruptions", len(s.Corruptions))
-	if corruptions != nil {
-		corruptions = slices.Clone(corruptions)
-		for k, name := range corruptions {
-			i, err := names.Find("corruption", name, s.Corruptions)
-			if err != nil {
-				return failed("robustness", "%w", err)
+	chosen, err := chooseCorruptions(s, corruptions)
+	if err != nil {
+		return failed("robustness", "%w", err)
+	}
+	title := "Robustness to " + describeCorruptions(s, chosen)
+	return studyChart(s, func(v view) *Chart {
+		var all []Series
+		for _, model := range s.Models {
+			series := v.overInterventions(results.Filter{Model: model, Corruptions: chosen})
+			series.Name = s.Label(model)
+			if !slices.Contains(s.Own, model) {
+				series.Colour = ModelColour(model)
 			}
-			corruptions[k] = s.Corruptions[i]
+			all = append(all, series)
 		}
-		if over = strings.Join(corruptions, ", "); len(corruptions) > 1 && slices.Equal(corruptions, s.Noises()) {
-			over = "noise"
-		} else if len(corruptions) > 3 {
-			over = fmt.Sprintf("%d corruptions", len(corruptions))
+		if len(s.Models) == 1 && !v.scaled {
+			all = rawAndScaled(v, all[0], chosen)
+		}
+		axes := Axes{Title: title + v.titleEnd(), X: "intervention", Y: s.Measure()}
+		c := Bars(axes, doLabels(s.Interventions), all...)
+		c.Caption = spreadCaption + v.setting()
+		return c
+	})
+}
+
+// rawAndScaled sets the scaled distances of a study's only model beside its raw ones.
+func rawAndScaled(v view, raw Series, corruptions []string) []Series {
+	v.scaled = true
+	scaled := v.overInterventions(results.Filter{Corruptions: corruptions})
+	scaled.Name = raw.Name + ", scaled"
+	if raw.Colour != grey {
+		scaled.Colour = grey
+	}
+	raw.Name += ", raw"
+	return []Series{raw, scaled}
+}
+
+// chooseCorruptions returns the wanted corruptions as the study spells them, or nil for all.
+func chooseCorruptions(s *results.Study, wanted []string) ([]string, error) {
+	if wanted != nil && len(wanted) == 0 {
+		return nil, fmt.Errorf("the list of corruptions is empty: the study has %s", names.List(s.Corruptions))
+	}
+	var chosen []string
+	for _, name := range wanted {
+		i, err := names.Find("corruption", name, s.Corruptions)
+		if err != nil {
+			return nil, err
+		}
+		chosen = append(chosen, s.Corruptions[i])
+	}
+	return chosen, nil
+}
+
+func describeCorruptions(s *results.Study, chosen []string) string {
+	const mostListed = 3
+	switch {
+	case chosen == nil && len(s.Corruptions) == 1:
+		return s.Corruptions[0]
+	case chosen == nil:
+		return fmt.Sprintf("all %d corruptions", len(s.Corruptions))
+	case len(chosen) > 1 && slices.Equal(chosen, s.Noises()):
+		return "noise"
+	case len(chosen) > mostListed:
+		return fmt.Sprintf("%d corruptions", len(chosen))
+	}
+	return strings.Join(chosen, ", ")
+}
+
+func doLabels(interventions []string) []string {
+	var labels []string
+	for _, intervention := range interventions {
+		labels = append(labels, results.Do(intervention))
+	}
+	return labels
+}
+
+// Twins draws paper 2's Figures 3 and 4: the reconstructions of causal models beside their twins'.
+// There is a chart for each family of which the study has both.
+func Twins(s *results.Study) Panels {
+	v := view{study: s, c: s.C}
+	p := Panels{Caption: spreadCaption + v.setting()}
+	for _, family := range results.Families() {
+		causal := v.reconstructions(family.Causal)
+		twins := v.reconstructions(family.Twins())
+		if causal != nil && twins != nil {
+			axes := Axes{Title: family.Name + " models: causal against plain", X: "corruption", Y: s.Measure()}
+			p.Charts = append(p.Charts, Bars(axes, s.Corruptions, slices.Concat(twins, causal)...))
 		}
 	}
-	var categories []string
-	for _, intervention := range s.Interventions {
-		categories = append(categories, results.Do(intervention))
+	if p.Charts == nil {
+		p.Charts = []*Chart{failed("twins", "the study needs a built-in causal model and its twin")}
 	}
-	var series []Series
-	for _, model := range s.Models {
-		for k, name := range []string{"raw", "scaled"} {
-			if len(s.Models) > 1 { // the tables have their scaled distances
-				if name = s.Label(model); k == 1 {
-					continue
-				}
+	return p
+}
+
+// reconstructions has a series for each of the built-in models that the study measured.
+func (v view) reconstructions(models []string) []Series {
+	var all []Series
+	for _, model := range models {
+		if !slices.Contains(v.study.Models, model) || slices.Contains(v.study.Own, model) {
+			continue
+		}
+		series := v.overCorruptions(results.Filter{Model: model, Intervention: results.None})
+		series.Name = v.study.Label(model)
+		series.Colour = ModelColour(model)
+		all = append(all, series)
+	}
+	return all
+}
+
+// Evidence draws each hypothesis's counterfactual error, where the truth is known, and its distance under corruption.
+func Evidence(e *results.Evidence) Panels {
+	if len(e.Hypotheses) == 0 {
+		return Beside(failed("evidence", "there are no hypotheses"))
+	}
+	var interventions []string
+	for _, v := range e.Hypotheses[0].Variables { // every hypothesis lists them in the same order
+		interventions = append(interventions, results.Do(v.Name))
+	}
+	var allErrors, allDistances []Series
+	for _, h := range e.Hypotheses {
+		errors := Series{Name: h.Label()}
+		distances := Series{Name: h.Label()}
+		for _, v := range h.Variables {
+			distances.AddWithSpread(v.Distance.Mean, v.Distance.SD)
+			if v.Error == nil {
+				errors.AddWithSpread(math.NaN(), math.NaN())
 			} else {
-				name = s.Label(model) + ", " + name
+				errors.AddWithSpread(v.Error.Mean, v.Error.SD)
 			}
-			one := Series{Name: name, Colour: []string{ModelColour(model), grey}[k]}
-			for _, intervention := range s.Interventions {
-				mean, deviation := s.Spread(results.Filter{Model: model, Intervention: intervention, Corruptions: corruptions, Scaled: k == 1})
-				one.Values, one.Spreads = append(one.Values, mean), append(one.Spreads, deviation)
-			}
-			series = append(series, one)
 		}
+		allErrors = append(allErrors, errors)
+		allDistances = append(allDistances, distances)
 	}
-	c := Bars(Axes{"Robustness to " + over, "intervention", s.Measure()}, categories, series...)
-	c.Caption = spreadCaption + s.Describe() + "."
-	return c
+
+	caption := "Lower is better. Whiskers are ± one standard deviation over seeds. Setting: " + e.Describe() + "."
+	p := Panels{Caption: caption}
+	if anyValue(allErrors, finite) {
+		axes := Axes{Title: "How right the counterfactuals are", X: "intervention", Y: "counterfactual error"}
+		p.Charts = append(p.Charts, Bars(axes, interventions, allErrors...))
+	}
+	axes := Axes{Title: "How far the counterfactuals move under " + "noise", X: "intervention", Y: e.Measure()}
+	p.Charts = append(p.Charts, Bars(axes, interventions, allDistances...))
+	return p
 }
 
 // Examples draws the images on a model's card.
 func Examples(card results.Card) *Chart {
+	title := fmt.Sprintf("Counterfactuals of %s, seed %d", card.Label(), card.Seed)
+	if len(card.Examples) == 0 {
+		return failed(title, "the card has no images, which a saved study does not keep")
+	}
 	labels := []string{"input", results.Do(results.None)}
 	for _, e := range card.Effects {
-		labels = append(labels, fmt.Sprintf("do(%s = %v)", e.Variable, e.C))
+		labels = append(labels, fmt.Sprintf("do(%s = %v)", isolate(e.Variable), e.C))
 	}
 	rows := make([]Row, min(len(labels), len(card.Examples)))
 	for r := range rows {
-		rows[r] = Row{labels[r], card.Examples[r]}
+		rows[r] = Row{Label: labels[r], Images: card.Examples[r]}
 	}
-	return Images(fmt.Sprintf("Counterfactuals of %s, seed %d", card.Label(), card.Seed), nil, rows...)
+	c := Images(title, nil, rows...)
+	c.figure.subject = card.Model
+	return c
 }

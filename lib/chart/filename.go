@@ -1,0 +1,38 @@
+package chart
+
+import (
+	"cmp"
+	"fmt"
+	"hash/crc32"
+	"regexp"
+	"strings"
+)
+
+// maxNameBytes leaves room for a folder and an extension on every file system.
+const maxNameBytes = 100
+
+var (
+	symbols       = strings.NewReplacer("λ", "lambda", "ε", "epsilon", "₁", "1", "é", "e")
+	negative      = regexp.MustCompile(`(^|[ =(])[-−](\d)`)
+	word          = regexp.MustCompile(`[\pL\pN]+(\.\d+)?`)
+	windowsDevice = regexp.MustCompile(`^(con|prn|aux|nul|com\pN|lpt\pN)(\.|$)`)
+)
+
+// fileName is the words of the title, in lower case and joined by hyphens. Where that loses part of a long title or
+// of the subject, a checksum follows, so that the charts of the models "my VAE" and "my/vae" get different files.
+func (f *figure) fileName() string {
+	title := cmp.Or(f.name, f.title)
+	name := cmp.Or(hyphenate(title), "chart")
+	if len(name) <= maxNameBytes && hyphenate(f.subject) == f.subject && !windowsDevice.MatchString(name) {
+		return name
+	}
+	name = strings.ToValidUTF8(name[:min(len(name), maxNameBytes)], "")
+	name = strings.TrimRight(strings.ReplaceAll(name, ".", "-"), "-")
+	return fmt.Sprintf("%s-%08x", name, crc32.ChecksumIEEE([]byte(title)))
+}
+
+func hyphenate(text string) string {
+	text = symbols.Replace(strings.ToLower(text))
+	text = negative.ReplaceAllString(text, " minus $2")
+	return strings.Join(word.FindAllString(text, -1), "-")
+}

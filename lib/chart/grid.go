@@ -1,0 +1,102 @@
+package chart
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"cfrlab/internal/sheet"
+	"cfrlab/lib/results"
+	"cfrlab/lib/table"
+)
+
+const (
+	gridRowHeight = 22
+	gridBelow     = 80 // room for the bottom axis and the colour bar
+	colourBarTop  = 54 // below the cells
+	maxGridLabel  = 160
+)
+
+// Grid draws every cell of a study for one model, averaged over seeds. All
+// models of a study, and all its values of c, share one colour scale.
+func Grid(s *results.Study, model string) *Chart {
+	model, err := measuredModel(s, model)
+	if err != nil {
+		return failed("the grid", "%w", err)
+	}
+	return studyChart(s, func(v view) *Chart {
+		f := gridAxes(v, model)
+		fillGrid(&f, v, model)
+		return &Chart{figure: f, Caption: "Darker is less robust; the colour scale is logarithmic. " + v.setting()}
+	})
+}
+
+// gridAxes has a row for each corruption, a block for each intervention, and in that a column for each severity.
+func gridAxes(v view, model string) figure {
+	s := v.study
+	rows := shorten(s.Corruptions, maxGridLabel)
+	blocks := shorten(doLabels(s.Measured(model)), maxGridLabel)
+	severities := slices.Repeat(Labels(s.Severities...), len(blocks))
+	width := max(fullWidth-rowLabelsWidth(rows)-matrixMargin, float64(len(blocks))*(widest(blocks)+labelSpacing))
+
+	f := matrixFigure(s.Measure()+" in every cell: "+s.Label(model)+v.titleEnd(), rows, width, gridRowHeight)
+	f.subject = model
+	f.height += gridBelow
+	f.top = &axis{categories: blocks, blocks: true}
+	f.bottom = &axis{name: "severity", nameGap: bottomNameGap, categories: severities}
+	return f
+}
+
+func fillGrid(f *figure, v view, model string) {
+	s := v.study
+	colours := gridScale(v)
+	f.heatMap = &heatMap{colours: sequential, bar: &colourBar{
+		at:   point{x: f.area.centre().x - colourBarLength/2, y: f.area.bottom() + colourBarTop},
+		low:  tickLabel(colours.least()),
+		high: tickLabel(colours.greatest()),
+	}}
+	f.data = [][]string{{"intervention", "corruption", "severity", "distance"}}
+	interventions := s.Measured(model)
+	for row, corruption := range s.Corruptions {
+		for column := range f.bottom.categories {
+			intervention := interventions[column/len(s.Severities)]
+			severity := s.Severities[column%len(s.Severities)]
+			distance, _ := v.spread(results.Filter{
+				Model: model, Intervention: intervention, Corruptions: []string{corruption}, Severity: severity,
+			})
+			if !finite(distance) {
+				continue
+			}
+			f.heatMap.cells = append(f.heatMap.cells, cell{
+				column: column, row: row, share: colours.share(max(distance, colours.least())),
+				tip: fmt.Sprintf("%s\n%s, severity %d\ndistance %s",
+					results.Do(intervention), corruption, severity, table.Number(distance)),
+			})
+			f.data = append(f.data, []string{
+				sheet.Text(intervention), sheet.Text(corruption), strconv.Itoa(severity), numberCell(distance),
+			})
+		}
+	}
+}
+
+// gridScale covers the study's positive distances, down to a millionth of the greatest.
+func gridScale(v view) scale {
+	const widestRatio = 1e6
+	least := math.Inf(1)
+	greatest := 0.0
+	for _, r := range v.study.Rows {
+		distance := r.Distance
+		if v.scaled {
+			distance *= v.study.Importance[r.Intervention]
+		}
+		if distance > 0 && finite(distance) {
+			least = min(least, distance)
+			greatest = max(greatest, distance)
+		}
+	}
+	if greatest == 0 {
+		return logScale(1, 1)
+	}
+	return logScale(max(least, greatest/widestRatio), greatest)
+}
