@@ -41,6 +41,14 @@ func (f *clusterFlags) add(cmd *cobra.Command) {
 	_ = cmd.Flags().MarkHidden("task") // the flag exists
 }
 
+// leadsToFiles reports whether the command writes the study's folder, or submits the task that will.
+func (f clusterFlags) leadsToFiles() bool {
+	if f.task != "" {
+		return strings.HasPrefix(f.task, merge)
+	}
+	return !f.status
+}
+
 // run reports whether the study is left for the caller to run here: it is asked for no cluster, or all of its tasks are done.
 func (f clusterFlags) run(cmd *cobra.Command, c *study.Config, out string) (here bool, err error) {
 	if strings.HasPrefix(f.task, merge) || f.task == "" && !f.submit && !f.status {

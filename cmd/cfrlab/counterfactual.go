@@ -41,6 +41,12 @@ func counterfactualCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if err := config.CheckOutputs(cmd.Context(), files, args[1]); err != nil {
+				return err
+			}
+			if err := checkLabelsUnaffected(files, args[1]); err != nil {
+				return err
+			}
 			m, err := models.Train(cmd.Context(), config)
 			if err != nil {
 				return err
@@ -53,6 +59,7 @@ func counterfactualCommand() *cobra.Command {
 	}
 	flags.add(cmd, "model")
 	flags.addGraph(cmd)
+	addForceFlag(cmd)
 	cmd.Flags().StringSliceVar(&do.settings, "do", nil, "set a variable, as name=c; none reconstructs")
 	cmd.Flags().StringVar(&do.sweep, "sweep", "", "move a variable, as name=from:to:count, and write each image's results side by side")
 	cmd.Flags().BoolVar(&do.raw, "raw", false, "take values in the labels' own units, not normalised ones")

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 
@@ -61,7 +60,13 @@ func (f *dataFlags) open(tried ...*dag.Graph) (_ dataset.Set, err error) {
 			return nil, err
 		}
 	}
-	return datasets.Load(f.cmd.Context(), f.name, options)
+	set, err := datasets.Load(f.cmd.Context(), f.name, options)
+	if err != nil {
+		return nil, err
+	}
+	markInputs(f.cmd, f.truth)
+	f.cmd.SetContext(dataset.WithInputs(f.cmd.Context(), set))
+	return set, nil
 }
 
 func (f *dataFlags) changed(flag string) bool { return f.cmd.Flags().Changed(flag) }
@@ -75,6 +80,7 @@ func (f dataFlags) openUnder(graph string, tried ...*dag.Graph) (set dataset.Set
 		if g, err = graphs.Open(graph); err != nil {
 			return nil, nil, err
 		}
+		markInputs(f.cmd, graph)
 		tried = append(tried, g)
 	}
 	set, err = f.open(tried...)
@@ -195,14 +201,7 @@ func (f *studyFlags) config(tried ...*dag.Graph) (c study.Config, err error) {
 	if c.Train, err = f.trainFlags.config(tried...); err != nil {
 		return c, err
 	}
+	markInputs(f.cmd, f.extractor.Weights)
 	c.Corruptions, err = corrupt.Named(f.grid.kinds...)
 	return c, err
-}
-
-// begin finds mistakes now, not after minutes of training, and makes the folder out if one is named.
-func begin(c study.Config, out string) error {
-	if err := c.Check(); err != nil || out == "" {
-		return err
-	}
-	return os.MkdirAll(out, 0o777)
 }

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -10,6 +12,7 @@ import (
 	"cfrlab/lib/hypothesis"
 	"cfrlab/lib/progress"
 	"cfrlab/lib/report"
+	"cfrlab/lib/results"
 	"cfrlab/lib/study"
 )
 
@@ -29,7 +32,9 @@ func (f *graphFlags) hypotheses(cmd *cobra.Command, names []string) (all []hypot
 		if err != nil {
 			return nil, err
 		}
-		if all = append(all, hypothesis.Hypothesis{Name: name, Graph: g}); g.Note != "" {
+		markInputs(cmd, name)
+		all = append(all, hypothesis.Hypothesis{Name: name, Graph: g})
+		if g.Note != "" {
 			progress.Note(cmd.Context(), "%s: %s", name, g.Note)
 		}
 	}
@@ -62,13 +67,15 @@ func convertCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := g.WriteAs(args[1], format); err != nil {
+			markInputs(cmd, args[0])
+			if err := g.SaveAs(cmd.Context(), args[1], format); err != nil {
 				return err
 			}
 			return printf(cmd, "wrote %d variables and %d edges to %s as %s. %s\n", g.Len(), len(g.Edges()), args[1], format, g.Note)
 		},
 	}
 	read.addTranspose(cmd)
+	addForceFlag(cmd)
 	cmd.Flags().BoolVar(&matrix, "matrix", false, "write CSV as a matrix whose rows are causes, not as an edge list")
 	return cmd
 }
@@ -132,16 +139,10 @@ func evidenceCommand() *cobra.Command {
 				return err
 			}
 			config, err := flags.config(graphsOf(hypotheses)...)
-			if err == nil {
-				err = begin(config, out)
-			}
 			if err != nil {
 				return err
 			}
-			e, err := study.Evidence(cmd.Context(), config, hypotheses...)
-			if err == nil && out != "" {
-				err = report.WriteEvidence(cmd.Context(), e, out)
-			}
+			e, err := gatherEvidence(cmd.Context(), config, hypotheses, out)
 			if err != nil {
 				return err
 			}
@@ -150,8 +151,41 @@ func evidenceCommand() *cobra.Command {
 	}
 	read.add(cmd)
 	flags.add(cmd, "model", 3, "noise")
+	addForceFlag(cmd)
 	cmd.Flags().StringVar(&out, "out", "", "folder for evidence.csv, evidence.json and evidence.html")
 	return cmd
+}
+
+// gatherEvidence measures the hypotheses, and saves the evidence in the folder out if one is named.
+func gatherEvidence(
+	ctx context.Context, c study.Config, hypotheses []hypothesis.Hypothesis, out string,
+) (*results.Evidence, error) {
+	if out == "" {
+		return study.Evidence(ctx, c, hypotheses...)
+	}
+	if err := c.Check(); err != nil {
+		return nil, err
+	}
+	setting, err := plannedSetting(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	outputs, err := report.PrepareEvidence(ctx, setting, hypotheses, out)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(out, 0o777); err != nil {
+		return nil, err
+	}
+	e, err := study.Evidence(ctx, c, hypotheses...)
+	if err != nil {
+		return nil, err
+	}
+	files, err := report.EvidenceFiles(ctx, e, out)
+	if err != nil {
+		return nil, err
+	}
+	return e, outputs.Write(files...)
 }
 
 func tablesCommand() *cobra.Command {

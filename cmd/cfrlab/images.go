@@ -1,9 +1,6 @@
 package main
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,6 +8,7 @@ import (
 	"cfrlab/datasets"
 	"cfrlab/lib/corrupt"
 	"cfrlab/lib/dataset"
+	"cfrlab/lib/picture"
 )
 
 func dataCommand() *cobra.Command {
@@ -20,10 +18,9 @@ func dataCommand() *cobra.Command {
 		Use: "data NAME OUT", Short: "Write a data set as PNG files and labels.csv", Args: arguments(2),
 		Example: "  cfrlab data pendulum images --noise 0\n  cfrlab data scene images --graph mine.dag",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if data.name = args[0]; datasets.Builtin(data.name) {
+			data.name = args[0]
+			if datasets.Builtin(data.name) {
 				data.truth, graph = graph, ""
-			} else if nested(args[0], args[1]) {
-				return fmt.Errorf("%s and %s overlap: name another folder, so that no image is overwritten", args[0], args[1])
 			}
 			set, _, err := data.openUnder(graph)
 			if err != nil {
@@ -36,25 +33,9 @@ func dataCommand() *cobra.Command {
 		},
 	}
 	data.addOptions(cmd)
+	addForceFlag(cmd)
 	cmd.Flags().StringVar(&graph, "graph", "", "graph that a scene is rendered from, or that chooses the variables of a folder")
 	return cmd
-}
-
-// nested reports whether one of two folders is the other, or lies in it.
-func nested(a, b string) bool {
-	within := func(inner, outer string) bool {
-		target, err := os.Stat(outer)
-		if resolved, err := filepath.EvalSymlinks(inner); err == nil {
-			inner = resolved
-		}
-		for path, _ := filepath.Abs(inner); err == nil && path != filepath.Dir(path); path = filepath.Dir(path) {
-			if stat, _ := os.Stat(path); os.SameFile(stat, target) {
-				return true
-			}
-		}
-		return false
-	}
-	return within(a, b) || within(b, a)
 }
 
 func corruptCommand() *cobra.Command {
@@ -69,6 +50,13 @@ func corruptCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			files, err := picture.Names(args[0])
+			if err != nil {
+				return err
+			}
+			if err := checkLabelsUnaffected(files, args[1]); err != nil {
+				return err
+			}
 			written, err := corrupt.Files(cmd.Context(), args[0], args[1], kinds, grid.severities, seed)
 			if err != nil {
 				return err
@@ -77,6 +65,7 @@ func corruptCommand() *cobra.Command {
 		},
 	}
 	grid.add(cmd)
+	addForceFlag(cmd)
 	cmd.Flags().Int64Var(&seed, "seed", 0, "seed of the random corruptions")
 	return cmd
 }

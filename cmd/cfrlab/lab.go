@@ -104,6 +104,7 @@ func exportCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&out, "out", "cfrlab-course", "folder for the pages")
+	addForceFlag(cmd)
 	return cmd
 }
 

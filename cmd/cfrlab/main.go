@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"cfrlab/lib/guard"
 	"cfrlab/lib/progress"
 	"cfrlab/lib/table"
 )
@@ -45,6 +46,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status i
 	if err == nil {
 		return 0
 	}
+	err = guard.WithRemedy(err, "add --force")
 	if status = 1; errors.Is(err, context.Canceled) {
 		status, err = 130, errors.New("interrupted: finished work is kept, and the same command goes on from it")
 	}

@@ -51,6 +51,7 @@ func marginCommand() *cobra.Command {
 		},
 	}
 	f.add(cmd, "model to certify")
+	addForceFlag(cmd)
 	flags := cmd.Flags()
 	flags.Float64Var(&f.asked.R, "r", 0, "how far the output may move (for a model, default half the distance between two test images)")
 	flags.Float64Var(&f.asked.Eps, "eps", 0.5, "probability with which it must stay within r")
@@ -143,11 +144,11 @@ func (f marginFlags) k() (float64, error) {
 }
 
 func (f marginFlags) fromModel() error {
-	ctx := f.cmd.Context()
 	training, err := f.config()
 	if err != nil {
 		return err
 	}
+	ctx := f.cmd.Context() // which now knows the inputs
 	training, err = training.Resolve()
 	if err == nil && f.changed("do") {
 		f.asked.Dos, err = f.do.interventions(training)
@@ -162,12 +163,12 @@ func (f marginFlags) fromModel() error {
 	if err != nil {
 		return err
 	}
+	if f.out != "" {
+		return f.survey(training)
+	}
 	m, err := models.Train(ctx, training)
 	if err != nil {
 		return err
-	}
-	if f.out != "" {
-		return f.survey(m)
 	}
 	r, err := study.Margins(ctx, m, f.asked)
 	if err != nil {
@@ -181,20 +182,42 @@ func (f marginFlags) check(training models.Config) error {
 	if errors.Is(err, models.ErrNotCovered) {
 		return fmt.Errorf("%w; --measure still attacks it", err)
 	}
-	if err == nil && f.out != "" {
-		err = os.MkdirAll(f.out, 0o777)
-	}
 	return err
 }
 
-func (f marginFlags) survey(m *models.Model) error {
-	s, err := study.SurveyMargins(f.cmd.Context(), m, f.asked, f.seeds)
-	if err == nil {
-		err = report.WriteMargins(f.cmd.Context(), s, f.out)
+// maxSurveySeeds limits --seeds. Each seed trains a model for every λ₁ of the survey.
+const maxSurveySeeds = 1000
+
+func (f marginFlags) survey(c models.Config) error {
+	if f.seeds < 1 || f.seeds > maxSurveySeeds {
+		return fmt.Errorf("--seeds must be from 1 to %d, not %d", maxSurveySeeds, f.seeds)
 	}
+	ctx := f.cmd.Context()
+	outputs, err := report.PrepareMargins(ctx, f.out,
+		c.Data.Info().Key, c.Graph.String(),
+		c.Model, c.Profile, c.Layer, c.Edges, c.Steps, stepLimit(), c.Batch, c.Free, c.Lipschitz, c.Seed,
+		f.asked.R, f.asked.Eps, f.asked.Images, f.asked.Dos, f.seeds)
 	if err != nil {
 		return err
 	}
-	progress.Note(f.cmd.Context(), "the report is %s", filepath.Join(f.out, "margins.html"))
+	if err := os.MkdirAll(f.out, 0o777); err != nil {
+		return err
+	}
+	m, err := models.Train(ctx, c)
+	if err != nil {
+		return err
+	}
+	s, err := study.SurveyMargins(ctx, m, f.asked, f.seeds)
+	if err != nil {
+		return err
+	}
+	files, err := report.MarginFiles(ctx, s, f.out)
+	if err != nil {
+		return err
+	}
+	if err := outputs.Write(files...); err != nil {
+		return err
+	}
+	progress.Note(ctx, "the report is %s", filepath.Join(f.out, report.MarginPage))
 	return show(f.cmd, f.asJSON, s, filled(s.Table(), s.ConstantTable(), s.Lambda1.Table())...)
 }

@@ -50,15 +50,17 @@ func TestPruneDeletesOnlyWhatItIsAskedTo(t *testing.T) {
 	firstRelease(t)
 	model, old := testkit.Must(filepath.Glob("store/model/*"))[0], time.Now().AddDate(0, 0, -40)
 	name := func(kind, digit string) string { return "store/" + kind + "/" + strings.Repeat(digit, 32) }
+	abandoned := "store/cell/.partial-" + strings.Repeat("A", 26)
+	beingWritten := "store/cell/.partial-" + strings.Repeat("B", 26)
 	files := map[string]string{
 		name("cell", "a"): read(model), name("cell", "b"): read(model), name("cell", "c"): read(model)[:99], name("checkpoint", "d"): read(model),
-		"store/checkpoint/" + filepath.Base(model): read(model), "store/cell/.partial-old": "x", "store/cell/.partial-new": "x",
+		"store/checkpoint/" + filepath.Base(model): read(model), abandoned: read(model)[:50], beingWritten: read(model)[:50],
 		name("mine", "e"): "a file of the user's", "store/cell/notes.txt": "another",
 	}
 	for path, content := range files {
 		write(t, path, content)
 	}
-	for _, path := range []string{model, name("cell", "a"), name("mine", "e"), "store/cell/notes.txt", "store/cell/.partial-old"} {
+	for _, path := range []string{model, name("cell", "a"), name("mine", "e"), "store/cell/notes.txt", abandoned} {
 		testkit.OK(t, os.Chtimes(path, old, old))
 	}
 	succeed(t, "counterfactual input.png now --dataset scene --graph graph.dag --steps 400 --backend go") // which uses the model
@@ -66,7 +68,7 @@ func TestPruneDeletesOnlyWhatItIsAskedTo(t *testing.T) {
 	testkit.Holds(t, strings.Join(strings.Fields(succeed(t, "store")), " "), "cell 5", "model 1", "in all 8")
 	files[model] = ""
 	for _, step := range [][]string{
-		{"--kind model --dry-run"}, {"", name("cell", "c"), "store/cell/.partial-old", "store/checkpoint/" + filepath.Base(model)},
+		{"--kind model --dry-run"}, {"", name("cell", "c"), abandoned, "store/checkpoint/" + filepath.Base(model)},
 		{"--unused-days 30", name("cell", "a")}, {"--kind cell", name("cell", "b")}, {"--max-mib 1", name("checkpoint", "d")},
 	} {
 		succeed(t, "store prune "+step[0])

@@ -1,12 +1,15 @@
 package main
 
 import (
+	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"cfrlab/lib/guard"
 	"cfrlab/lib/report"
 	"cfrlab/lib/results"
 	"cfrlab/lib/study"
@@ -40,8 +43,14 @@ func studyCommand(args []string) *cobra.Command {
 				}
 				return show(cmd, false, nil, costs.Table())
 			}
-			if err := begin(config, out); err != nil {
+			if err := config.Check(); err != nil {
 				return err
+			}
+			var outputs *guard.Guard
+			if cluster.leadsToFiles() {
+				if outputs, err = prepareStudy(cmd.Context(), config, out); err != nil {
+					return err
+				}
 			}
 			if here, err := cluster.run(cmd, &config, out); !here {
 				return err
@@ -50,25 +59,43 @@ func studyCommand(args []string) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return finish(cmd, s, out)
+			return finish(cmd, s, outputs, out)
 		},
 	}
 	flags.add(cmd, "models, separated by commas", 1)
 	flags.addGraph(cmd)
 	cluster.add(cmd)
+	addForceFlag(cmd)
 	cmd.Flags().StringSliceVar(&joint, "joint", nil, "also set these variables at once, as a+b")
 	cmd.Flags().BoolVar(&dry, "dry-run", false, "only estimate the time and the disk that it needs")
 	cmd.Flags().StringVar(&out, "out", "", "folder for results.csv, summary.json and report.html")
 	return cmd
 }
 
-func finish(cmd *cobra.Command, s *results.Study, out string) error {
-	if err := report.Write(cmd.Context(), s, out); err != nil {
+// prepareStudy makes the folder out, after checking that the study may be saved there.
+func prepareStudy(ctx context.Context, c study.Config, out string) (*guard.Guard, error) {
+	setting, err := plannedSetting(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	outputs, err := report.Prepare(ctx, setting, out)
+	if err != nil {
+		return nil, err
+	}
+	return outputs, os.MkdirAll(out, 0o777)
+}
+
+func finish(cmd *cobra.Command, s *results.Study, outputs *guard.Guard, out string) error {
+	files, err := report.Files(cmd.Context(), s, out)
+	if err != nil {
+		return err
+	}
+	if err := outputs.Write(files...); err != nil {
 		return err
 	}
 	tables := filled(s.Table(), s.AgreementTable(), s.TwinTable(), results.ModelTable(s.Cards...), results.QualityTable(s.Cards...), s.ClaimTable())
 	if err := show(cmd, false, nil, tables...); err != nil {
 		return err
 	}
-	return printf(cmd, "\nmeasured on the %s backend; the report is %s\n", s.Backend, filepath.Join(out, "report.html"))
+	return printf(cmd, "\nmeasured on the %s backend; the report is %s\n", s.Backend, filepath.Join(out, report.StudyPage))
 }

@@ -90,9 +90,8 @@ func TestSeveralValuesJointInterventionsAndADryRun(t *testing.T) {
 
 func TestInceptionOnFoldersAsTheyAre(t *testing.T) {
 	workspace(t)
-	if _, err := inception.Find(t.Context(), ""); err != nil {
-		t.Skipf("the weights cannot be fetched: %v", err)
-	}
+	_, err := inception.Find(t.Context(), "")
+	testkit.Fetched(t, err)
 	write(t, "in/notes.txt", "stray")
 	write(t, "in/._a.png", "a Mac's")
 	testkit.OK(t, (&picture.Image{W: 1, H: 1, Pix: []byte{9, 9, 9}, Alpha: []byte{100}}).Write("in/sub/d.JPEG"))

@@ -9,13 +9,13 @@ import (
 
 	"cfrlab/internal/lab"
 	"cfrlab/internal/notebook"
-	"cfrlab/internal/safefile"
 	"cfrlab/internal/setup"
+	"cfrlab/lib/guard"
 )
 
 // Run executes a notebook in a fresh kernel, in its own folder, and returns an
 // error if any cell fails or outlasts timeout. If save is set, a notebook that
-// passes is written back with its new outputs.
+// passes is written back with its new outputs, unless its file was changed meanwhile.
 func Run(ctx context.Context, l *lab.Lab, path string, timeout time.Duration, save bool) error {
 	original, err := os.ReadFile(path)
 	if err != nil {
@@ -48,7 +48,7 @@ func Run(ctx context.Context, l *lab.Lab, path string, timeout time.Duration, sa
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	if save {
-		return safefile.Write(path, executed)
+		return guard.Edit(path, original, executed)
 	}
 	return nil
 }

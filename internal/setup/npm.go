@@ -25,7 +25,7 @@ func script(name, title, version, path, checksum string) Part {
 			cmd.Dir = dir
 			return Run(ctx, cmd)
 		}
-		err := run("npm", "pack", "--silent", "--ignore-scripts", "--cache", "npm-cache", name+"@"+version)
+		err := run("npm", "pack", "--loglevel=error", "--ignore-scripts", "--cache", "npm-cache", name+"@"+version)
 		if errors.Is(err, exec.ErrNotFound) {
 			err = run("curl", "--fail", "--silent", "--show-error", "--location", "--create-dirs", "--output", file,
 				"https://cdn.jsdelivr.net/npm/"+name+"@"+version+"/"+path)

@@ -8,7 +8,8 @@ import (
 	"fmt"
 )
 
-// An entry is the magic, a format version byte, a gob, and the SHA-256 of those three.
+// An entry's file holds the magic bytes, a byte with the format's version, the value as a gob,
+// and the SHA-256 of those three.
 const (
 	magic         = "cfrlab\x00"
 	formatVersion = 1
@@ -26,12 +27,16 @@ func encode(value any) ([]byte, error) {
 }
 
 func decode(data []byte, value any) error {
-	end := len(data) - sha256.Size
-	if end <= len(magic) || sha256.Sum256(data[:end]) != [sha256.Size]byte(data[end:]) {
+	if len(data) <= len(magic)+sha256.Size {
 		return errDamaged
 	}
-	if version := data[len(magic)]; version > formatVersion {
-		return fmt.Errorf("saved in format %d by a newer cfrlab; this one reads format %d, so upgrade it", version, formatVersion)
+	body := data[:len(data)-sha256.Size]
+	if sha256.Sum256(body) != [sha256.Size]byte(data[len(body):]) {
+		return errDamaged
 	}
-	return gob.NewDecoder(bytes.NewReader(data[len(magic)+1 : end])).Decode(value)
+	if version := body[len(magic)]; version > formatVersion {
+		return fmt.Errorf("saved in format %d by a newer cfrlab; this one reads format %d, so upgrade it",
+			version, formatVersion)
+	}
+	return gob.NewDecoder(bytes.NewReader(body[len(magic)+1:])).Decode(value)
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -27,41 +26,57 @@ type Entry struct {
 
 var entryName = regexp.MustCompile(`^[0-9a-f]{32}$`)
 
-// List returns the entries, the least recently used first. Any other file in the store's folder is none of its business.
-func List() (entries []Entry, err error) {
+// checkpointKind is the kind of an unfinished training. It has the same hash as the entry that will replace it.
+const checkpointKind = "checkpoint"
+
+// abandonedAfter is the age at which a half-written file is taken to have no writer any more.
+const abandonedAfter = time.Hour
+
+// List returns the entries, the least recently used first.
+// A file counts only if both its name and its first bytes are the store's, since the folder may hold other files.
+func List() ([]Entry, error) {
 	dir, err := Dir()
 	if err != nil {
 		return nil, err
 	}
 	paths, err := fs.Glob(os.DirFS(dir), "*/*")
-	for _, path := range paths {
-		kind, name, _ := strings.Cut(path, "/")
-		stat, err := os.Lstat(filepath.Join(dir, path))
+	if err != nil {
+		return nil, err
+	}
+	var entries []Entry
+	for _, relative := range paths {
+		kind, name, _ := strings.Cut(relative, "/")
+		path := filepath.Join(dir, relative)
+		stat, err := os.Lstat(path)
 		if err != nil || !stat.Mode().IsRegular() {
 			continue
 		}
-		if partial := strings.HasPrefix(name, safefile.Partial); partial || entryName.MatchString(name) && isEntry(filepath.Join(dir, path)) {
-			entries = append(entries, Entry{Key{kind, name}, stat.Size(), stat.ModTime(), partial})
+		partial := safefile.IsPartial(name)
+		// A process that is killed just after it creates a file leaves it empty.
+		emptyPartial := partial && stat.Size() == 0
+		if emptyPartial || (partial || entryName.MatchString(name)) && startsWithMagic(path) {
+			key := Key{Kind: kind, Hash: name}
+			entries = append(entries, Entry{Key: key, Bytes: stat.Size(), Used: stat.ModTime(), Partial: partial})
 		}
 	}
 	slices.SortStableFunc(entries, func(a, b Entry) int { return a.Used.Compare(b.Used) })
-	return entries, err
+	return entries, nil
 }
 
-func isEntry(path string) bool {
+func startsWithMagic(path string) bool {
 	file, err := os.Open(path)
 	if err != nil {
 		return false
 	}
 	defer func() { _ = file.Close() }()
 	start := make([]byte, len(magic))
-	n, _ := io.ReadFull(file, start)
-	return bytes.HasPrefix([]byte(magic), start[:n])
+	_, err = io.ReadFull(file, start)
+	return err == nil && string(start) == magic
 }
 
-// Describe returns what an entry holds if it is a trained network, and whether it is whole.
+// Describe returns the title of an entry that is a trained network, and whether any entry passes its checksum.
 func (e Entry) Describe() (title string, whole bool) {
-	path, _ := e.Path() // List has found the folder
+	path, _ := e.Path() // it cannot fail once List has found the folder
 	data, err := os.ReadFile(path)
 	var named struct{ Title string }
 	if err == nil {
@@ -70,38 +85,67 @@ func (e Entry) Describe() (title string, whole bool) {
 	return named.Title, !errors.Is(err, errDamaged)
 }
 
-// Pruning says what to delete beyond what is of no use. Its zero value is nothing more.
+// Pruning chooses whole entries for [Prune] to delete. Its zero value chooses none.
 type Pruning struct {
 	Kinds    []string      // only entries of these kinds; all of them, if nothing else is set
 	Unused   time.Duration // those that have not been used for this long
 	MaxBytes int64         // the least recently used, until the store is no larger
-	DryRun   bool
+	DryRun   bool          // list them, and delete nothing
 }
 
-// Prune deletes entries, and returns them. Of no use are damaged ones, files
-// left half written over an hour ago, and checkpoints of networks that are finished.
+// chooses reports whether p asks to delete e, while the store's size is total.
+func (p Pruning) chooses(e Entry, total int64) bool {
+	if p.Kinds != nil && !slices.Contains(p.Kinds, e.Kind) {
+		return false
+	}
+	if p.Unused == 0 && p.MaxBytes == 0 {
+		return p.Kinds != nil
+	}
+	tooOld := p.Unused > 0 && time.Since(e.Used) > p.Unused
+	tooLarge := p.MaxBytes > 0 && total > p.MaxBytes
+	return tooOld || tooLarge
+}
+
+// Prune deletes the entries that p chooses, and returns them. It always deletes damaged entries,
+// files left half written over an hour ago, and the checkpoints of networks that are finished.
 func Prune(ctx context.Context, p Pruning) (deleted []Entry, err error) {
 	entries, err := List()
-	total, finished, damaged := int64(0), map[string]bool{}, map[Key]bool{}
+	if err != nil {
+		return nil, err
+	}
+	var total int64
+	damaged := map[Key]bool{}
+	finished := map[string]bool{} // by hash
 	for _, e := range entries {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		_, whole := e.Describe()
-		if e.Kind != "checkpoint" {
+		damaged[e.Key] = !whole
+		if e.Kind != checkpointKind {
 			finished[e.Hash] = whole
 		}
-		damaged[e.Key], total = !whole, total+e.Bytes
+		total += e.Bytes
 	}
 	for _, e := range entries {
-		if err = errors.Join(err, ctx.Err()); err != nil {
+		if err := ctx.Err(); err != nil {
 			return deleted, err
 		}
-		idle := time.Since(e.Used)
-		useless := e.Partial && idle > time.Hour || !e.Partial && (damaged[e.Key] || e.Kind == "checkpoint" && finished[e.Hash])
-		asked := p.Unused > 0 && idle > p.Unused || p.MaxBytes > 0 && total > p.MaxBytes || p.Kinds != nil && p.Unused == 0 && p.MaxBytes == 0
-		if useless || asked && !e.Partial && (p.Kinds == nil || slices.Contains(p.Kinds, e.Kind)) {
-			if deleted, total = append(deleted, e), total-e.Bytes; !p.DryRun {
-				err = Remove(e.Key)
+		superseded := e.Kind == checkpointKind && finished[e.Hash]
+		unwanted := damaged[e.Key] || superseded || p.chooses(e, total)
+		if e.Partial {
+			unwanted = time.Since(e.Used) > abandonedAfter
+		}
+		if !unwanted {
+			continue
+		}
+		if !p.DryRun {
+			if err := Remove(e.Key); err != nil {
+				return deleted, err
 			}
 		}
+		deleted = append(deleted, e)
+		total -= e.Bytes
 	}
-	return deleted, err
+	return deleted, nil
 }

@@ -1,8 +1,11 @@
-// Package store keeps models, features and results under the hash of all that
-// went into them, because every notebook cell is a new process.
+// Package store keeps models, features and results on disk, because every notebook cell is a new process.
+// Each entry is a file KIND/HASH, where the hash covers all that went into it.
+//
+// Read store.go first. entry.go has the file format, and inventory.go lists and prunes.
 package store
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -21,6 +24,15 @@ import (
 	"cfrlab/lib/progress"
 )
 
+// hashBytes is how much of a SHA-256 names an entry.
+const hashBytes = 16
+
+// touchAfter is how old an entry's modification time may be before a read renews it. [Prune] takes it as the last use.
+const touchAfter = 24 * time.Hour
+
+// scratchShare says that a scratch file may fill one part in this many of the free disk.
+const scratchShare = 8
+
 // Key addresses one entry.
 type Key struct {
 	Kind string // the folder, such as "model"
@@ -34,13 +46,13 @@ func NewKey(kind string, inputs ...any) (Key, error) {
 	if err != nil {
 		return Key{}, fmt.Errorf("the settings of a %s must be finite numbers: %w", kind, err)
 	}
-	return Key{kind, Hash(text)}, nil
+	return Key{Kind: kind, Hash: Hash(text)}, nil
 }
 
 // Hash is the short digest that names content.
 func Hash(content []byte) string {
 	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:16])
+	return hex.EncodeToString(sum[:hashBytes])
 }
 
 // ProgramHash identifies the running program. It stands in for the version of
@@ -85,14 +97,31 @@ func Load[T any](ctx context.Context, key Key) (value T, found bool, err error) 
 	switch err := decode(data, &value); {
 	case errors.Is(err, errDamaged):
 		progress.Note(ctx, "%s is damaged, and will be made again", path)
-		return value, false, Remove(key)
+		return value, false, discard(key, path, data)
 	case err != nil:
 		return value, false, fmt.Errorf("%s: %w", path, err)
 	}
-	if stat, err := os.Stat(path); err == nil && time.Since(stat.ModTime()) > 24*time.Hour {
-		_ = os.Chtimes(path, time.Time{}, time.Now()) // for Prune; a store that is read only still serves
+	if stat, err := os.Stat(path); err == nil && time.Since(stat.ModTime()) > touchAfter {
+		_ = os.Chtimes(path, time.Time{}, time.Now()) // it fails in a read-only store, which must still work
 	}
 	return value, true, nil
+}
+
+// discard clears the name of a damaged entry. A file that does not start as an entry does may
+// not be the store's, so it is renamed and kept.
+func discard(key Key, path string, data []byte) error {
+	if bytes.HasPrefix(data, []byte(magic)) {
+		return Remove(key)
+	}
+	return ignoreMissing(os.Rename(path, path+".unreadable-"+Hash(data)))
+}
+
+// ignoreMissing passes over a file that is not there: another process may have removed it first.
+func ignoreMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
 }
 
 // Has reports whether there is an entry, without reading it.
@@ -123,7 +152,7 @@ func Remove(key Key) error {
 	if err != nil {
 		return err
 	}
-	return os.RemoveAll(path)
+	return ignoreMissing(os.Remove(path))
 }
 
 // Get loads an entry, or computes and saves it. Of several processes that ask
@@ -142,7 +171,8 @@ func Get[T any](ctx context.Context, key Key, compute func() (T, error)) (T, err
 		return value, err
 	}
 	defer unlock()
-	if value, found, err = Load[T](ctx, key); found || err != nil {
+	value, found, err = Load[T](ctx, key) // the process that held the lock may have saved it
+	if found || err != nil {
 		return value, err
 	}
 	if value, err = compute(); err != nil {
@@ -152,21 +182,23 @@ func Get[T any](ctx context.Context, key Key, compute func() (T, error)) (T, err
 }
 
 // Scratch returns a file on the store's disk that has no name, and so is gone when it is closed or the process dies.
-// room is as much as it may take and leave the disk to what must be kept.
+// room is the most bytes that the caller should write to it, which leaves most of the disk free.
 func Scratch() (file *os.File, room int64, err error) {
 	dir, err := Dir()
-	if err == nil {
-		err = os.MkdirAll(dir, 0o777)
-	}
-	var disk syscall.Statfs_t
-	if err == nil {
-		err = syscall.Statfs(dir, &disk)
-	}
-	if err == nil {
-		file, err = os.CreateTemp(dir, safefile.Partial)
-	}
 	if err != nil {
 		return nil, 0, err
 	}
-	return file, int64(disk.Bavail) / 8 * int64(int32(disk.Bsize)), os.Remove(file.Name())
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, 0, err
+	}
+	var disk syscall.Statfs_t
+	if err := syscall.Statfs(dir, &disk); err != nil {
+		return nil, 0, err
+	}
+	file, err = os.CreateTemp(dir, safefile.Partial)
+	if err != nil {
+		return nil, 0, err
+	}
+	blockSize := int64(int32(disk.Bsize)) // its type differs between systems
+	return file, int64(disk.Bavail) / scratchShare * blockSize, os.Remove(file.Name())
 }

@@ -5,12 +5,15 @@ import (
 	"errors"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"cfrlab/internal/safefile"
 	"cfrlab/internal/testkit"
 )
 
@@ -31,7 +34,8 @@ func TestManyAskersComputeOnce(t *testing.T) {
 			}
 		})
 	}
-	if askers.Wait(); computed.Load() != 1 {
+	askers.Wait()
+	if computed.Load() != 1 {
 		t.Errorf("computed %d times", computed.Load())
 	}
 }
@@ -47,7 +51,8 @@ func TestACutOrAlteredEntryIsMadeAgain(t *testing.T) {
 		altered[i] ^= 1
 		for _, damaged := range [][]byte{whole[:i], altered} {
 			testkit.OK(t, os.WriteFile(path, damaged, 0o666))
-			if got := testkit.Must(Get(t.Context(), key, func() ([]float64, error) { return []float64{4}, nil })); !slices.Equal(got, []float64{4}) {
+			got := testkit.Must(Get(t.Context(), key, func() ([]float64, error) { return []float64{4}, nil }))
+			if !slices.Equal(got, []float64{4}) {
 				t.Fatalf("damage at byte %d gave %v", i, got)
 			}
 		}
@@ -59,7 +64,8 @@ func TestANewerFormatIsRefusedAndKept(t *testing.T) {
 	key := testkit.Must(NewKey("test"))
 	testkit.OK(t, Save(key, 0))
 	body := append([]byte(magic), formatVersion+1, 0)
-	sum, path := sha256.Sum256(body), testkit.Must(key.Path())
+	sum := sha256.Sum256(body)
+	path := testkit.Must(key.Path())
 	testkit.OK(t, os.WriteFile(path, append(body, sum[:]...), 0o666))
 	_, err := Get(t.Context(), key, func() (int, error) { return 1, nil })
 	testkit.Fails(t, err, "newer cfrlab")
@@ -76,4 +82,30 @@ func TestFailuresAreNotStored(t *testing.T) {
 	}
 	_, err = NewKey("test", math.NaN())
 	testkit.Fails(t, err, "finite")
+}
+
+func TestOtherFilesInTheStoresFolderAreKept(t *testing.T) {
+	dir := testkit.EmptyStore(t)
+	key := testkit.Must(NewKey("model"))
+	theirs := map[string]string{
+		"thumbnails/" + strings.Repeat("a", 32):      "",
+		"model/" + strings.Repeat("b", 32):           "cfr",
+		"downloads/.partial-film":                    "",
+		"model/.partial-notes":                       "mine",
+		"photos/.partial-" + strings.Repeat("A", 26): "a picture",
+		"model/" + key.Hash:                          "no entry",
+	}
+	longAgo := time.Now().AddDate(-1, 0, 0)
+	for name, content := range theirs {
+		testkit.OK(t, safefile.Write(filepath.Join(dir, name), []byte(content)))
+		testkit.OK(t, os.Chtimes(filepath.Join(dir, name), longAgo, longAgo))
+	}
+	if deleted := testkit.Must(Prune(t.Context(), Pruning{Unused: time.Hour, MaxBytes: 1})); deleted != nil {
+		t.Errorf("it deleted %v", deleted)
+	}
+	testkit.Must(Get(t.Context(), key, func() (int, error) { return 1, nil }))
+	kept := testkit.Must(filepath.Glob(testkit.Must(key.Path()) + ".unreadable-*"))
+	if len(kept) != 1 || string(testkit.Must(os.ReadFile(kept[0]))) != "no entry" {
+		t.Errorf("the file under the entry's name became %v", kept)
+	}
 }

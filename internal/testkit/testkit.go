@@ -1,11 +1,15 @@
-// Package testkit holds what the tests of several packages share.
+// Package testkit holds the assertions and temporary files that the tests of several packages share.
+// Read testkit.go first. Its subpackages hold small data sets and a check of gradients.
 package testkit
 
 import (
 	"encoding/csv"
+	"errors"
 	"math"
+	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -61,7 +65,7 @@ func EmptyStore(t testing.TB) string {
 	return dir
 }
 
-// ScratchStore is [EmptyStore] for a whole package, whose examples have no test to ask. Call it from TestMain.
+// ScratchStore runs a whole package's tests and examples with a temporary store. Call it from TestMain.
 func ScratchStore(m *testing.M) {
 	dir := Must(os.MkdirTemp("", "cfrlab-store"))
 	defer func() { _ = os.RemoveAll(dir) }()
@@ -77,6 +81,35 @@ func Reference(t testing.TB, elem ...string) string {
 		t.Skip("CFRLAB_REFERENCE does not name the folder of reference outputs")
 	}
 	return filepath.Join(root, filepath.Join(elem...))
+}
+
+// Fetched takes the error of something that set-up downloads. It skips the test if the network cannot be reached.
+// Any other error, a wrong checksum above all, fails the test.
+func Fetched(t testing.TB, err error) {
+	t.Helper()
+	if offline(err) {
+		t.Skipf("there is no network: %v", err)
+	}
+	OK(t, err)
+}
+
+// offlinePhrases are how the downloaders that run as other programs, or cfrlab itself, report a missing network.
+var offlinePhrases = []string{
+	"HF_HUB_OFFLINE forbids",
+	"Failed to establish a new connection",                  // pip
+	"Could not resolve host",                                // curl
+	"Failed to connect to",                                  // curl
+	"EAI_AGAIN", "ENOTFOUND", "ENETUNREACH", "ECONNREFUSED", // npm
+}
+
+func offline(err error) bool {
+	if err == nil {
+		return false
+	}
+	if failure, is := errors.AsType[*net.OpError](err); is {
+		return failure.Op == "dial" || failure.Op == "proxyconnect"
+	}
+	return slices.ContainsFunc(offlinePhrases, func(phrase string) bool { return strings.Contains(err.Error(), phrase) })
 }
 
 // File writes a file in a new temporary folder, and returns its path.

@@ -11,28 +11,29 @@ import (
 
 func TestEveryKeptEditIsSaved(t *testing.T) {
 	start := testkit.Must(dag.Parse("a -> b -> c"))
-	s := &session{state{start: start, graph: start}, filepath.Join(t.TempDir(), "g.dag")}
+	s := testkit.Must(open(filepath.Join(t.TempDir(), "g.dag"), start))
 	for _, step := range []struct {
 		edit           edit
 		graph, refusal string
 	}{
-		{edit{"add", "a", "c", 2}, "a -> b -> c\na -> c : 2", ""},
-		{edit{"reverse", "a", "c", 0}, "a -> b -> c\na -> c : 2", "a -> b -> c -> a"},
-		{edit{"add", "a", "", 1}, "a -> b -> c\na -> c : 2", "no name"},
-		{edit{"weigh", "a", "c", 3}, "a -> b -> c\na -> c : 3", ""},
-		{edit{"weigh", "a", "c", 1e200}, "a -> b -> c\na -> c : 3", "overflows"},
-		{edit{"weigh", "a", "c", 0}, "a -> b -> c\na -> c : 0", ""},
-		{edit{Op: "undo"}, "a -> b -> c\na -> c : 2", ""},
-		{edit{"reverse", "b", "c", 0}, "a, c -> b\na -> c : 2", ""},
-		{edit{"remove", "a", "b", 0}, "c -> b\na -> c : 2", ""},
-		{edit{"remove", "a", "b", 0}, "c -> b\na -> c : 2", "no edge"},
-		{edit{Op: "do", From: "c"}, "c -> b\na -> c : 2", ""},
-		{edit{Op: "drop", From: "c"}, "a, b", ""},
-		{edit{Op: "reset"}, "a -> b -> c", ""},
-		{edit{Op: "undo"}, "a, b", ""},
+		{edit: edit{Op: "add", From: "a", To: "c", Weight: 2}, graph: "a -> b -> c\na -> c : 2"},
+		{edit: edit{Op: "reverse", From: "a", To: "c"}, graph: "a -> b -> c\na -> c : 2", refusal: "a -> b -> c -> a"},
+		{edit: edit{Op: "add", From: "a", To: "", Weight: 1}, graph: "a -> b -> c\na -> c : 2", refusal: "no name"},
+		{edit: edit{Op: "weigh", From: "a", To: "c", Weight: 3}, graph: "a -> b -> c\na -> c : 3"},
+		{edit: edit{Op: "weigh", From: "a", To: "c", Weight: 1e200}, graph: "a -> b -> c\na -> c : 3", refusal: "overflows"},
+		{edit: edit{Op: "weigh", From: "a", To: "c"}, graph: "a -> b -> c\na -> c : 0"},
+		{edit: edit{Op: "undo"}, graph: "a -> b -> c\na -> c : 2"},
+		{edit: edit{Op: "reverse", From: "b", To: "c"}, graph: "a, c -> b\na -> c : 2"},
+		{edit: edit{Op: "remove", From: "a", To: "b"}, graph: "c -> b\na -> c : 2"},
+		{edit: edit{Op: "remove", From: "a", To: "b"}, graph: "c -> b\na -> c : 2", refusal: "no edge"},
+		{edit: edit{Op: "do", From: "c"}, graph: "c -> b\na -> c : 2"},
+		{edit: edit{Op: "drop", From: "c"}, graph: "a, b"},
+		{edit: edit{Op: "reset"}, graph: "a -> b -> c"},
+		{edit: edit{Op: "undo"}, graph: "a, b"},
 	} {
 		answer := s.answer(t.Context(), step.edit)
-		if testkit.Holds(t, answer.Error, step.refusal); (answer.Error == "") != (step.refusal == "") || answer.View == nil {
+		testkit.Holds(t, answer.Error, step.refusal)
+		if (answer.Error == "") != (step.refusal == "") || answer.View == nil {
 			t.Errorf("%v: %q", step.edit, answer.Error)
 		}
 		if saved := testkit.Must(dag.Read(s.path)); !saved.Equal(testkit.Must(dag.Parse(step.graph))) {
@@ -41,8 +42,22 @@ func TestEveryKeptEditIsSaved(t *testing.T) {
 	}
 }
 
+func TestAChangeFromOutsideIsNotOverwritten(t *testing.T) {
+	path := testkit.File(t, "g.dag", "a -> b")
+	s := testkit.Must(open(path, nil))
+	if refusal := s.answer(t.Context(), edit{Op: opAdd, From: "b", To: "c", Weight: 1}).Error; refusal != "" {
+		t.Fatal(refusal)
+	}
+	testkit.OK(t, os.WriteFile(path, []byte("x -> y"), 0o666))
+	testkit.Holds(t, s.answer(t.Context(), edit{Op: opUndo}).Error, "changed from outside")
+	if text := string(testkit.Must(os.ReadFile(path))); text != "x -> y" {
+		t.Errorf("the file holds %q", text)
+	}
+}
+
 func TestWithoutANotebookEditReturnsWhatIsSaved(t *testing.T) {
-	start, path := testkit.Must(dag.Parse("a -> b")), filepath.Join(t.TempDir(), "g.dag")
+	start := testkit.Must(dag.Parse("a -> b"))
+	path := filepath.Join(t.TempDir(), "g.dag")
 	if got := testkit.Must(Edit(t.Context(), path, start)); !got.Equal(start) {
 		t.Errorf("got %v", got)
 	}

@@ -1,5 +1,7 @@
-// Package editor is a live editor of causal graphs for a notebook cell. The
-// browser only reports what the user does: the graph and its scores stay in Go.
+// Package editor is a live editor of causal graphs for a notebook cell.
+// The browser only reports what the user does: the graph and its scores stay in Go.
+//
+// Read editor.go first. state.go applies the edits, and editor.js is the browser's side.
 package editor
 
 import (
@@ -13,9 +15,21 @@ import (
 	"cfrlab/lib/ers"
 )
 
+// The operations that the page sends. Any other, such as its first "hello", changes nothing.
+const (
+	opAdd     = "add"     // add the edge From -> To with Weight
+	opRemove  = "remove"  // remove that edge
+	opReverse = "reverse" // turn it round
+	opWeigh   = "weigh"   // give it Weight
+	opDrop    = "drop"    // remove the variable From and its edges
+	opDo      = "do"      // start or stop intervening on From
+	opUndo    = "undo"
+	opReset   = "reset"
+)
+
 // edit is one thing that the user does.
 type edit struct {
-	Op     string  `json:"op"` // add, remove, reverse, weigh, drop, do, undo, reset, or hello
+	Op     string  `json:"op"`
 	From   string  `json:"from"`
 	To     string  `json:"to"`
 	Weight float64 `json:"weight"`
@@ -23,65 +37,77 @@ type edit struct {
 
 // state is all that a view is drawn from.
 type state struct {
-	start, graph *dag.Graph
-	history      []*dag.Graph
-	last         edit
-	do           []string
+	start   *dag.Graph   // what Reset goes back to
+	graph   *dag.Graph   // what is shown
+	history []*dag.Graph // what Undo goes back to, the latest last
+	last    edit         // the latest edit that changed the graph
+	do      []string     // the variables that are intervened on
 }
 
 // apply returns the state after an edit, and leaves s as it is.
 func (s state) apply(e edit) (state, error) {
-	names, edges, before := s.graph.Names(), s.graph.Edges(), s.graph
+	switch e.Op {
+	case opAdd, opRemove, opReverse, opWeigh, opDrop, opReset:
+		g, err := s.edited(e)
+		if err != nil {
+			return s, err
+		}
+		// One drag of a slider sends many weights, and is one step to undo.
+		dragging := e.Op == opWeigh && s.last.Op == opWeigh && s.last.From == e.From && s.last.To == e.To
+		if !dragging {
+			s.history = append(slices.Clip(s.history), s.graph)
+		}
+		s.graph = g
+		s.last = e
+	case opUndo:
+		latest := len(s.history) - 1
+		if latest < 0 {
+			return s, errors.New("there is nothing to undo")
+		}
+		s.graph = s.history[latest]
+		s.history = s.history[:latest]
+		s.last = e
+	case opDo:
+		s.do = slices.Clone(s.do)
+		if i := slices.Index(s.do, e.From); i >= 0 {
+			s.do = slices.Delete(s.do, i, i+1)
+		} else {
+			s.do = append(s.do, e.From)
+		}
+	}
+	return s, nil
+}
+
+// edited returns the graph after an edit of its variables or edges.
+func (s state) edited(e edit) (*dag.Graph, error) {
+	names, edges := s.graph.Names(), s.graph.Edges()
 	k := slices.IndexFunc(edges, func(edge dag.Edge) bool { return edge.From == e.From && edge.To == e.To })
-	if k < 0 && slices.Contains([]string{"remove", "reverse", "weigh"}, e.Op) {
-		return s, fmt.Errorf("there is no edge %s -> %s", e.From, e.To)
+	if k < 0 && (e.Op == opRemove || e.Op == opReverse || e.Op == opWeigh) {
+		return nil, fmt.Errorf("there is no edge %s -> %s", e.From, e.To)
 	}
 	switch e.Op {
-	case "add":
+	case opAdd:
 		if k >= 0 {
-			return s, fmt.Errorf("the edge %s -> %s is there already", e.From, e.To)
+			return nil, fmt.Errorf("the edge %s -> %s is there already", e.From, e.To)
 		}
 		edges = append(edges, dag.Edge{From: e.From, To: e.To, Weight: e.Weight})
-	case "remove":
+	case opRemove:
 		edges = slices.Delete(edges, k, k+1)
-	case "reverse":
-		edges[k].From, edges[k].To = e.To, e.From
-	case "weigh":
+	case opReverse:
+		edges[k].From = e.To
+		edges[k].To = e.From
+	case opWeigh:
 		edges[k].Weight = e.Weight
-	case "drop":
+	case opDrop:
 		if !slices.Contains(names, e.From) {
-			return s, fmt.Errorf("there is no variable %q", e.From)
+			return nil, fmt.Errorf("there is no variable %q", e.From)
 		}
 		names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == e.From })
 		edges = slices.DeleteFunc(edges, func(edge dag.Edge) bool { return edge.From == e.From || edge.To == e.From })
-	case "reset":
+	case opReset:
 		names, edges = s.start.Names(), s.start.Edges()
-	case "undo":
-		if len(s.history) == 0 {
-			return s, errors.New("there is nothing to undo")
-		}
-		s.graph, s.history, s.last = s.history[len(s.history)-1], s.history[:len(s.history)-1], e
-		return s, nil
-	case "do":
-		if i := slices.Index(s.do, e.From); i >= 0 {
-			s.do = slices.Delete(slices.Clone(s.do), i, i+1)
-		} else {
-			s.do = append(slices.Clone(s.do), e.From)
-		}
-		return s, nil
-	default:
-		return s, nil
 	}
-	g, err := dag.New(names, edges)
-	if err != nil {
-		return s, err
-	}
-	// One drag of a slider is one step to undo.
-	if dragging := e.Op == "weigh" && s.last == (edit{e.Op, e.From, e.To, s.last.Weight}); !dragging {
-		s.history = append(slices.Clip(s.history), before)
-	}
-	s.graph, s.last = g, e
-	return s, nil
+	return dag.New(names, edges)
 }
 
 // view is what the page shows.
@@ -97,7 +123,8 @@ func (s state) view(ctx context.Context) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	do := slices.DeleteFunc(slices.Clone(s.do), func(name string) bool { return !slices.Contains(s.graph.Names(), name) })
+	dropped := func(name string) bool { return !slices.Contains(s.graph.Names(), name) }
+	do := slices.DeleteFunc(slices.Clone(s.do), dropped)
 	v := &view{Chart: chart.Graph(scores, do...), Variables: s.graph.Names(), Edges: scores.Edges}
 	v.Chart.Caption = ""
 	if len(do) > 0 {

@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"syscall"
@@ -183,4 +184,21 @@ func identify(paths []string) map[fileID]string {
 		}
 	}
 	return ids
+}
+
+// Folders lists the existing folders that a file written in dir would lie in: from the nearest up to the root,
+// with symbolic links resolved.
+func Folders(dir string) []string {
+	dir, _ = filepath.Abs(dir) // it fails only if the working folder is gone, and then nothing can be written
+	var folders []string
+	for {
+		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+			dir = resolved
+			folders = append(folders, dir)
+		}
+		if dir == filepath.Dir(dir) {
+			return folders
+		}
+		dir = filepath.Dir(dir)
+	}
 }

@@ -58,7 +58,7 @@ func TestBrokenAndHugeFilesAreNamed(t *testing.T) {
 func TestFoldersAsTheyAre(t *testing.T) {
 	root := t.TempDir()
 	add := func(name string) { testkit.OK(t, picture.White(1, 1).Write(filepath.Join(root, name))) }
-	for _, name := range []string{"b.JPEG", "a.png", "sub/a.png", "notes.txt", "._a.png", ".hidden/c.png", "out/old.png"} {
+	for _, name := range []string{"b.JPEG", "a.png", "sub/a.png", "notes.txt", "._a.png", ".hidden/c.png"} {
 		add(name)
 	}
 	testkit.OK(t, os.Symlink(root, filepath.Join(root, "sub", "loop")))

@@ -18,6 +18,7 @@ func ExampleWrite() {
 		fmt.Println(file.Name())
 	}
 	// Output:
+	// .cfrlab-written
 	// report.html
 	// results.csv
 	// summary.json

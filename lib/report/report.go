@@ -1,73 +1,149 @@
-// Package report writes a study's folder: its tables, and a page that works offline.
+// Package report writes the folder of a study, of the evidence on graphs, or of a margin survey.
+// Each folder holds tables, and a page that works offline.
+//
+// The files of a folder are all built first, and then replaced together through [guard].
+// They are not written over a user's files, nor over the results of other data, models or settings.
+//
+// Read report.go first. study.go lays out a study's page.
 package report
 
 import (
+	"cmp"
 	"context"
-	_ "embed"
 	"encoding/json"
-	"fmt"
-	"html"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
-	"cfrlab/internal/safefile"
-	"cfrlab/internal/setup"
+	"cfrlab/internal/store"
+	"cfrlab/lib/guard"
+	"cfrlab/lib/progress"
 	"cfrlab/lib/results"
 )
 
-//go:embed report.css
-var style string
+// StudyPage is the name of the page in a study's folder.
+const StudyPage = "report.html"
+
+// previousFolder receives a copy of a study's files that have no record, before they are replaced.
+const previousFolder = "previous"
+
+var studyNames = []string{results.RowsFile, results.SummaryFile, StudyPage}
 
 // Write saves results.csv, summary.json and report.html in dir.
 func Write(ctx context.Context, s *results.Study, dir string) error {
-	if err := writeTables(filepath.Join(dir, results.RowsFile), s.CSV(), filepath.Join(dir, results.SummaryFile), s.Summary()); err != nil {
+	files, err := Files(ctx, s, dir)
+	if err != nil {
 		return err
 	}
-	return WritePage(ctx, filepath.Join(dir, "report.html"), "Counterfactual robustness on "+s.Dataset, sections(s)...)
-}
-
-func writeTables(csvPath string, csv []byte, jsonPath string, summary any) error {
-	if err := safefile.Write(csvPath, csv); err != nil {
+	outputs, err := studyGuard(ctx, s.Setting, dir)
+	if err != nil {
 		return err
 	}
-	return writeJSON(jsonPath, summary)
+	return outputs.Write(files...)
 }
 
-func writeJSON(path string, value any) error {
+// Prepare checks that a study with this setting may be saved in dir, before it is measured.
+// It returns the guard with which to write the study's [Files].
+func Prepare(ctx context.Context, setting results.Setting, dir string) (*guard.Guard, error) {
+	outputs, err := studyGuard(ctx, setting, dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range studyNames {
+		if err := outputs.Check(filepath.Join(dir, name)); err != nil {
+			return nil, err
+		}
+	}
+	return outputs, nil
+}
+
+// Files builds what [Write] saves, and writes nothing.
+func Files(ctx context.Context, s *results.Study, dir string) ([]guard.File, error) {
+	summary, err := indentedJSON(s.Summary())
+	if err != nil {
+		return nil, err
+	}
+	page, err := render(ctx, "Counterfactual robustness on "+s.Dataset, sections(s))
+	if err != nil {
+		return nil, err
+	}
+	return []guard.File{
+		{Path: filepath.Join(dir, results.RowsFile), Data: s.CSV()},
+		{Path: filepath.Join(dir, results.SummaryFile), Data: summary},
+		{Path: filepath.Join(dir, StudyPage), Data: page},
+	}, nil
+}
+
+// studyGuard returns the guard of a study's folder. The first release kept no record of what it wrote.
+// If dir holds the same study from that release, its files are copied to a subfolder and may then be replaced.
+// The copy is needed because nothing shows whether a user has edited them.
+func studyGuard(ctx context.Context, setting results.Setting, dir string) (*guard.Guard, error) {
+	work := studyWork(setting)
+	outputs := guard.New(ctx, work)
+	var unrecorded []string
+	for _, name := range studyNames {
+		path := filepath.Join(dir, name)
+		recorded := guard.WorkOf(path)
+		if recorded != "" && recorded != work {
+			return outputs, nil
+		}
+		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && recorded == "" {
+			unrecorded = append(unrecorded, name)
+		}
+	}
+	if len(unrecorded) == 0 || !holdsStudy(ctx, dir, setting) {
+		return outputs, nil
+	}
+	for _, name := range unrecorded {
+		path := filepath.Join(dir, name)
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		if err := outputs.Write(guard.File{Path: filepath.Join(dir, previousFolder, name), Data: data}); err != nil {
+			return nil, err
+		}
+		if err := outputs.Adopt(path); err != nil {
+			return nil, err
+		}
+	}
+	progress.Note(ctx, "%s holds this study from an earlier run, of which a copy is kept in %s",
+		dir, filepath.Join(dir, previousFolder))
+	return outputs, nil
+}
+
+func holdsStudy(ctx context.Context, dir string, setting results.Setting) bool {
+	saved, err := results.Read(ctx, os.DirFS(dir))
+	if err != nil {
+		return false
+	}
+	saved.StepLimit = cmp.Or(saved.StepLimit, setting.StepLimit) // which the first release did not save
+	return studyWork(saved.Setting) == studyWork(setting)
+}
+
+// studyWork names a study for the guard by its data, models and settings.
+// It leaves out what may differ when the same command runs again: the backend, the versions and any file's name.
+// Changing what it covers makes every folder of results need --force once.
+func studyWork(s results.Setting) string {
+	_, weightsChecksum, _ := strings.Cut(s.Weights, weightsSeparator)
+	return Work("study",
+		s.DatasetKey, s.Graph,
+		sorted(s.Models), s.Profile, s.Layer, s.Edges, s.Steps, s.StepLimit, s.Batch, s.Free, s.Lipschitz, s.Seeds,
+		s.Features, weightsChecksum, s.Metric, s.N,
+		s.Values, sorted(s.Interventions), sorted(s.Corruptions), slices.Sorted(slices.Values(s.Severities)))
+}
+
+func sorted(names []string) []string { return slices.Sorted(slices.Values(names)) }
+
+// Work names a kind of work and its settings for [guard.New]. Equal settings give equal names.
+func Work(kind string, settings ...any) string {
+	// Only a setting that is not a finite number fails, and work with such a setting has nothing to write.
+	key, _ := store.NewKey(kind, settings...)
+	return kind + " " + key.Hash
+}
+
+func indentedJSON(value any) ([]byte, error) {
 	text, err := json.MarshalIndent(value, "", "  ")
-	if err != nil {
-		return err
-	}
-	return safefile.Write(path, append(text, '\n'))
-}
-
-// Block is a part of a page, such as a chart or a table.
-type Block interface{ HTML() string }
-
-// Heading starts a section.
-type Heading string
-
-// HTML implements [Block].
-func (h Heading) HTML() string { return "<h2>" + html.EscapeString(string(h)) + "</h2>" }
-
-// Paragraph is plain text.
-type Paragraph string
-
-// HTML implements [Block].
-func (p Paragraph) HTML() string { return "<p>" + html.EscapeString(string(p)) + "</p>" }
-
-// WritePage saves blocks as one HTML file that needs no other.
-func WritePage(ctx context.Context, path, title string, blocks ...Block) error {
-	echarts, err := setup.ECharts.Read(ctx)
-	if err != nil {
-		return err
-	}
-	var page strings.Builder
-	fmt.Fprintf(&page, `<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">`+
-		`<link rel="icon" href="data:,"><title>%s</title><style>%s</style><script>%s</script><body><h1>%[1]s</h1>`,
-		html.EscapeString(title), style, echarts)
-	for _, block := range blocks {
-		page.WriteString("\n" + block.HTML())
-	}
-	return safefile.Write(path, []byte(page.String()+"\n</body></html>\n"))
+	return append(text, '\n'), err
 }

@@ -11,25 +11,17 @@ import (
 	"cfrlab/lib/table"
 )
 
-// page collects blocks, and passes over those that a study gives nothing to show in.
-type page []Block
+// weightsSeparator stands between the name and the checksum in [results.Setting.Weights].
+const weightsSeparator = " sha256:"
 
-func (p *page) add(blocks ...Block) {
-	for _, block := range blocks {
-		t, isTable := block.(table.Table)
-		figure, fallible := block.(interface{ Err() error })
-		if !(isTable && t.Empty() || fallible && figure.Err() != nil) { //nolint:staticcheck // reads as the two reasons to pass
-			*p = append(*p, block)
-		}
-	}
-}
-
+// sections lays out the page of a study.
 func sections(s *results.Study) (p page) {
-	p.add(Paragraph(fmt.Sprintf("Each figure is the %s between a model's counterfactuals of %d corrupted test images and of the same images clean, on %s features.",
-		s.Measure(), s.N, s.Features)),
-		Heading("Verdicts"), s.ClaimTable(), s.PartTable(),
-		Heading("What the graph predicts (paper 1, Figures 8 and 9)"), chart.Graph(s.Scores), chart.EdgeScores(s.Scores), s.Scores.Table(), s.AgreementTable(),
-		Heading("What was measured"), s.Table())
+	p.add(Paragraph(fmt.Sprintf("Each figure is the %s between a model's counterfactuals "+
+		"of %d corrupted test images and of the same images clean, on %s features.", s.Measure(), s.N, s.Features)))
+	p.add(Heading("Verdicts"), s.ClaimTable(), s.PartTable())
+	p.add(Heading("What the graph predicts (paper 1, Figures 8 and 9)"),
+		chart.Graph(s.Scores), chart.EdgeScores(s.Scores), s.Scores.Table(), s.AgreementTable())
+	p.add(Heading("What was measured"), s.Table())
 	if noises := s.Noises(); len(noises) > 0 && len(noises) < len(s.Corruptions) {
 		p.add(chart.Robustness(s, noises...))
 	}
@@ -52,19 +44,28 @@ func sections(s *results.Study) (p page) {
 	p.add(Heading("Whether the models are any good"),
 		Paragraph("A model that ignores its input is perfectly robust, so read the distances beside these errors."),
 		results.ModelTable(s.Cards...), results.QualityTable(s.Cards...))
-	for _, card := range s.Cards[:min(len(s.Cards), len(s.Models))] { // the first seed
+	firstSeed := s.Cards[:min(len(s.Cards), len(s.Models))]
+	for _, card := range firstSeed {
 		p.add(chart.Examples(card))
 	}
 	p.add(Heading("Setting"), provenance(s.Setting))
 	return p
 }
 
+// provenance lists what a reader needs to run the study again.
 func provenance(s results.Setting) table.Table {
-	t := table.Table{Header: []string{"what", "was used"}, Notes: append([]string{s.Conditions() + "."}, s.Notes...), Rows: [][]string{
-		{"data", fmt.Sprintf("%s, %d×%d", s.Dataset, s.Size[0], s.Size[1])}, {"its key", s.DatasetKey},
-		{"models", strings.Join(s.Models, ", ")}, {"backend", s.Backend}, {"features", s.Features},
-	}}
-	if name, sum, has := strings.Cut(s.Weights, " sha256:"); has {
+	t := table.Table{
+		Header: []string{"what", "was used"},
+		Notes:  append([]string{s.Conditions() + "."}, s.Notes...),
+		Rows: [][]string{
+			{"data", fmt.Sprintf("%s, %d×%d", s.Dataset, s.Size[0], s.Size[1])},
+			{"its key", s.DatasetKey},
+			{"models", strings.Join(s.Models, ", ")},
+			{"backend", s.Backend},
+			{"features", s.Features},
+		},
+	}
+	if name, sum, has := strings.Cut(s.Weights, weightsSeparator); has {
 		t.Rows = append(t.Rows, []string{"their weights", name}, []string{"SHA-256", sum})
 	}
 	for _, module := range slices.Sorted(maps.Keys(s.Versions)) {

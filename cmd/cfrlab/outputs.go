@@ -1,0 +1,181 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"cfrlab/datasets/folder"
+	"cfrlab/lib/corrupt"
+	"cfrlab/lib/dataset"
+	"cfrlab/lib/guard"
+	"cfrlab/lib/inception"
+	"cfrlab/lib/models"
+	"cfrlab/lib/neural"
+	"cfrlab/lib/picture"
+	"cfrlab/lib/results"
+	"cfrlab/lib/study"
+)
+
+// addForceFlag gives --force to a command that writes files.
+func addForceFlag(cmd *cobra.Command) {
+	force := cmd.Flags().Bool("force", false,
+		"replace files that cfrlab did not write, that were changed, or that hold other results; never an input")
+	cmd.PreRun = func(cmd *cobra.Command, _ []string) {
+		if *force {
+			cmd.SetContext(guard.Force(cmd.Context()))
+		}
+	}
+}
+
+// markInputs keeps the command from replacing the files at paths. A name that is no file is ignored.
+func markInputs(cmd *cobra.Command, paths ...string) {
+	cmd.SetContext(guard.WithInputs(cmd.Context(), paths...))
+}
+
+// checkLabelsUnaffected refuses to write images of the files' names under out, if that would change a data set.
+//
+// A labels.csv may name an image without its folder. A second image of that name, anywhere below the labels,
+// would be taken for it. So out may be a subfolder of a set only if the labels give each such image's whole path.
+func checkLabelsUnaffected(files []picture.File, out string) error {
+	if folder.Holds(out) {
+		return fmt.Errorf("%s is the folder of a data set, which new images would change: name another", out)
+	}
+	for _, dir := range guard.Folders(out) {
+		labels, err := folder.ReadText(folder.Find(dir, "labels.csv", "labels.tsv"))
+		if err != nil {
+			continue // no data set can be read here
+		}
+		cells := cellsByStem(labels)
+		for _, file := range files {
+			mentions := cells[baseStem(file.Name)]
+			isWholePath := func(cell string) bool {
+				return filepath.IsAbs(cell) || exists(dir, cell) || exists(dir, cell+path.Ext(file.Name))
+			}
+			if len(mentions) > 0 && !slices.ContainsFunc(mentions, isWholePath) {
+				return fmt.Errorf("%s lies in the data set %s, whose labels would take a new image for %s: "+
+					"name a folder outside it", out, dir, mentions[0])
+			}
+		}
+	}
+	return nil
+}
+
+// cellsByStem lists the cells of a table that could be names of files, by their [baseStem].
+func cellsByStem(table string) map[string][]string {
+	const perStem = 8 // so that the repeated values of a label cost little
+	cells := map[string][]string{}
+	for cell := range strings.FieldsFuncSeq(table, func(r rune) bool { return strings.ContainsRune(",;\t\r\n\"", r) }) {
+		cell = strings.ReplaceAll(strings.TrimSpace(cell), `\`, "/")
+		stem := baseStem(cell)
+		if _, err := strconv.ParseFloat(cell, 64); err == nil && strings.Contains(cell, ".") {
+			continue // a fraction, not a name and its extension
+		}
+		if len(cells[stem]) < perStem && !slices.Contains(cells[stem], cell) {
+			cells[stem] = append(cells[stem], cell)
+		}
+	}
+	return cells
+}
+
+// baseStem is a file's name in lower case, without its folders and its extension.
+func baseStem(name string) string {
+	return strings.ToLower(picture.File{Name: path.Base(name)}.Stem())
+}
+
+func exists(dir, name string) bool {
+	_, err := os.Stat(filepath.Join(dir, name))
+	return err == nil
+}
+
+// plannedSetting is the part of a study's setting that tells it from other studies. It trains nothing.
+// c must have passed its Check.
+func plannedSetting(ctx context.Context, c study.Config) (results.Setting, error) {
+	info := c.Train.Data.Info()
+	s := results.Setting{
+		DatasetKey:    info.Key,
+		Layer:         string(c.Train.Layer),
+		Edges:         string(c.Train.Edges),
+		Steps:         c.Train.Steps,
+		StepLimit:     stepLimit(),
+		Batch:         c.Train.Batch,
+		Free:          c.Train.Free,
+		Values:        c.C,
+		Interventions: []string{results.None},
+		Corruptions:   corrupt.Names(c.Corruptions),
+	}
+	intervenes := false
+	for _, name := range c.Models {
+		c.Train.Model = name
+		training, err := c.Train.Resolve()
+		if err != nil {
+			return s, err
+		}
+		if !slices.Contains(s.Models, training.Model) {
+			s.Models = append(s.Models, training.Model)
+		}
+		s.Graph = training.Graph.String()
+		s.Profile = string(training.Profile)
+		s.Lipschitz = cmp.Or(s.Lipschitz, training.Lipschitz)
+		intervenes = intervenes || training.Intervenes()
+	}
+	if intervenes {
+		s.Interventions = slices.Concat(s.Interventions, info.Names(), jointNames(c.Joint, info))
+	}
+	if len(s.Values) == 0 {
+		s.Values = []float64{info.DefaultC()}
+	}
+	for k := range c.Seeds {
+		s.Seeds = append(s.Seeds, c.Train.Seed+int64(k))
+	}
+	images, extractor := study.DefaultImages, "tuned"
+	if s.Profile == string(models.Paper) {
+		images, extractor = 0, "inception-tuned" // 0 selects all
+	}
+	s.N = len(dataset.Select(c.Train.Data, dataset.Test, cmp.Or(c.Images, images)))
+	c.Extractor.Name = cmp.Or(c.Extractor.Name, extractor)
+	choice, err := c.Extractor.Resolve()
+	if err != nil {
+		return s, err
+	}
+	s.Features = choice.Name
+	if strings.HasPrefix(choice.Name, "inception") {
+		weights, err := inception.Find(ctx, choice.Weights)
+		if err != nil {
+			return s, err
+		}
+		s.Weights = weights.Name + " sha256:" + weights.SHA256
+	}
+	s.Metric, err = c.Metric.Resolve()
+	if err != nil {
+		return s, err
+	}
+	s.Severities, err = corrupt.CheckSeverities(c.Severities...)
+	return s, err
+}
+
+// jointNames names each joint intervention as results do: by its variables, in the data set's order and spelling.
+func jointNames(joint [][]string, info dataset.Info) []string {
+	var names []string
+	for _, asked := range joint {
+		variables := slices.DeleteFunc(info.Names(), func(name string) bool {
+			return !slices.ContainsFunc(asked, func(a string) bool { return strings.EqualFold(strings.TrimSpace(a), name) })
+		})
+		names = append(names, results.Joint(variables...))
+	}
+	return names
+}
+
+// stepLimit is the value of CFRLAB_STEP_LIMIT, or 0.
+func stepLimit() int {
+	limit, _ := strconv.Atoi(os.Getenv(neural.StepLimit))
+	return limit
+}
