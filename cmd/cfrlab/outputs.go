@@ -167,7 +167,8 @@ func jointNames(joint [][]string, info dataset.Info) []string {
 	var names []string
 	for _, asked := range joint {
 		variables := slices.DeleteFunc(info.Names(), func(name string) bool {
-			return !slices.ContainsFunc(asked, func(a string) bool { return strings.EqualFold(strings.TrimSpace(a), name) })
+			isName := func(typed string) bool { return strings.EqualFold(strings.TrimSpace(typed), name) }
+			return !slices.ContainsFunc(asked, isName)
 		})
 		names = append(names, results.Joint(variables...))
 	}

@@ -24,7 +24,7 @@ func (c Config) CheckOutputs(ctx context.Context, files []picture.File, out stri
 // guardOutputs protects the files and the data set, and checks that every output may be written.
 func (c Config) guardOutputs(ctx context.Context, files []picture.File, out string) (*guard.Guard, error) {
 	if holdsFilesOf(c.Data, out) {
-		return nil, fmt.Errorf("%s holds files of the data set, which new images could change: name another folder", out)
+		return nil, fmt.Errorf("%s holds files of the data set, which new images could change: name another", out)
 	}
 	ctx = guard.WithInputs(dataset.WithInputs(ctx, c.Data), picture.Paths(files)...)
 	outputs := guard.New(ctx, picture.CounterfactualWork)

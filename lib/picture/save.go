@@ -47,7 +47,7 @@ func ListFor(root, out string) ([]File, error) {
 		inputDir = filepath.Dir(root)
 	}
 	if sameFile(inputDir, out) {
-		return nil, fmt.Errorf("the output folder %s holds the input: name another, so that no image is overwritten", out)
+		return nil, fmt.Errorf("the output folder %s holds the input: name another, so that no image is lost", out)
 	}
 	if err := checkOnlyOutputs(root, out); err != nil {
 		return nil, err
