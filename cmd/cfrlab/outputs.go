@@ -133,8 +133,9 @@ func plannedSetting(ctx context.Context, c study.Config) (results.Setting, error
 	if len(s.Values) == 0 {
 		s.Values = []float64{info.DefaultC()}
 	}
-	for k := range c.Seeds {
-		s.Seeds = append(s.Seeds, c.Train.Seed+int64(k))
+	s.Seeds = make([]int64, c.Seeds)
+	for k := range s.Seeds {
+		s.Seeds[k] = c.Train.Seed + int64(k)
 	}
 	images, extractor := study.DefaultImages, "tuned"
 	if s.Profile == string(models.Paper) {
