@@ -11,7 +11,7 @@ func ExampleCheck() {
 	fmt.Println(exercise.Check("3.1", "a quarter"))
 	fmt.Println(exercise.Check("3.1", 0.25))
 	// Output:
-	// Exercise 3.1: ✗ not yet. Divide by the error of doing nothing.
-	// Exercise 3.1: the answer must be a float64, not a string.
+	// Exercise 3.1: ✗ not yet. Your answer is 4. Divide by the error of doing nothing.
+	// Exercise 3.1: the answer must be a number, but it is the string "a quarter".
 	// Exercise 3.1: ✓ right.
 }

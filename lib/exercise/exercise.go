@@ -1,4 +1,6 @@
 // Package exercise checks a reader's answers to the course's exercises, without showing the solutions.
+//
+// Read exercise.go first. questions.go lists the exercises, and answers.go has the kinds of answer that they take.
 package exercise
 
 import (
@@ -6,18 +8,20 @@ import (
 	"fmt"
 	"html"
 	"maps"
-	"math"
 	"slices"
-	"strings"
 
 	"cfrlab/internal/names"
 )
 
-// question is an exercise. judge returns an error for an answer of the wrong kind.
+// question is an exercise.
 type question struct {
 	hint  string
-	judge func(answer any) (right bool, err error)
+	judge judge
 }
+
+// judge says what is wrong with an answer, or returns "" if it is right.
+// An error means that the answer is not of the kind that was asked for.
+type judge func(answer any) (fault string, err error)
 
 // Result is what is said of an answer.
 type Result struct {
@@ -29,24 +33,26 @@ type Result struct {
 // IDs lists the exercises.
 func IDs() []string { return slices.Sorted(maps.Keys(questions)) }
 
-// Check judges the answer to an exercise such as "3.1". A nil answer is none yet.
+// Check judges the answer to an exercise such as "3.1". A nil answer means that there is none yet.
 func Check(id string, answer any) Result {
-	if _, err := names.Find("exercise", id, IDs()); err != nil {
+	known := IDs()
+	i, err := names.Find("exercise", id, known)
+	if err != nil {
 		return Result{text: err.Error(), required: true}
 	}
-	say := func(right bool, text string) Result {
-		return Result{Right: right, text: "Exercise " + id + ": " + text}
-	}
+	q := questions[known[i]]
+	start := "Exercise " + known[i] + ": "
 	if answer == nil {
-		return say(false, "put your answer in place of nil, and run the cell.")
+		return Result{text: start + "put your answer in place of nil, and run the cell."}
 	}
-	switch right, err := questions[id].judge(answer); {
+	fault, err := q.judge(answer)
+	switch {
 	case err != nil:
-		return say(false, err.Error()+".")
-	case right:
-		return say(true, "✓ right.")
+		return Result{text: start + err.Error() + "."}
+	case fault != "":
+		return Result{text: start + "✗ not yet. " + fault + " " + q.hint}
 	}
-	return say(false, "✗ not yet. "+questions[id].hint)
+	return Result{Right: true, text: start + "✓ right."}
 }
 
 // Required makes any but a right answer fail its cell.
@@ -67,37 +73,12 @@ func (r Result) String() string { return r.text }
 
 // HTML is the result for a notebook.
 func (r Result) HTML() string {
-	colour := "#8c959f"
+	const grey, green = "#8c959f", "#009e73"
+	const paragraph = `<p class="tex2jax_ignore mathjax_ignore" ` +
+		`style="padding-left:.8em;border-left:4px solid %s">%s</p>`
+	colour := grey
 	if r.Right {
-		colour = "#009e73"
+		colour = green
 	}
-	return fmt.Sprintf(`<p class="tex2jax_ignore mathjax_ignore" style="padding-left:.8em;border-left:4px solid %s">%s</p>`, colour, html.EscapeString(r.text))
-}
-
-func near(got, want float64) bool { return math.Abs(got-want) <= 0.005*math.Abs(want)+1e-9 }
-
-// of is a question whose answer has the type T.
-func of[T any](hint string, right func(T) (bool, error)) question {
-	return question{hint, func(answer any) (bool, error) {
-		typed, is := answer.(T)
-		if !is {
-			return false, fmt.Errorf("the answer must be a %T, not a %T", typed, answer)
-		}
-		return right(typed)
-	}}
-}
-
-// number takes an answer that is right to within half a percent.
-func number(want float64, hint string) question {
-	q := of(hint, func(got float64) (bool, error) { return near(got, want), nil })
-	return question{hint, func(answer any) (bool, error) {
-		if whole, is := answer.(int); is {
-			answer = float64(whole)
-		}
-		return q.judge(answer)
-	}}
-}
-
-func word(want, hint string) question {
-	return of(hint, func(got string) (bool, error) { return strings.EqualFold(strings.TrimSpace(got), want), nil })
+	return fmt.Sprintf(paragraph, colour, html.EscapeString(r.text))
 }

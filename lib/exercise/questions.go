@@ -2,7 +2,6 @@ package exercise
 
 import (
 	"context"
-	"slices"
 
 	"cfrlab/lib/dag"
 	"cfrlab/lib/ers"
@@ -11,55 +10,94 @@ import (
 
 // questions are worked in notebooks/solutions.ipynb.
 var questions = map[string]question{
-	"1.1": number(1, "Follow the arrows out of shadow_length, and count the variable itself."),
-	"1.2": number(18, "Abduct first: what noise must b and c have had? Keep it when you solve again."),
-	"2.1": of("Only c is computed from b's new value, and it keeps its own noise.", func(f func(etaA, etaB, etaC, b float64) [3]float64) (bool, error) {
-		return f(1, 2, 3, 4) == [3]float64{1, 4, 5} && f(-2, 7, 0.5, -3) == [3]float64{-2, -3, -1}, nil
-	}),
-	"2.2": word("vae", "One of them has no latent that stands for a variable."),
-	"3.1": number(0.25, "Divide by the error of doing nothing."),
-	"3.2": number(2, "With no noise of their own, the shadows follow from their causes."),
-	"4.1": of("A factor of 1 changes nothing, and one of 0 leaves only the mean.", func(f func(value, mean, factor float64) float64) (bool, error) {
-		return near(f(200, 100, 0.4), 140) && near(f(0, 240, 0.05), 228), nil
-	}),
-	"4.2": word("brightness", "Look for the lowest bar in the chart of pixel distances."),
-	"5.1": number(10, "The second set's standard deviation is 2."),
-	"5.2": of("In one dimension the covariances are variances, and the trace term is a square.", func(f func(meanA, sdA, meanB, sdB float64) float64) (bool, error) {
-		return near(f(0, 1, 3, 2), 10) && near(f(1, 5, -1, 1), 20) && near(f(2, 3, 2, 3), 0), nil
-	}),
-	"6.1":  number(0.25, "The similarity is 1 / (1 + distance)."),
-	"6.2":  number(0.01, "Every term of the distance is a square of the features."),
-	"7.1":  number(8, "Multiply the ways to arrive at 2, of which one is to start there, by the ways to go on from 3."),
-	"7.2":  of("ERS and the exact value put the same variable first. Try two strong edges that can stand in for each other.", misleads),
-	"8.1":  of("It needs the same pairs joined, other arrows, and no variable that both of the others point at.", equivalentToChain),
-	"8.2":  number(2, "There is one for each pair of variables with no edge."),
-	"9.1":  word("inconclusive", "Does the interval lie on one side of 1?"),
-	"9.2":  number(5, "Find the first n at which t · 0.44 / √n is below ln 1.74."),
-	"10.1": number(8, "With no noise, the output moves by at most k · b · d."),
-	"10.2": number(2, "With c = 0, m₁ is √((1 − ε)(r/k)² − 4s²) / b."),
-	"11.1": number(1.2, "c = (raw − centre) / scale."),
-	"11.2": number(591705, "Count the clean images too: they are an 81st cell."),
+	"1.1": {judge: number(1), hint: "Follow the arrows out of shadow_length, and count the variable itself."},
+	"1.2": {judge: number(18), hint: "Abduct first: what noise must b and c have had? Keep it when you solve again."},
+	"2.1": {judge: intervenedChain, hint: "Only c is computed from b's new value, and it keeps its own noise."},
+	"2.2": {judge: word("vae"), hint: "One of them has no latent that stands for a variable."},
+	"3.1": {judge: number(0.25), hint: "Divide by the error of doing nothing."},
+	"3.2": {judge: number(2), hint: "With no noise of their own, the shadows follow from their causes."},
+	"4.1": {judge: contrast, hint: "A factor of 1 changes nothing, and one of 0 leaves only the mean."},
+	"4.2": {judge: word("brightness"), hint: "Look for the lowest bar in the chart of pixel distances."},
+	"5.1": {judge: number(10), hint: "The second set's standard deviation is 2."},
+	"5.2": {
+		judge: frechetInOneDimension,
+		hint:  "In one dimension the covariances are variances, and the trace term is a square.",
+	},
+	"6.1": {judge: number(0.25), hint: "The similarity is 1 / (1 + distance)."},
+	"6.2": {judge: number(0.01), hint: "Every term of the distance is a square of the features."},
+	"7.1": {
+		judge: number(8),
+		hint:  "Multiply the ways to arrive at 2, of which one is to start there, by the ways to go on from 3.",
+	},
+	"7.2": {
+		judge: graph(misleadsERS),
+		hint: "ERS and the exact value put the same variable first. " +
+			"Try two strong edges that can stand in for each other.",
+	},
+	"8.1": {
+		judge: graph(equivalentToChain),
+		hint:  "It needs the same pairs joined, other arrows, and no variable that both of the others point at.",
+	},
+	"8.2":  {judge: number(2), hint: "There is one for each pair of variables with no edge."},
+	"9.1":  {judge: word("inconclusive"), hint: "Does the interval lie on one side of 1?"},
+	"9.2":  {judge: number(5), hint: "Find the first n at which t · 0.44 / √n is below ln 1.74."},
+	"10.1": {judge: number(8), hint: "With no noise, the output moves by at most k · b · d."},
+	"10.2": {judge: number(2), hint: "With c = 0, m₁ is √((1 − ε)(r/k)² − 4s²) / b."},
+	"11.1": {judge: number(1.2), hint: "c = (raw − centre) / scale."},
+	"11.2": {judge: number(591705), hint: "Count the clean images too: they are an 81st cell."},
 }
 
-// misleads reports whether no variable is first both by ERS and by λ₁ after.
-func misleads(text string) (bool, error) {
-	g, err := dag.Parse(text)
-	if err != nil {
-		return false, err
-	}
+var intervenedChain = function(
+	func(f func(etaA, etaB, etaC, b float64) [3]float64, x []float64) []float64 {
+		z := f(x[0], x[1], x[2], x[3])
+		return z[:]
+	},
+	example{arguments: []float64{1, 2, 3, 4}, want: []float64{1, 4, 5}},
+	example{arguments: []float64{-2, 7, 0.5, -3}, want: []float64{-2, -3, -1}},
+)
+
+var contrast = function(
+	func(f func(value, mean, factor float64) float64, x []float64) []float64 {
+		return []float64{f(x[0], x[1], x[2])}
+	},
+	example{arguments: []float64{200, 100, 0.4}, want: []float64{140}},
+	example{arguments: []float64{0, 240, 0.05}, want: []float64{228}},
+)
+
+var frechetInOneDimension = function(
+	func(f func(meanA, sdA, meanB, sdB float64) float64, x []float64) []float64 {
+		return []float64{f(x[0], x[1], x[2], x[3])}
+	},
+	example{arguments: []float64{0, 1, 3, 2}, want: []float64{10}},
+	example{arguments: []float64{1, 5, -1, 1}, want: []float64{20}},
+	example{arguments: []float64{2, 3, 2, 3}, want: []float64{0}},
+)
+
+// misleadsERS reports whether ERS and the exact λ₁ after do put different variables first.
+func misleadsERS(g *dag.Graph) (bool, error) {
 	scores, err := ers.Score(context.Background(), g)
 	if err != nil {
 		return false, err
 	}
-	return !slices.ContainsFunc(scores.Variables, func(v ers.Variable) bool { return v.Rank == 1 && (v.Exact == nil || v.Lambda1Rank == 1) }), nil
+	for _, v := range scores.Variables {
+		if v.Rank == 1 && (v.Exact == nil || v.Lambda1Rank == 1) {
+			return false, nil
+		}
+	}
+	return true, nil
 }
 
-func equivalentToChain(text string) (bool, error) {
-	chain, _ := hypothesis.Parse("chain", "a -> b -> c") // a valid graph
-	answer, err := hypothesis.Parse("answer", text)
+// equivalentToChain reports whether g has other edges than a -> b -> c, but implies the same independences.
+func equivalentToChain(g *dag.Graph) (bool, error) {
+	chain, err := hypothesis.Parse("chain", "a -> b -> c")
 	if err != nil {
 		return false, err
 	}
+	answer := hypothesis.Hypothesis{Name: "answer", Graph: g}
 	both, err := hypothesis.Align(chain.Graph.Names(), []hypothesis.Hypothesis{chain, answer})
-	return err == nil && len(hypothesis.Equivalences(both)) == 1 && !both[0].Graph.SameStructure(both[1].Graph), err
+	if err != nil {
+		return false, err
+	}
+	equivalent := len(hypothesis.Equivalences(both)) == 1
+	return equivalent && !both[0].Graph.SameStructure(both[1].Graph), nil
 }
