@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"cfrlab/internal/names"
+	"cfrlab/lib/dataset"
 )
 
 // theme is the colours of all that is not data.
@@ -43,6 +46,15 @@ var modelsByColour = []string{
 
 // Colour returns the colour of a data set's i-th variable, which it has in every chart.
 func Colour(i int) string { return pick(variablePalette, i) }
+
+// VariableColour is [Colour] for a variable's name. It is "" if the data set has no such variable.
+func VariableColour(data dataset.Set, variable string) string {
+	i, err := names.Find("variable", variable, data.Info().Names())
+	if err != nil {
+		return ""
+	}
+	return Colour(i)
+}
 
 // ModelColour returns the colour that a built-in model has in every chart, and "" for any other.
 func ModelColour(model string) string {

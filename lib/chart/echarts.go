@@ -135,7 +135,9 @@ func axisRange(a *axis) (kind string, categories, least, greatest any) {
 	case a.scale == nil:
 		return "category", a.categories, nil, nil
 	case a.scale.log:
-		return "log", nil, a.scale.least(), a.scale.greatest()
+		// ECharts takes the ends to logarithms and back, and drops a tick that rounding has put outside them.
+		const slack = 1e-9
+		return "log", nil, a.scale.least() * (1 - slack), a.scale.greatest() * (1 + slack)
 	}
 	return "value", nil, a.scale.least(), a.scale.greatest()
 }

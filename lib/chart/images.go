@@ -3,7 +3,6 @@ package chart
 import (
 	"cmp"
 	"math"
-	"slices"
 	"strconv"
 
 	"cfrlab/lib/picture"
@@ -98,55 +97,4 @@ func fitTile(image *picture.Image, width, height float64) tile {
 	}
 	zoom := min(width/float64(image.W), height/float64(image.H))
 	return tile{image: image, width: zoom * float64(image.W), height: zoom * float64(image.H)}
-}
-
-// ImageSheet is a chart of images that is built a row at a time. Its methods return a new sheet.
-type ImageSheet struct {
-	*Chart
-	columns []string
-	rows    []Row
-	// failedRow says that some images could not be made, which no later row can mend.
-	failedRow bool
-}
-
-// Sheet starts a sheet of images:
-//
-//	chart.Sheet("Fog").Row("clean", clean).Row("in fog", foggy)
-func Sheet(title string) ImageSheet { return ImageSheet{Chart: Images(title, nil)} }
-
-// Strip is a sheet of one row, with no label.
-func Strip(title string, images ...*picture.Image) ImageSheet { return Sheet(title).Row("", images) }
-
-// Row adds a labelled row.
-func (s ImageSheet) Row(label string, images []*picture.Image) ImageSheet {
-	s.rows = append(slices.Clone(s.rows), Row{Label: label, Images: images})
-	return s.redrawn()
-}
-
-// Columns labels the columns.
-func (s ImageSheet) Columns(labels ...string) ImageSheet {
-	s.columns = labels
-	return s.redrawn()
-}
-
-func (s ImageSheet) redrawn() ImageSheet {
-	if s.failedRow {
-		return s
-	}
-	caption := s.Caption
-	s.Chart = Images(s.figure.title, s.columns, s.rows...)
-	s.Caption = caption
-	return s
-}
-
-// rowFrom adds a row whose images may have failed to be made. The sheet keeps the first such error.
-func (s ImageSheet) rowFrom(label string, images []*picture.Image, err error) ImageSheet {
-	if err != nil && !s.failedRow {
-		return failedSheet(s.figure.title, err)
-	}
-	return s.Row(label, images)
-}
-
-func failedSheet(title string, err error) ImageSheet {
-	return ImageSheet{Chart: failed(title, "%w", err), failedRow: true}
 }

@@ -19,7 +19,7 @@ type Series struct {
 	Name    string
 	Values  []float64
 	Spreads []float64
-	// Colour is that of [Colour] or [ModelColour] if the series is a variable or a model.
+	// Colour is that of [VariableColour] or [ModelColour] if the series is a variable or a model.
 	// Without one, the series gets a colour that no other in its chart has.
 	Colour string
 }
