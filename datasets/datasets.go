@@ -1,4 +1,5 @@
-// Package datasets opens a data set by its name or its folder.
+// Package datasets opens a data set by its name or its folder. Start with [Load].
+// Each kind of set has a package of its own below this one.
 package datasets
 
 import (
@@ -38,13 +39,13 @@ type Options struct {
 	Folder folder.Options
 }
 
-// Open is [Load] with no way to follow or stop it, which a built-in set does not need.
+// Open is [Load] without a context, so it reports nothing and cannot be interrupted. That suits a built-in set.
 func Open(name string, options Options) (dataset.Set, error) {
 	return Load(context.Background(), name, options)
 }
 
 // Load returns a built-in data set, or the one in a folder: CelebA, Morpho-MNIST, or images with a labels.csv.
-// It reports the set's notes as progress.
+// It reports how a folder was read, with [progress.Notice].
 func Load(ctx context.Context, name string, options Options) (dataset.Set, error) {
 	if Builtin(name) {
 		return render(strings.ToLower(strings.TrimSpace(name)), options)
@@ -54,7 +55,7 @@ func Load(ctx context.Context, name string, options Options) (dataset.Set, error
 		return nil, err
 	}
 	for _, note := range set.Info().Notes {
-		progress.Note(ctx, "%s: %s", set.Info().Name, note)
+		progress.Notice(ctx, "%s: %s", set.Info().Name, note)
 	}
 	return set, nil
 }
@@ -78,9 +79,11 @@ func render(name string, options Options) (dataset.Set, error) {
 }
 
 func read(ctx context.Context, dir string, options Options) (dataset.Set, error) {
-	switch stat, err := os.Stat(dir); {
+	stat, err := os.Stat(dir)
+	switch {
 	case err != nil && strings.HasPrefix(strings.ToLower(dir), "celeba"):
-		return nil, fmt.Errorf("there is no folder %s, and cfrlab may not pass CelebA on: get it from %s, and name its folder", dir, celeba.Source)
+		return nil, fmt.Errorf("there is no folder %s, and cfrlab may not pass CelebA on: "+
+			"get it from %s, and name its folder", dir, celeba.Source)
 	case err != nil || !stat.IsDir():
 		return nil, fmt.Errorf("unknown data set %q: it is neither a folder nor one of %s", dir, names.List(Names()))
 	case options.Noise != nil || options.Truth != nil:
@@ -92,5 +95,7 @@ func read(ctx context.Context, dir string, options Options) (dataset.Set, error)
 	case morphomnist.Holds(dir):
 		return morphomnist.Open(dir, options.Folder)
 	}
-	return nil, fmt.Errorf("%s holds no data set: it needs a labels.csv beside its images, CelebA's list_attr_celeba, or Morpho-MNIST's IDX files", dir)
+	return nil, fmt.Errorf("%s holds no data set: it needs a labels.csv beside its images (or a metadata.csv "+
+		"or metadata.jsonl), CelebA's list_attr_celeba, or Morpho-MNIST's IDX files. "+
+		"Labels are not read from the names of files or folders", dir)
 }

@@ -10,7 +10,6 @@ import (
 
 	"cfrlab/datasets/folder"
 	"cfrlab/internal/testkit"
-	"cfrlab/lib/dag"
 	"cfrlab/lib/nb"
 	"cfrlab/lib/picture"
 )
@@ -20,12 +19,15 @@ func TestMain(m *testing.M) { testkit.ScratchStore(m) }
 func ExampleOpen() {
 	dir := nb.Must(os.MkdirTemp("", ""))
 	defer func() { _ = os.RemoveAll(dir) }()
-	for _, name := range strings.Fields("a b c d") {
-		nb.Check(picture.White(8, 8).Write(filepath.Join(dir, name+".png")))
+	for i, name := range strings.Fields("a b c d") {
+		nb.Check(picture.White(8+i, 8).Write(filepath.Join(dir, name+".png")))
 	}
-	nb.Check(os.WriteFile(filepath.Join(dir, "labels.csv"), []byte("file;split;wet\na;train;yes\nb;train;no\nc;test;no\nd;test;yes"), 0o666))
-	set := nb.Must(folder.Open(context.Background(), dir, folder.Options{Graphs: []*dag.Graph{nb.Must(dag.Parse("wet"))}}))
+	table := "file;split;road\na;train;wet\nb;train;dry\nc;test;dry\nd;test;wet"
+	nb.Check(os.WriteFile(filepath.Join(dir, "labels.csv"), []byte(table), 0o666))
+	nb.Check(os.WriteFile(filepath.Join(dir, "graph.dag"), []byte("road"), 0o666))
+
+	set := nb.Must(folder.Open(context.Background(), dir, folder.Options{}))
 	fmt.Printf("%+v\n", set.Info().Variables)
 	// Output:
-	// [{Name:wet Centre:0.5 Scale:0.5 Binary:true Words:[ ]}]
+	// [{Name:road Centre:0.5 Scale:0.5 Binary:true Words:[dry wet]}]
 }

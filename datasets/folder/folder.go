@@ -1,8 +1,11 @@
+// Package folder reads a data set of your own: a folder of images, a table of labels and a graph.
+// Its [Set] also serves the published sets that come as image files.
+//
+// Start with [Open] in folder.go. rows.go matches the table's rows to the images, and set.go reads the images.
 package folder
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -10,110 +13,101 @@ import (
 	"slices"
 	"strings"
 
-	"cfrlab/internal/names"
-	"cfrlab/lib/dag"
+	"cfrlab/datasets/internal/labels"
+	"cfrlab/datasets/internal/source"
 	"cfrlab/lib/dataset"
 )
 
 // DefaultFree is the number of latents for what a user's images show beyond their labels.
 const DefaultFree = 16
 
-// Holds reports whether dir has a labels.csv.
-func Holds(dir string) bool { return labelsIn(dir) != "" }
+// tableNames are the names that a table of labels may have, in order of preference.
+var tableNames = []string{"labels.csv", "labels.tsv", "metadata.csv", "metadata.jsonl"}
 
-func labelsIn(dir string) string { return Find(dir, "labels.csv", "labels.tsv") }
+// Holds reports whether dir has a table of labels, such as labels.csv.
+func Holds(dir string) bool { return len(findTables(dir)) > 0 }
 
-// Open reads the images in dir that its labels.csv lists. The graph's variables are the columns that count.
-func Open(ctx context.Context, dir string, o Options) (*Set, error) {
-	var own *dag.Graph
-	graphPath, unread := ownGraph(dir)
-	if unread == nil {
-		own, unread = dag.Read(graphPath)
+// findTables returns the table in dir. If there is none, it returns those in the subfolders that are
+// named for a split, such as train/metadata.csv, which is Hugging Face's layout.
+func findTables(dir string) (paths []string) {
+	if path := source.Find(dir, tableNames...); path != "" {
+		return []string{path}
 	}
+	entries, _ := os.ReadDir(dir) // what cannot be listed holds nothing that can be read
+	for _, entry := range entries {
+		if _, isSplit := splitWords[strings.ToLower(entry.Name())]; !isSplit {
+			continue
+		}
+		if path := source.Find(filepath.Join(dir, entry.Name()), tableNames...); path != "" {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// Open reads the images in dir that its table of labels lists. The graph's variables are the columns that count.
+// The Notes of the set's Info say how the table was read.
+func Open(ctx context.Context, dir string, o Options) (*Set, error) {
+	tables := findTables(dir)
+	if len(tables) == 0 {
+		return nil, fmt.Errorf("%s has no table of labels: save one there as %s", dir, tableNames[0])
+	}
+	own, graphPath, unread := readOwnGraph(dir)
 	g, err := o.Graph(own)
 	if g == nil || err != nil {
 		return nil, errors.Join(err, unread)
 	}
-	settings, err := readSettings(dir)
+	given, err := readSettings(dir)
 	if err != nil {
 		return nil, err
 	}
-	whole, err := filepath.Abs(dir)
-	if err != nil {
+	info := dataset.Info{Free: given.Free, W: given.Size[0], H: given.Size[1]}
+	if err := source.Record(&info, dir, slices.Concat(tables, []string{given.path, graphPath})...); err != nil {
 		return nil, err
 	}
-	info := dataset.Info{Name: filepath.Base(whole), Free: *settings.Free, W: settings.Size[0], H: settings.Size[1]}
-	if err := Locate(&info, dir, labelsIn(dir), Find(dir, dataset.SettingsFile), graphPath); err != nil {
-		return nil, err
-	}
+	info.Name = filepath.Base(info.Dir)
+
 	variables := g.Names()
 	if g != own { // the set is then the same under every graph of these variables
 		variables = slices.Sorted(slices.Values(variables))
 	}
-	items, err := readLabels(dir, variables, o, &info)
+	if info.Graph, err = g.Over(variables); err != nil {
+		return nil, err
+	}
+	r := newReader(dir, variables, given, &info)
+	items, err := r.read(ctx, tables, o.SkipMissing)
 	if err != nil {
 		return nil, err
 	}
-	for _, given := range settings.Variables {
-		if v, err := names.Find("variable", given.Name, info.Names()); err == nil {
-			given.Name = info.Variables[v].Name
-			info.Variables[v] = given
-		}
-	}
-	if info.Graph, err = g.Over(info.Names()); err != nil {
+	s, err := newSet(ctx, Listing{Dir: dir, Info: info, Items: items, SplitOrigin: r.splitOrigin, Side: o.Side})
+	if err != nil {
 		return nil, err
 	}
-	return New(ctx, dir, info, items, o.Side)
-}
-
-// ownGraph finds graph.dag, or else the one file that is named graph or ends in .dag.
-func ownGraph(dir string) (string, error) {
-	if path := Find(dir, "graph.dag"); path != "" {
-		return path, nil
+	if err := s.describeVariables(r.columns); err != nil {
+		return nil, err
 	}
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return "", err
-	}
-	var found []string
-	for _, entry := range entries {
-		stem, extension, _ := strings.Cut(strings.ToLower(entry.Name()), ".")
-		if stem != "" && extension == "dag" || stem == "graph" && slices.Contains([]string{"dagitty", "dot", "gv", "gml", "graphml", "bif", "txt", "csv"}, extension) {
-			found = append(found, entry.Name())
-		}
-	}
-	switch len(found) {
-	case 0:
-		return "", fmt.Errorf("%s has no graph, which chooses the columns of its labels: save one there as graph.dag, or name one with --graph", dir)
-	case 1:
-		return filepath.Join(dir, found[0]), nil
-	}
-	return "", fmt.Errorf("%s has several graphs (%s): name one with --graph", dir, names.List(found))
-}
-
-func readSettings(dir string) (s dataset.Settings, err error) {
-	if path := Find(dir, dataset.SettingsFile); path != "" {
-		text, err := ReadText(path)
-		if err != nil {
-			return s, err
-		}
-		decoder := json.NewDecoder(strings.NewReader(text))
-		decoder.DisallowUnknownFields()
-		switch err = decoder.Decode(&s); {
-		case s.Format > 1:
-			err = fmt.Errorf("it is in format %d, of a newer cfrlab: upgrade this one", s.Format)
-		case err != nil:
-		case s.Size != [2]int{} && (min(s.Size[0], s.Size[1]) < 1 || max(s.Size[0], s.Size[1]) > MaxSide):
-			err = fmt.Errorf("the size must be a width and a height from 1 to %d", MaxSide)
-		case slices.ContainsFunc(s.Variables, func(v dataset.Variable) bool { return v.Scale <= 0 }):
-			err = errors.New("each variable needs a scale above 0")
-		}
-		if err != nil {
-			return s, fmt.Errorf("%s: %w", path, err)
-		}
-	}
-	if s.Free == nil {
-		s.Free = new(DefaultFree)
-	}
+	s.info.Key = dataset.ContentKey(s)
 	return s, nil
+}
+
+// describeVariables gives the set a variable for each column, and a note of their kinds and ranges.
+func (s *Set) describeVariables(columns []*labels.Column) error {
+	var descriptions []string
+	for v, column := range columns {
+		var all, training []float64
+		for _, item := range s.items {
+			all = append(all, item.Labels[v])
+			if !item.Test {
+				training = append(training, item.Labels[v])
+			}
+		}
+		variable, description, err := column.Variable(all, training)
+		if err != nil {
+			return fmt.Errorf("%s: %w", s.info.Name, err)
+		}
+		s.info.Variables = append(s.info.Variables, variable)
+		descriptions = append(descriptions, description)
+	}
+	s.info.Notes = append(s.info.Notes, "Variables: "+strings.Join(descriptions, "; ")+".")
+	return nil
 }

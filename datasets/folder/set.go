@@ -1,5 +1,3 @@
-// Package folder reads a data set of your own: a folder of images, a labels.csv and a graph.
-// Its [Set] also serves the published sets that come as image files.
 package folder
 
 import (
@@ -7,15 +5,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"os"
+	"io"
 	"path/filepath"
 	"slices"
 
-	"cfrlab/internal/parallel"
-	"cfrlab/internal/store"
+	"cfrlab/datasets/internal/split"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/picture"
-	"cfrlab/lib/progress"
 )
 
 // The longer side that images are resized to.
@@ -27,8 +23,9 @@ const (
 // Set is labelled image files, which are read only when they are asked for.
 type Set struct {
 	info  dataset.Info
-	dir   string
+	dir   string // absolute
 	items []dataset.Item
+	files []fileRecord // of each item, from when the set was opened
 }
 
 // Info describes the set.
@@ -40,7 +37,8 @@ func (s *Set) Len() int { return len(s.items) }
 // Item describes image i.
 func (s *Set) Item(i int) dataset.Item { return s.items[i] }
 
-// Image reads image i, at the set's size.
+// Image reads image i, at the set's size. It refuses a file that has changed since the set was opened,
+// because results would be stored under the key of the old content.
 func (s *Set) Image(i int) (*picture.Image, error) {
 	image, err := s.framed(i)
 	if err != nil {
@@ -51,115 +49,126 @@ func (s *Set) Image(i int) (*picture.Image, error) {
 
 func (s *Set) path(i int) string { return filepath.Join(s.dir, filepath.FromSlash(s.items[i].Name)) }
 
+// framed reads image i at its own size, cropped by the set's Frame.
 func (s *Set) framed(i int) (*picture.Image, error) {
 	image, err := picture.Read(s.path(i))
-	if err == nil && s.info.Frame != nil {
+	if err != nil {
+		return nil, err
+	}
+	// The check comes second, so that it also catches a change during the reading.
+	if err := s.files[i].checkUnchanged(s.path(i)); err != nil {
+		return nil, err
+	}
+	if s.info.Frame != nil {
 		image = s.info.Frame(image)
 	}
-	return image, err
+	return image, nil
 }
 
-// New returns the set of the items' files below dir, and fills in the Key of info. Unless info has a
-// size, that is the median image's, shrunk to [DefaultSide]. A side above 0 sets the longer side.
-func New(ctx context.Context, dir string, info dataset.Info, items []dataset.Item, side int) (*Set, error) {
-	if side < 0 || side > MaxSide {
-		return nil, fmt.Errorf("the size is %d: it must be from 1 to the limit of %d pixels", side, MaxSide)
-	}
-	slices.SortFunc(items, func(a, b dataset.Item) int { return cmp.Compare(a.Name, b.Name) })
-	dir, err := filepath.Abs(dir)
+// Listing is image files with their labels, before any file has been read.
+type Listing struct {
+	Dir   string // the folder that the items' names are paths below
+	Info  dataset.Info
+	Items []dataset.Item
+	// SplitOrigin says, for a note, where the items' split comes from, such as "list_eval_partition.txt".
+	SplitOrigin string
+	// Side is the longer side that images are resized to. If it is 0, they get the size of Info.
+	// If that is 0 too, they get the median image's, shrunk to [DefaultSide].
+	Side int
+}
+
+// New returns the set of a listing. It completes the split, and fills in the size and the Key of the Info.
+func New(ctx context.Context, listing Listing) (*Set, error) {
+	s, err := newSet(ctx, listing)
 	if err != nil {
 		return nil, err
 	}
-	s := &Set{info, dir, items}
-	s.info.Dir = cmp.Or(info.Dir, dir)
-	s.info.Files = func() (files []string) {
-		if info.Files != nil {
-			files = info.Files()
-		}
-		for i := range items {
-			files = append(files, s.path(i))
-		}
-		return files
-	}
-	seen, err := s.survey(ctx)
-	if err != nil {
-		return nil, err
-	}
-	median, err := s.framed(seen.Median)
-	if err != nil {
-		return nil, err
-	}
-	if info.W == 0 {
-		info.W, info.H, side = median.W, median.H, cmp.Or(side, min(DefaultSide, max(median.W, median.H)))
-	}
-	longer := max(info.W, info.H)
-	side = cmp.Or(side, longer)
-	s.info.W, s.info.H = max(1, (info.W*side+longer/2)/longer), max(1, (info.H*side+longer/2)/longer)
-	if seen.Mixed || s.info.W != median.W || s.info.H != median.H {
-		s.info.Notes = append(s.info.Notes, fmt.Sprintf("Images are resized to %d×%d, and corrupted at that size.", s.info.W, s.info.H))
-	}
-	s.info.ImagesKey = seen.Hash
 	s.info.Key = dataset.ContentKey(s)
 	return s, nil
 }
 
-// survey is what reading every file has shown.
-type survey struct {
-	Hash   string
-	Median int  // an image of the median area
-	Mixed  bool // the sizes differ
-}
-
-// survey reads the files only if one's place, size or time has changed since it last did.
-func (s *Set) survey(ctx context.Context) (survey, error) {
-	dir, err := filepath.Abs(s.dir)
-	if err != nil {
-		return survey{}, err
+// newSet is [New] without the key, which needs the variables.
+func newSet(ctx context.Context, listing Listing) (*Set, error) {
+	if listing.Side < 0 || listing.Side > MaxSide {
+		return nil, fmt.Errorf("the size is %d: it must be from 1 to the limit of %d pixels", listing.Side, MaxSide)
 	}
-	stamps, err := parallel.Map(ctx, s.Len(), func(i int) ([2]int64, error) {
-		stat, err := os.Stat(s.path(i))
-		if err != nil {
-			return [2]int64{}, err
-		}
-		return [2]int64{stat.Size(), stat.ModTime().UnixNano()}, nil
-	})
+	dir, err := filepath.Abs(listing.Dir)
 	if err != nil {
-		return survey{}, err
+		return nil, err
+	}
+	s := &Set{info: listing.Info, dir: dir, items: listing.Items}
+	slices.SortFunc(s.items, func(a, b dataset.Item) int { return cmp.Compare(a.Name, b.Name) })
+	s.recordFiles()
+	if s.files, err = s.survey(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.completeSplit(listing.SplitOrigin); err != nil {
+		return nil, err
+	}
+	if err := s.chooseSize(listing.Side); err != nil {
+		return nil, err
 	}
 	sum := sha256.New()
-	for i, stamp := range stamps {
-		_, _ = fmt.Fprintln(sum, s.items[i].Name, stamp)
+	for _, file := range s.files {
+		_, _ = io.WriteString(sum, file.Digest) // writing to a hash cannot fail
 	}
-	key, err := store.NewKey("survey", 1, dir, sum.Sum(nil))
-	if err != nil {
-		return survey{}, err
-	}
-	return store.Get(ctx, key, func() (survey, error) { return s.readAll(ctx) })
+	s.info.ImagesKey = fmt.Sprintf("%x", sum.Sum(nil))
+	return s, nil
 }
 
-func (s *Set) readAll(ctx context.Context) (survey, error) {
-	type file struct {
-		item, w, h int
-		sum        [sha256.Size]byte
-	}
-	task := progress.Start(ctx, "checking the images of "+s.info.Name, 0, s.Len())
-	files, err := parallel.Map(ctx, s.Len(), func(i int) (f file, err error) {
-		if f.w, f.h, err = picture.Size(s.path(i)); err != nil {
-			return f, err
+// recordFiles adds the images to the Files of the set's Info, with the copies that the split will leave out.
+func (s *Set) recordFiles() {
+	listed := Set{dir: s.dir, items: s.items}
+	others := s.info.Files
+	s.info.Dir = cmp.Or(s.info.Dir, s.dir)
+	s.info.Files = func() (files []string) {
+		if others != nil {
+			files = others()
 		}
-		content, err := os.ReadFile(s.path(i))
-		f.item, f.sum = i, sha256.Sum256(content)
-		task.Step()
-		return f, err
-	})
+		for i := range listed.items {
+			files = append(files, listed.path(i))
+		}
+		return files
+	}
+}
+
+func (s *Set) completeSplit(origin string) error {
+	digests := make([]string, len(s.files))
+	for i, file := range s.files {
+		digests[i] = file.Digest
+	}
+	kept, err := split.Complete(s.items, digests, origin, &s.info)
+	s.items = split.Keep(s.items, kept)
+	s.files = split.Keep(s.files, kept)
+	return err
+}
+
+// chooseSize sets the size of the set's images, as the Side of a [Listing] describes.
+func (s *Set) chooseSize(side int) error {
+	byArea := make([]int, len(s.files))
+	mixed := false
+	for i, file := range s.files {
+		byArea[i] = i
+		mixed = mixed || file.W != s.files[0].W || file.H != s.files[0].H
+	}
+	area := func(i int) int { return s.files[i].W * s.files[i].H }
+	slices.SortFunc(byArea, func(a, b int) int { return cmp.Or(area(a)-area(b), a-b) })
+	median, err := s.framed(byArea[len(byArea)/2])
 	if err != nil {
-		return survey{}, err
+		return err
 	}
-	sum, mixed := sha256.New(), false
-	for _, f := range files {
-		sum.Write(f.sum[:])
-		mixed = mixed || f.w != files[0].w || f.h != files[0].h
+	w, h := s.info.W, s.info.H
+	if w == 0 {
+		w, h = median.W, median.H
+		side = cmp.Or(side, min(DefaultSide, max(w, h)))
 	}
-	slices.SortStableFunc(files, func(a, b file) int { return cmp.Compare(a.w*a.h, b.w*b.h) })
-	return survey{fmt.Sprintf("%x", sum.Sum(nil)), files[len(files)/2].item, mixed}, nil
+	longer := max(w, h)
+	side = cmp.Or(side, longer)
+	scaled := func(length int) int { return max(1, (length*side+longer/2)/longer) }
+	s.info.W, s.info.H = scaled(w), scaled(h)
+	if mixed || s.info.W != median.W || s.info.H != median.H {
+		note := fmt.Sprintf("Images are resized to %d×%d, and corrupted at that size.", s.info.W, s.info.H)
+		s.info.Notes = append(s.info.Notes, note)
+	}
+	return nil
 }

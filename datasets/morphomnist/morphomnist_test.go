@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
@@ -23,12 +24,13 @@ func TestFilesByHand(t *testing.T) {
 	for _, stroke := range []string{"\x10\x64\x6e\x78", "\xff\xff\xff\x01"} {
 		digits += stroke + string(bytes.Repeat([]byte{0}, 780))
 	}
-	write("train-images-idx3-ubyte", digits)
+	write("train-images-idx3-ubyte", strings.NewReplacer("\x10", "\x11", "\x01", "\x03").Replace(digits))
 	write("t10k-images-idx3-ubyte", digits)
 	write("train-morpho.csv", "index,thickness,intensity\n1,3,250\n0,2,100\n")
 	write("t10k-morpho.csv", "index,area,thickness\n0,9,1.5\n1,9,4\n")
 	set := testkit.Must(morphomnist.Open(dir, folder.Options{}))
-	if train, test := set.Item(0), set.Item(2); train.Test || train.Labels[1] != 100 || !test.Test || test.Labels[0] != 1.5 || test.Labels[1] != 110 {
+	train, test := set.Item(0), set.Item(2)
+	if train.Test || train.Labels[1] != 100 || !test.Test || test.Labels[0] != 1.5 || test.Labels[1] != 110 {
 		t.Errorf("%+v %+v", train, test)
 	}
 	write("t10k-morpho.csv", "index,thickness\n0,1.5\n")
@@ -44,7 +46,8 @@ func TestMeasuredIntensityFollowsThePublishedOne(t *testing.T) {
 	items := dataset.Select(set, dataset.Test, 0)
 	var measured, published []float64
 	for _, i := range items {
-		measured, published = append(measured, morphomnist.Intensity(testkit.Must(set.Image(i)).Pix)), append(published, set.Item(i).Labels[1])
+		measured = append(measured, morphomnist.Intensity(testkit.Must(set.Image(i)).Pix))
+		published = append(published, set.Item(i).Labels[1])
 	}
 	testkit.Near(t, "the share held out", float64(len(items))/10_000, 0.2, 0.01)
 	testkit.Near(t, "the correlation", stat.Correlation(measured, published, nil), 1, 0.002)

@@ -1,33 +1,19 @@
 // Package sheet reads CSV as people save it, and writes CSV that is safe to open in a spreadsheet.
+//
+// Start with scan.go: a [Scanner] reads a table a row at a time. [Parse] collects the rows of a small one.
 package sheet
 
 import (
 	"bytes"
 	"encoding/csv"
-	"errors"
 	"strconv"
 	"strings"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
-var newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
-// Decode turns a file of UTF-8, or of UTF-16 with a byte-order mark, into text with plain newlines.
-func Decode(file string) (string, error) {
-	text, _, err := transform.String(unicode.BOMOverride(encoding.UTF8Validator), file)
-	if err != nil || strings.ContainsRune(text, 0) {
-		return "", errors.New("it is not UTF-8 text: save it as that (in a spreadsheet, as CSV UTF-8)")
-	}
-	return newlines.Replace(text), nil
-}
-
-// Text makes a cell of a user's text. A spreadsheet would run one that starts
-// like a formula, so that gets the apostrophe which marks text.
+// Text makes a cell of a user's text. A spreadsheet would run text that starts like a formula,
+// so such text gets the leading apostrophe that marks a cell as text.
 func Text(s string) string {
-	if needsMark(s) {
+	if needsApostrophe(s) {
 		return "'" + s
 	}
 	return s
@@ -43,11 +29,11 @@ func Encode(rows [][]string) []byte {
 	return file.Bytes()
 }
 
-func needsMark(s string) bool { return s != "" && strings.IndexByte("=+-@\t\r'", s[0]) >= 0 }
+func needsApostrophe(s string) bool { return s != "" && strings.IndexByte("=+-@\t\r'", s[0]) >= 0 }
 
-// unmark undoes [Text].
-func unmark(cell string) string {
-	if rest, marked := strings.CutPrefix(cell, "'"); marked && needsMark(rest) {
+// trimApostrophe undoes [Text].
+func trimApostrophe(cell string) string {
+	if rest, found := strings.CutPrefix(cell, "'"); found && needsApostrophe(rest) {
 		return rest
 	}
 	return cell

@@ -1,15 +1,18 @@
-// Package dataset defines what cfrlab needs of labelled images, and what it
-// derives from any such set. The sets themselves are under cfrlab/datasets.
+// Package dataset defines what cfrlab needs of labelled images, and what it derives from any such set.
+// The sets themselves are under cfrlab/datasets.
+//
+// Labels are stored in raw units, such as degrees. Models and interventions use normalised units:
+//
+//	c = (raw − centre) / scale
+//
+// Start with dataset.go, which has the interface [Set]. split.go chooses the images of a split,
+// and validate.go checks a set of your own.
 package dataset
 
 import (
-	"cmp"
-	"context"
 	"fmt"
 	"slices"
 
-	"cfrlab/internal/parallel"
-	"cfrlab/internal/seed"
 	"cfrlab/lib/dag"
 	"cfrlab/lib/picture"
 )
@@ -51,11 +54,11 @@ type Info struct {
 	// Benchmark is "pendulum", "celeba-smile" or "celeba-beard" if the images and Graph are those that the
 	// papers make claims about, and "celeba" for CelebA under another graph.
 	Benchmark string
-	// Validates says that the items mark their own validation split.
+	// Validates says that each Item's Validation is set. Otherwise the validation images are chosen by name.
 	Validates bool
 	// Frame, if set, crops an image file as the set's own are cropped.
 	Frame func(*picture.Image) *picture.Image
-	// Notes say what was assumed or left out in reading the set. Results record them.
+	// Notes say how the set was read, and what was left out. Results record them.
 	Notes []string
 	// Dir is the absolute path of the folder that the set was read from. It is empty for a rendered set.
 	Dir string
@@ -64,10 +67,12 @@ type Info struct {
 	Files func() []string
 }
 
-// DefaultC is what a study sets each variable to: 0, or as in paper 1, 0.8 if a variable is yes or no, for which 0 is neither.
+// DefaultC is the value that a study sets each variable to. It is 0, unless some variable is binary.
+// Then it is 0.8, as in paper 1, because 0 is neither of a binary variable's values.
 func (info Info) DefaultC() float64 {
+	const binaryC = 0.8
 	if slices.ContainsFunc(info.Variables, func(v Variable) bool { return v.Binary }) {
-		return 0.8
+		return binaryC
 	}
 	return 0
 }
@@ -86,7 +91,7 @@ type Variable struct {
 	Name   string  `json:"name"`
 	Centre float64 `json:"centre"`
 	Scale  float64 `json:"scale"`
-	// Binary says that the label is yes or no, which normalise to 1 and -1.
+	// Binary says that the label has two values, such as no and yes, which normalise to -1 and 1.
 	Binary bool `json:"binary,omitempty"`
 	// Words name the two values of a binary variable, such as Female and Male: first the one that normalises
 	// to -1, then the one that normalises to 1. They are empty if the labels are numbers, or yes and no.
@@ -104,94 +109,15 @@ type Item struct {
 	Name   string    // its file name, from which its random draws follow
 	Test   bool      // held out from training
 	Labels []float64 // in raw units, one per variable
-	// Validation counts only in a set that [Info] says Validates.
+	// Validation marks a validation image. It is ignored unless the set's Info.Validates is true.
 	Validation bool
 }
 
-// Split is a part of a set.
-type Split string
-
-// Unless a set marks its own, Validation is a tenth of the images that are not Test. Train is the rest.
-const (
-	Train      Split = "train"
-	Validation Split = "validation"
-	Test       Split = "test"
-)
-
-// Select returns the numbers of n images of a split, or of all if n is 0 or
-// too many. They are shuffled by name alone, so any n is a fair sample and
-// contains every smaller one.
-func Select(set Set, split Split, n int) []int {
-	var chosen []int
-	rank, marked := make([]uint64, set.Len()), set.Info().Validates
-	for i := range rank {
-		item := set.Item(i)
-		source := seed.Source(0, "select", item.Name)
-		rank[i] = source.Uint64()
-		its := Train
-		if item.Test {
-			its = Test
-		} else if marked && item.Validation || !marked && source.Uint64()%10 == 0 {
-			its = Validation
-		}
-		if its == split {
-			chosen = append(chosen, i)
-		}
-	}
-	slices.SortFunc(chosen, func(a, b int) int { return cmp.Compare(rank[a], rank[b]) })
-	if n > 0 && n < len(chosen) {
-		chosen = chosen[:n]
-	}
-	return chosen
-}
-
-// Images reads the numbered images.
-func Images(ctx context.Context, set Set, items []int) ([]*picture.Image, error) {
-	return parallel.Map(ctx, len(items), func(k int) (*picture.Image, error) { return set.Image(items[k]) })
-}
-
-// MeanImage is the mean of up to 512 training images.
-func MeanImage(ctx context.Context, set Set) (*picture.Image, error) {
-	items := Select(set, Train, 512)
-	if len(items) == 0 {
-		return nil, fmt.Errorf("%s has no training images", set.Info().Name)
-	}
-	images, err := Images(ctx, set, items)
-	if err != nil {
-		return nil, err
-	}
-	return picture.Mean(images), nil
-}
-
-// Sample returns the first n test images, in the order of [Select].
-func Sample(ctx context.Context, set Set, n int) ([]*picture.Image, error) {
-	return Images(ctx, set, Select(set, Test, n))
-}
-
-// Labels returns the normalised labels of the numbered images, a row each.
-func Labels(set Set, items []int) [][]float64 {
-	variables, rows := set.Info().Variables, make([][]float64, len(items))
-	for k, i := range items {
-		for v, raw := range set.Item(i).Labels {
-			rows[k] = append(rows[k], variables[v].Normalise(raw))
-		}
-	}
-	return rows
-}
-
-// Column returns the k-th value of each row.
-func Column(rows [][]float64, k int) []float64 {
-	values := make([]float64, len(rows))
-	for i, row := range rows {
-		values[i] = row[k]
-	}
-	return values
-}
-
-// CheckNoise returns the error for a scale of a rendered set's own noise, if there is one.
+// CheckNoise refuses a factor for a rendered set's noise that is not from 0 to 100.
 func CheckNoise(noise float64) error {
-	if !(noise >= 0 && noise <= 100) {
-		return fmt.Errorf("the noise is %v: it must be from 0 to 100", noise)
+	const maxNoise = 100
+	if !(noise >= 0 && noise <= maxNoise) {
+		return fmt.Errorf("the noise is %v: it must be from 0 to %d", noise, maxNoise)
 	}
 	return nil
 }

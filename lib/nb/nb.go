@@ -1,6 +1,6 @@
 // Package nb connects a notebook cell to the library: a context that shows
 // progress and obeys the stop button, errors as one line, and display.
-// Outside a notebook it prints text.
+// Outside a notebook it prints text. It is all in nb.go: start with [Context].
 package nb
 
 import (
@@ -26,18 +26,39 @@ func Context() context.Context { return cellContext() }
 var cellContext = sync.OnceValue(func() context.Context {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	context.AfterFunc(ctx, stop) // a second interrupt ends the cell at once
-	block := gonbui.UniqueId()   // each event replaces the one before, so a long run leaves one line
-	return progress.With(ctx, func(e progress.Event) {
-		if !gonbui.IsNotebook {
-			fmt.Fprintln(os.Stderr, e)
-			return
-		}
-		send(block, progressHTML(e), e.String())
-	})
+	if !gonbui.IsNotebook {
+		return progress.With(ctx, func(e progress.Event) { fmt.Fprintln(os.Stderr, e) })
+	}
+	return progress.With(ctx, newProgressView(send).show)
 })
 
+// newBlock is the display id that adds a block to the cell's output. Any other id replaces the block that has it.
+const newBlock = ""
+
+// progressView shows the progress of a cell. Each passing event replaces the one before, so that a long
+// run leaves one line. Each lasting note gets a block of its own, once however often the cell repeats it.
+type progressView struct {
+	send         func(block, html, text string)
+	passingBlock string
+	shown        map[string]bool // the lasting notes
+}
+
+func newProgressView(send func(block, html, text string)) *progressView {
+	return &progressView{send: send, passingBlock: gonbui.UniqueId(), shown: map[string]bool{}}
+}
+
+func (v *progressView) show(e progress.Event) {
+	switch {
+	case !e.Lasting:
+		v.send(v.passingBlock, progressHTML(e), e.String())
+	case !v.shown[e.Text]:
+		v.shown[e.Text] = true
+		v.send(newBlock, progressHTML(e), e.String())
+	}
+}
+
 func progressHTML(e progress.Event) string {
-	text := `<div style="opacity:.7;font-size:90%">`
+	text := `<div class="tex2jax_ignore mathjax_ignore" style="opacity:.7;font-size:90%">` // a $ in a label is no formula
 	if e.Total > 0 && !e.Finished() {
 		text += fmt.Sprintf(`<progress max="%d" value="%d"></progress> `, e.Total, e.Done)
 	}
@@ -86,7 +107,7 @@ func Show(figures ...Figure) {
 			Check(fallible.Err())
 		}
 		if gonbui.IsNotebook {
-			send("", figure.HTML(), figure.String())
+			send(newBlock, figure.HTML(), figure.String())
 		} else {
 			fmt.Println(figure)
 		}

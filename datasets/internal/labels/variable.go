@@ -1,0 +1,95 @@
+package labels
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/stat"
+
+	"cfrlab/lib/dataset"
+)
+
+// Variable returns the variable of a column that has been read, and a few words on its kind and range.
+// all is the labels of the images that are used, and training is those of the images that are not held out.
+//
+// A variable with two values is binary, and they normalise to -1 and 1. Any other is centred on its mean
+// and scaled by two standard deviations, over training. The column's declaration overrides what it gives.
+func (c *Column) Variable(all, training []float64) (v dataset.Variable, description string, err error) {
+	training = slices.Sorted(slices.Values(training)) // so that the order of the rows does not reach the last bits
+	if training[0] == training[len(training)-1] {
+		return v, "", fmt.Errorf("%s is %s in every training image, so nothing can be learned of it: "+
+			"take it out of the graph", c.Name, c.spell(training[0]))
+	}
+	distinct := distinctValues(all)
+	low, high := distinct[0], distinct[len(distinct)-1]
+	binary, err := c.isBinary(distinct)
+	if err != nil {
+		return v, "", err
+	}
+	if binary {
+		v = dataset.Variable{Name: c.Name, Centre: (high + low) / 2, Scale: (high - low) / 2, Binary: true, Words: c.words}
+		return v, fmt.Sprintf("%s is binary (+1 is %s, -1 is %s)", c.Name, c.spell(high), c.spell(low)), nil
+	}
+
+	mean, deviation := stat.MeanStdDev(training, nil)
+	v = dataset.Variable{Name: c.Name, Centre: mean, Scale: 2 * deviation}
+	if c.Declared.Centre != nil {
+		v.Centre = *c.Declared.Centre
+	}
+	if c.Declared.Scale != nil {
+		v.Scale = *c.Declared.Scale
+	}
+	return v, describeNumber(v, low, high), nil
+}
+
+func describeNumber(v dataset.Variable, low, high float64) string {
+	return fmt.Sprintf("%s is a number from %.7g to %.7g (centre %.5g, scale %.5g)", v.Name, low, high, v.Centre, v.Scale)
+}
+
+// DescribeNumbers returns a note of the range of each variable, for a set whose variables are all numbers.
+func DescribeNumbers(variables []dataset.Variable, items []dataset.Item) string {
+	var descriptions []string
+	for v, variable := range variables {
+		low, high := math.Inf(1), math.Inf(-1)
+		for _, item := range items {
+			low = min(low, item.Labels[v])
+			high = max(high, item.Labels[v])
+		}
+		descriptions = append(descriptions, describeNumber(variable, low, high))
+	}
+	return "Variables: " + strings.Join(descriptions, "; ") + "."
+}
+
+// isBinary settles the kind of a variable, and refuses a declaration that its values contradict.
+func (c *Column) isBinary(distinct []float64) (bool, error) {
+	d := c.Declared
+	switch {
+	case d.kind() == KindBinary && len(distinct) != 2:
+		return false, fmt.Errorf("dataset.json says that %s is binary, but it has %d values", c.Name, len(distinct))
+	case d.kind() == KindNumber || len(distinct) != 2:
+		return false, nil
+	}
+	centre, scale := (distinct[1]+distinct[0])/2, (distinct[1]-distinct[0])/2
+	agrees := func(declared *float64, want float64) bool {
+		const rounding = 1e-9
+		return declared == nil || math.Abs(*declared-want) <= rounding*scale
+	}
+	switch {
+	case agrees(d.Centre, centre) && agrees(d.Scale, scale):
+		return true, nil
+	case d.hasUnits() && d.kind() == "" && c.words[0] == "":
+		return false, nil // this is how cfrlab data writes a number
+	}
+	return false, fmt.Errorf("%s is binary, so its centre is %v and its scale is %v, which make its values -1 and 1. "+
+		`dataset.json gives others: leave them out, or make it a number with "kind": "number"`, c.Name, centre, scale)
+}
+
+// spell returns a value as the table writes it, or by its declared word.
+func (c *Column) spell(value float64) string {
+	if distinct := distinctValues(c.Values); c.words[0] != "" && len(distinct) == 2 {
+		return c.words[slices.Index(distinct, value)]
+	}
+	return c.text(slices.Index(c.Values, value))
+}
