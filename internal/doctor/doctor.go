@@ -1,4 +1,6 @@
 // Package doctor says what is installed and what is wrong. It installs nothing.
+//
+// Read doctor.go first. selftest.go checks that a backend computes correctly.
 package doctor
 
 import (
@@ -9,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"cfrlab/internal/home"
@@ -21,7 +24,7 @@ import (
 // State is the verdict on one thing.
 type State string
 
-// Absent is no fault: parts are installed when they are first needed.
+// The states. Absent is no fault, since parts are installed when they are first needed.
 const (
 	OK     State = "ok"
 	Absent State = "absent"
@@ -32,64 +35,79 @@ const (
 type Finding struct {
 	Subject string
 	State   State
-	Detail  string // for a fault, its cause and cure
+	Detail  string // for a fault, its cause and what to do
 }
 
-func verdict(subject, detail string, err error) Finding {
+// findingOf is Broken with the error's message, or else OK with the detail.
+func findingOf(subject, detail string, err error) Finding {
 	if err != nil {
-		return Finding{subject, Broken, strings.ReplaceAll(err.Error(), "\n", "; ")}
+		return Finding{Subject: subject, State: Broken, Detail: strings.ReplaceAll(err.Error(), "\n", "; ")}
 	}
-	return Finding{subject, OK, detail}
+	return Finding{Subject: subject, State: OK, Detail: detail}
 }
 
-// Examine checks the set-up. selfTest is the command that runs [SelfTest] on the
-// backend named after it: a broken plugin can take its whole process down.
+// Examine checks the set-up. selfTest is a command line that runs [SelfTest] when a backend's name is added to it.
+// Each backend is tested in a process of its own, because a broken plugin can crash it.
 func Examine(ctx context.Context, selfTest ...string) []Finding {
-	root, err := home.Path()
-	findings := []Finding{verdict("CFRLAB_HOME", root, errors.Join(err, writable(root, "CFRLAB_HOME")))}
-	if dir, err := store.Dir(); os.Getenv("CFRLAB_STORE") != "" {
-		findings = append(findings, verdict("CFRLAB_STORE", dir, errors.Join(err, writable(dir, "CFRLAB_STORE"))))
+	findings := append(examineFolders(), examinePrograms(ctx)...)
+	for _, part := range []setup.Part{setup.Jupyter, lab.GoTools(""), setup.ECharts, setup.MathJax, setup.Frost} {
+		findings = append(findings, examinePart(ctx, part))
 	}
-	goRoot, err := lab.GoRoot(ctx)
-	findings = append(findings, verdict("Go", goRoot, err))
-	if err == nil {
-		findings = append(findings, verdict("C compiler", "found", lab.CheckCompiler(ctx)))
+	cpu := examinePart(ctx, setup.XLACPU)
+	cuda := Finding{Subject: setup.XLACUDA.Title, State: Absent, Detail: "no NVIDIA GPU here"}
+	if backend.HasGPU() {
+		cuda = examinePart(ctx, setup.XLACUDA)
 	}
-	findings = append(findings, verdict("Python", "3.11 or later", setup.CheckPython(ctx)))
-
-	backends := []backend.Name{backend.Go}
-	for _, part := range []setup.Part{setup.Jupyter, lab.GoTools(""), setup.ECharts, setup.MathJax, setup.Frost, setup.XLACPU, setup.XLACUDA} {
-		finding := examinePart(ctx, part)
-		switch {
-		case part.Name == setup.XLACUDA.Name && !backend.HasGPU():
-			finding = Finding{part.Title, Absent, "no NVIDIA GPU here"}
-		case part.Name == setup.XLACUDA.Name && finding.State == OK:
-			backends = append(backends, backend.CUDA)
-		case part.Name == setup.XLACPU.Name && finding.State == OK:
-			backends = append(backends, backend.CPU)
-		}
-		findings = append(findings, finding)
+	findings = append(findings, cpu, cuda, examineBackend(ctx, backend.Go, selfTest))
+	if cpu.State == OK {
+		findings = append(findings, examineBackend(ctx, backend.CPU, selfTest))
 	}
-	for _, name := range backends {
-		output, err := exec.CommandContext(ctx, selfTest[0], append(selfTest[1:], string(name))...).CombinedOutput()
-		line, _, _ := bytes.Cut(bytes.TrimSpace(output), []byte("\n"))
-		if err != nil {
-			err = fmt.Errorf("%s (%w)%s", line, err, cure(name))
-		}
-		findings = append(findings, verdict(string(name)+" backend", string(line), err))
+	if cuda.State == OK {
+		findings = append(findings, examineBackend(ctx, backend.CUDA, selfTest))
 	}
 	name, err := backend.Name("").Resolve()
 	if err != nil {
 		err = fmt.Errorf("CFRLAB_BACKEND: %w", err)
 	}
-	return append(findings, verdict("default backend", string(name), err))
+	return append(findings, findingOf("default backend", string(name), err))
 }
 
-func cure(name backend.Name) string {
-	switch flags := os.Getenv("XLA_FLAGS"); {
-	case name == backend.Go:
+func examineFolders() []Finding {
+	root, err := home.Path()
+	findings := []Finding{findingOf("CFRLAB_HOME", root, errors.Join(err, writable(root, "CFRLAB_HOME")))}
+	if os.Getenv("CFRLAB_STORE") == "" {
+		return findings
+	}
+	dir, err := store.Dir()
+	return append(findings, findingOf("CFRLAB_STORE", dir, errors.Join(err, writable(dir, "CFRLAB_STORE"))))
+}
+
+// examinePrograms checks what the user must have installed.
+func examinePrograms(ctx context.Context) []Finding {
+	goRoot, err := lab.GoRoot(ctx)
+	findings := []Finding{findingOf("Go", goRoot, err)}
+	if err == nil {
+		findings = append(findings, findingOf("C compiler", "found", lab.CheckCompiler(ctx)))
+	}
+	return append(findings, findingOf("Python", "3.11 or later", setup.CheckPython(ctx)))
+}
+
+func examineBackend(ctx context.Context, name backend.Name, selfTest []string) Finding {
+	args := slices.Concat(selfTest[1:], []string{string(name)})
+	output, err := exec.CommandContext(ctx, selfTest[0], args...).CombinedOutput()
+	firstLine, _, _ := bytes.Cut(bytes.TrimSpace(output), []byte("\n"))
+	if err != nil {
+		err = fmt.Errorf("%s (%w)%s", firstLine, err, advice(name))
+	}
+	return findingOf(string(name)+" backend", string(firstLine), err)
+}
+
+// advice ends the message of a backend that failed its test.
+func advice(name backend.Name) string {
+	if name == backend.Go {
 		return ""
-	case flags != "":
+	}
+	if flags := os.Getenv("XLA_FLAGS"); flags != "" {
 		return fmt.Sprintf("; XLA stops on a flag that it does not know, so try without XLA_FLAGS=%q", flags)
 	}
 	return "; delete the plugin's folder to have it installed again, or use --backend go"
@@ -99,10 +117,10 @@ func examinePart(ctx context.Context, part setup.Part) Finding {
 	dir, _ := part.Dir()
 	err := part.Check()
 	if errors.Is(err, os.ErrNotExist) {
-		return Finding{part.Title, Absent, "will be installed when it is first needed"}
+		return Finding{Subject: part.Title, State: Absent, Detail: "will be installed when it is first needed"}
 	}
 	if err != nil {
-		return verdict(part.Title, "", fmt.Errorf("%w; the next command that needs it installs it again", err))
+		return findingOf(part.Title, "", fmt.Errorf("%w; the next command that needs it installs it again", err))
 	}
 	if part.Name == setup.Jupyter.Name {
 		cmd := exec.CommandContext(ctx, filepath.Join(dir, part.Files[0]), "--version")
@@ -111,10 +129,10 @@ func examinePart(ctx context.Context, part setup.Part) Finding {
 			err = fmt.Errorf("it does not start (%w), as happens when Python is upgraded: delete %s", err, dir)
 		}
 	}
-	return verdict(part.Title, dir, err)
+	return findingOf(part.Title, dir, err)
 }
 
-// writable checks dir or, if it is not there yet, the nearest folder above it.
+// writable checks that files can be made in dir or, if it is not there yet, the nearest folder above it.
 func writable(dir, setting string) error {
 	probe, err := os.MkdirTemp(dir, ".probe")
 	if errors.Is(err, os.ErrNotExist) && dir != filepath.Dir(dir) {

@@ -1,4 +1,5 @@
-// Package home locates the folder under which cfrlab keeps its tools and its store.
+// Package home locates CFRLAB_HOME, the folder under which cfrlab keeps its tools and its store.
+// Its one file is home.go.
 package home
 
 import (

@@ -3,22 +3,28 @@ package lab
 import (
 	"context"
 	_ "embed"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 
+	"cfrlab/internal/safefile"
 	"cfrlab/internal/setup"
 )
 
 const toolchain = "go1.27.3"
 
-// goSettings is how every cell is built. Leaving out the debugger's tables saves a third of a cell's time.
-var goSettings = []string{"GOTOOLCHAIN=" + toolchain, "GOEXPERIMENT=simd", "GOFLAGS=-ldflags=-w -buildvcs=false", "GOWORK=", "CGO_ENABLED=1"}
+// goSettings is the environment in which every cell is built.
+var goSettings = []string{
+	"GOTOOLCHAIN=" + toolchain,
+	"GOEXPERIMENT=simd",
+	"GOFLAGS=-ldflags=-w -buildvcs=false", // -w leaves out debugging tables, which saves a third of a cell's time
+	"GOWORK=",
+	"CGO_ENABLED=1",
+}
 
-// gopls needs other versions of golang.org/x/tools than the library does, and so its own module.
+// gopls needs other versions of golang.org/x/tools than the library does, so it is built in a module of its own.
 var (
 	//go:embed gopls.mod
 	goplsMod string
@@ -26,38 +32,52 @@ var (
 	goplsSum string
 )
 
-// GoTools is GoNB with the two programs that it calls. The first two are built from the go.mod in source.
+// GoTools is GoNB with the two programs that it calls, goimports and gopls.
+// GoNB and goimports are built at the versions of the go.mod in the folder source.
 func GoTools(source string) setup.Part {
 	return setup.Part{
-		Name: "gonb", Title: "GoNB, goimports and gopls", Pin: toolchain + " gonb v0.11.5 " + goplsMod,
-		Files: []string{"gonb", "goimports", "gopls"},
-		Install: func(ctx context.Context, dir string) error {
-			module := filepath.Join(dir, "module")
-			return errors.Join(
-				goCommand(ctx, source, "build", "-o", dir, "github.com/janpfeifer/gonb", "golang.org/x/tools/cmd/goimports"),
-				os.Mkdir(module, 0o777),
-				os.WriteFile(filepath.Join(module, "go.mod"), []byte(goplsMod), 0o666),
-				os.WriteFile(filepath.Join(module, "go.sum"), []byte(goplsSum), 0o666),
-				goCommand(ctx, module, "build", "-o", dir, "golang.org/x/tools/gopls"),
-			)
-		},
+		Name:    "gonb",
+		Title:   "GoNB, goimports and gopls",
+		Pin:     toolchain + " gonb v0.11.5 " + goplsMod,
+		Files:   []string{"gonb", "goimports", "gopls"},
+		Install: func(ctx context.Context, dir string) error { return buildGoTools(ctx, source, dir) },
 	}
 }
 
+func buildGoTools(ctx context.Context, source, dir string) error {
+	err := goCommand(ctx, source, "build", "-o", dir, "github.com/janpfeifer/gonb", "golang.org/x/tools/cmd/goimports")
+	if err != nil {
+		return err
+	}
+	module := filepath.Join(dir, "module")
+	if err := safefile.Write(filepath.Join(module, "go.mod"), []byte(goplsMod)); err != nil {
+		return err
+	}
+	if err := safefile.Write(filepath.Join(module, "go.sum"), []byte(goplsSum)); err != nil {
+		return err
+	}
+	return goCommand(ctx, module, "build", "-o", dir, "golang.org/x/tools/gopls")
+}
+
+// goCommand runs the pinned toolchain's go in dir.
 func goCommand(ctx context.Context, dir string, args ...string) error {
 	root, err := GoRoot(ctx)
 	if err != nil {
 		return err
 	}
 	cmd := exec.CommandContext(ctx, filepath.Join(root, "bin", "go"), args...)
-	cmd.Dir, cmd.Env = dir, append(append(os.Environ(), goSettings...), "GOWORK=off")
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), goSettings...)
+	cmd.Env = append(cmd.Env, "GOWORK=off")
 	return setup.Run(ctx, cmd)
 }
 
-// goEnv asks the user's own go. One before 1.26 crashes on the experiment before it can hand over to the pinned toolchain.
+// goEnv asks the user's own go command for a setting. It clears GOEXPERIMENT, because a Go before 1.26
+// crashes on "simd" before it can hand over to the pinned toolchain.
 func goEnv(ctx context.Context, name string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, "go", "env", name)
-	cmd.Dir, cmd.Env = os.TempDir(), append(os.Environ(), "GOTOOLCHAIN="+toolchain, "GOEXPERIMENT=", "GOWORK=off")
+	cmd.Dir = os.TempDir()
+	cmd.Env = append(os.Environ(), "GOTOOLCHAIN="+toolchain, "GOEXPERIMENT=", "GOWORK=off")
 	return cmd.Output()
 }
 
@@ -65,7 +85,8 @@ func goEnv(ctx context.Context, name string) ([]byte, error) {
 func GoRoot(ctx context.Context) (string, error) {
 	root, err := goEnv(ctx, "GOROOT")
 	if err != nil {
-		return "", fmt.Errorf("notebooks need the go command, and the network once to fetch %s (%w): install Go from go.dev", toolchain, err)
+		return "", fmt.Errorf("notebooks need the go command, and the network once to fetch %s (%w): "+
+			"install Go from go.dev", toolchain, err)
 	}
 	return strings.TrimSpace(string(root)), nil
 }

@@ -1,8 +1,11 @@
+// Package lab sets up and starts a private JupyterLab with a GoNB kernel whose cells can import the library.
+//
+// Read lab.go first. source.go finds the library and the course, kernel.go registers the kernel,
+// and serve.go starts the server.
 package lab
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io/fs"
 	"os"
@@ -19,28 +22,44 @@ import (
 	"cfrlab/lib/progress"
 )
 
-// KernelName is the name that notebooks ask for, and under which charts find ECharts.
-const KernelName = "cfrlab"
+// stopTimeout is how long Jupyter has to stop its kernels before it is killed.
+const stopTimeout = 15 * time.Second
+
+// jupyterFolders are the variables that keep Jupyter from reading or writing the files of the user's own Jupyter.
+var jupyterFolders = []string{
+	"JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR",
+	"JUPYTERLAB_SETTINGS_DIR", "JUPYTERLAB_WORKSPACES_DIR", "IPYTHONDIR",
+}
+
+// pageConfig turns off the debugger, which GoNB lacks, and the announcements, which ask to fetch news.
+const pageConfig = `{"disabledExtensions": {
+	"@jupyterlab/debugger-extension": true,
+	"@jupyterlab/apputils-extension:announcements": true
+}}`
+
+// notebookSettings wraps long lines of code.
+const notebookSettings = `{"codeCellConfig": {"lineWrap": true}}`
 
 // Lab is a JupyterLab that is ready to start.
 type Lab struct {
-	source     string // the library that cells import
-	inCheckout bool
-	python     string // the private environment
-	environ    []string
+	source     string   // the folder of the library that cells import
+	inCheckout bool     // source is a clone, and not a copy unpacked from the binary
+	python     string   // the folder of the private Python environment
+	environ    []string // the environment of Jupyter's programs
 }
 
-// Find returns a lab that can only list its course: that of the clone that the working
-// folder is in or, outside one, of the embedded source.
+// Find locates the library and the course, and installs nothing else: the lab can only list its [Lab.Course].
+// It uses the clone that the working folder is in. Outside a clone it unpacks the embedded source.
 func Find(ctx context.Context, embedded fs.FS) (l *Lab, err error) {
 	l = &Lab{source: Checkout()}
-	if l.inCheckout = l.source != ""; !l.inCheckout {
+	l.inCheckout = l.source != ""
+	if !l.inCheckout {
 		l.source, err = unpack(ctx, embedded)
 	}
 	return l, err
 }
 
-// Prepare is [Find], and installs what is missing. Cells import the library beside the course.
+// Prepare is [Find], and also installs all that is missing to run notebooks.
 func Prepare(ctx context.Context, embedded fs.FS) (l *Lab, err error) {
 	if l, err = Find(ctx, embedded); err != nil {
 		return nil, err
@@ -58,85 +77,68 @@ func Prepare(ctx context.Context, embedded fs.FS) (l *Lab, err error) {
 	if l.python, err = setup.Jupyter.Ensure(ctx); err != nil {
 		return nil, err
 	}
-	// Cells build offline, and their go get reads even the modules that no cell imports. A warm build cache spares the first cell a minute.
-	progress.Note(ctx, "building the library")
-	if err := goCommand(ctx, l.source, "mod", "download"); err != nil {
-		return nil, fmt.Errorf("the library's modules cannot be fetched: %w", err)
-	}
-	if err := goCommand(ctx, l.source, "build", "./lib/...", "./datasets/...", "./findings"); err != nil {
-		return nil, fmt.Errorf("the library in %s does not build: %w", l.source, err)
+	if err := l.buildLibrary(ctx); err != nil {
+		return nil, err
 	}
 	kernels, err := l.writeKernel(ctx, goRoot)
 	if err != nil {
 		return nil, err
 	}
-	state, err := home.Path("jupyter")
+	jupyterDir, err := home.Path("jupyter")
 	if err != nil {
 		return nil, err
 	}
-	// Jupyter reads and writes nothing of the user's own Jupyter.
-	l.environ = append(setup.PythonEnviron(), "JUPYTER_PATH="+kernels, "JUPYTER_CONFIG_PATH=", "PYTHONNOUSERSITE=1")
-	for _, folder := range []string{"JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "JUPYTERLAB_SETTINGS_DIR", "JUPYTERLAB_WORKSPACES_DIR", "IPYTHONDIR"} {
-		l.environ = append(l.environ, folder+"="+filepath.Join(state, strings.ToLower(folder)))
-	}
-	// GoNB has no debugger, and the announcements would ask the user about fetching news.
-	const page = `{"disabledExtensions": {"@jupyterlab/debugger-extension": true, "@jupyterlab/apputils-extension:announcements": true}}`
-	if err := safefile.Write(filepath.Join(state, "jupyter_config_dir", "labconfig", "page_config.json"), []byte(page)); err != nil {
+	if err := writeSettings(jupyterDir); err != nil {
 		return nil, err
 	}
-	// The first settings of a new home wrap long lines of code. The user's own are never replaced.
-	settings := filepath.Join(state, "jupyterlab_settings_dir", "@jupyterlab", "notebook-extension", "tracker.jupyterlab-settings")
-	if _, absent := os.Stat(settings); absent != nil {
-		if err := safefile.Write(settings, []byte(`{"codeCellConfig": {"lineWrap": true}}`)); err != nil {
-			return nil, err
-		}
-	}
-	// Cells run in their notebook's folder, where a relative path would name another place.
-	storeDir, err := store.Dir()
-	l.environ = append(l.environ, "CFRLAB_HOME="+filepath.Dir(state), "CFRLAB_STORE="+storeDir)
+	l.environ, err = environment(jupyterDir, kernels)
 	return l, err
 }
 
-// writeKernel registers the kernel in a Jupyter data folder of this source's own, and returns that.
-func (l *Lab) writeKernel(ctx context.Context, goRoot string) (string, error) {
-	tools, err := GoTools(l.source).Ensure(ctx)
-	if err != nil {
-		return "", err
+// buildLibrary fetches every module of the library: cells build offline, and GoNB's go get reads even
+// those that no cell imports. It then fills the build cache, which saves the first cell a minute.
+func (l *Lab) buildLibrary(ctx context.Context) error {
+	progress.Note(ctx, "building the library")
+	if err := goCommand(ctx, l.source, "mod", "download"); err != nil {
+		return fmt.Errorf("the library's modules cannot be fetched: %w", err)
 	}
-	script, err := setup.ECharts.Read(ctx)
-	if err != nil {
-		return "", err
+	if err := goCommand(ctx, l.source, "build", "./lib/...", "./datasets/...", "./findings"); err != nil {
+		return fmt.Errorf("the library in %s does not build: %w", l.source, err)
 	}
-	env := map[string]string{
-		"PATH":    strings.Join([]string{tools, filepath.Join(goRoot, "bin"), "${PATH}"}, string(os.PathListSeparator)),
-		"GOPROXY": "off",
-	}
-	for _, setting := range goSettings {
-		name, value, _ := strings.Cut(setting, "=")
-		env[name] = value
-	}
-	spec, err := json.MarshalIndent(map[string]any{
-		"argv":         []string{filepath.Join(tools, "gonb"), "--kernel", "{connection_file}", "-go_work=" + l.source},
-		"display_name": "Go (cfrlab)", "language": "go", "interrupt_mode": "message", "env": env,
-	}, "", "  ")
-	if err != nil {
-		return "", err
-	}
-	data, err := home.Path("jupyter", "kernels-"+store.Hash([]byte(l.source))[:8])
-	if err != nil {
-		return "", err
-	}
-	kernel := filepath.Join(data, "kernels", KernelName)
-	if err := safefile.Write(filepath.Join(kernel, "echarts.min.js"), script); err != nil {
-		return "", err
-	}
-	return data, safefile.Write(filepath.Join(kernel, "kernel.json"), spec)
+	return nil
 }
 
-// Command returns a program of the private Jupyter, which ctx ends gently so that it stops its kernels.
+// writeSettings configures JupyterLab. It leaves the notebook settings alone once they exist, as a user may edit them.
+func writeSettings(jupyterDir string) error {
+	page := filepath.Join(jupyterDir, "jupyter_config_dir", "labconfig", "page_config.json")
+	if err := safefile.Write(page, []byte(pageConfig)); err != nil {
+		return err
+	}
+	settings := filepath.Join(jupyterDir,
+		"jupyterlab_settings_dir", "@jupyterlab", "notebook-extension", "tracker.jupyterlab-settings")
+	if _, err := os.Stat(settings); err == nil {
+		return nil
+	}
+	return safefile.Write(settings, []byte(notebookSettings))
+}
+
+// environment keeps all of Jupyter's files in jupyterDir, and has it find its kernel in the data folder kernels.
+func environment(jupyterDir, kernels string) ([]string, error) {
+	environ := append(setup.PythonEnviron(), "JUPYTER_PATH="+kernels, "JUPYTER_CONFIG_PATH=", "PYTHONNOUSERSITE=1")
+	for _, variable := range jupyterFolders {
+		environ = append(environ, variable+"="+filepath.Join(jupyterDir, strings.ToLower(variable)))
+	}
+	// These two are made absolute, because a cell runs in its notebook's folder.
+	storeDir, err := store.Dir()
+	return append(environ, "CFRLAB_HOME="+filepath.Dir(jupyterDir), "CFRLAB_STORE="+storeDir), err
+}
+
+// Command returns a program of the private Jupyter. When ctx ends, the program gets SIGTERM and stops its kernels.
 func (l *Lab) Command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, filepath.Join(l.python, "bin", program), args...)
-	cmd.Env, cmd.WaitDelay, cmd.SysProcAttr = l.environ, 15*time.Second, detached()
+	cmd.Env = l.environ
+	cmd.WaitDelay = stopTimeout
+	cmd.SysProcAttr = ownProcessGroup()
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	return cmd
 }

@@ -2,8 +2,8 @@ package lab
 
 import "syscall"
 
-// detached keeps Ctrl-C from reaching Jupyter as well as us: told twice to stop,
-// it quits without stopping its kernels. It is still told if we are killed.
-func detached() *syscall.SysProcAttr {
+// ownProcessGroup keeps Ctrl-C from reaching Jupyter directly. With cfrlab's own signal it would get two,
+// and then it quits without stopping its kernels. If cfrlab is killed, the system sends Jupyter SIGTERM.
+func ownProcessGroup() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM}
 }

@@ -4,4 +4,5 @@ package lab
 
 import "syscall"
 
-func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+// ownProcessGroup keeps Ctrl-C from reaching Jupyter directly: see process_linux.go.
+func ownProcessGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }

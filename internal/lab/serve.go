@@ -35,11 +35,17 @@ func (l *Lab) Serve(ctx context.Context, o Options, log io.Writer) error {
 		return err
 	}
 	args := []string{
-		"--ServerApp.ip=" + cmp.Or(o.IP, "127.0.0.1"), "--ServerApp.port=" + strconv.Itoa(o.Port), "--ServerApp.root_dir=.",
-		"--ServerApp.answer_yes=True", "--LabApp.default_url=/lab/tree/00-tour.ipynb",
-		"--MappingKernelManager.default_kernel_name=" + KernelName, "--KernelSpecManager.allowed_kernelspecs=" + KernelName,
-		// The lab asks nothing of the outside world.
-		"--LabApp.news_url=", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate", "--LabApp.extension_manager=readonly",
+		"--ServerApp.ip=" + cmp.Or(o.IP, "127.0.0.1"),
+		"--ServerApp.port=" + strconv.Itoa(o.Port),
+		"--ServerApp.root_dir=.",
+		"--ServerApp.answer_yes=True",
+		"--LabApp.default_url=/lab/tree/00-tour.ipynb",
+		"--MappingKernelManager.default_kernel_name=" + KernelName,
+		"--KernelSpecManager.allowed_kernelspecs=" + KernelName,
+		// With these, JupyterLab makes no request to the network.
+		"--LabApp.news_url=",
+		"--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+		"--LabApp.extension_manager=readonly",
 		"--LanguageServerManager.autodetect=False",
 	}
 	if o.NoBrowser {
@@ -49,9 +55,12 @@ func (l *Lab) Serve(ctx context.Context, o Options, log io.Writer) error {
 		args = append(args, "--allow-root")
 	}
 	cmd := l.Command(ctx, "jupyter-lab", args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = o.Dir, log, log
-	// Jupyter makes and prints a token of its own only if none is set, and an empty one would turn it off.
-	cmd.Env = slices.DeleteFunc(slices.Clone(cmd.Env), func(setting string) bool { return strings.HasPrefix(setting, "JUPYTER_TOKEN") })
+	cmd.Dir = o.Dir
+	cmd.Stdout = log
+	cmd.Stderr = log
+	// Jupyter makes and prints a token of its own only if none is set, and an empty one turns authentication off.
+	setsToken := func(setting string) bool { return strings.HasPrefix(setting, "JUPYTER_TOKEN") }
+	cmd.Env = slices.DeleteFunc(slices.Clone(cmd.Env), setsToken)
 	progress.Note(ctx, "opening JupyterLab on %s; stop it with Ctrl-C", o.Dir)
 	if err := cmd.Run(); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("JupyterLab stopped (%w): its log is above, and cfrlab doctor checks the set-up", err)

@@ -1,4 +1,3 @@
-// Package lab sets up and starts JupyterLab with a private GoNB kernel.
 package lab
 
 import (
@@ -18,22 +17,30 @@ import (
 // Checkout returns the clone of cfrlab that the working folder is in, or "".
 func Checkout() string {
 	dir, err := os.Getwd()
-	for ; err == nil; dir = filepath.Dir(dir) {
-		module, _ := os.ReadFile(filepath.Join(dir, "go.mod"))
-		if words := strings.Fields(string(module)); len(words) > 1 && words[0] == "module" && words[1] == "cfrlab" {
-			return dir
-		}
-		if dir == filepath.Dir(dir) {
-			break
-		}
+	if err != nil {
+		return ""
 	}
-	return ""
+	for !holdsModule(dir) {
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+		dir = filepath.Dir(dir)
+	}
+	return dir
 }
 
-// unpack returns a folder that holds the embedded source.
+// holdsModule reports whether dir has cfrlab's go.mod.
+func holdsModule(dir string) bool {
+	text, _ := os.ReadFile(filepath.Join(dir, "go.mod"))
+	words := strings.Fields(string(text))
+	return len(words) > 1 && words[0] == "module" && words[1] == "cfrlab"
+}
+
+// unpack returns a folder that holds the embedded source. Each version of the source has its own.
 func unpack(ctx context.Context, source fs.FS) (string, error) {
 	part := setup.Part{
-		Name: "source", Title: "the library's source",
+		Name:    "source",
+		Title:   "the library's source",
 		Install: func(_ context.Context, dir string) error { return os.CopyFS(dir, source) },
 	}
 	err := fs.WalkDir(source, ".", func(path string, entry fs.DirEntry, err error) error {
@@ -41,7 +48,8 @@ func unpack(ctx context.Context, source fs.FS) (string, error) {
 			return err
 		}
 		content, err := fs.ReadFile(source, path)
-		part.Pin, part.Files = part.Pin+path+store.Hash(content), append(part.Files, path)
+		part.Pin += path + store.Hash(content)
+		part.Files = append(part.Files, path)
 		return err
 	})
 	if err != nil {

@@ -1,5 +1,7 @@
 // Package live runs a widget in a notebook cell. The page sends what the user
 // does, and Go answers with what to show.
+//
+// Read live.go first. live.js is the browser's side.
 package live
 
 import (
@@ -26,14 +28,23 @@ var (
 // Ending is why a widget stopped.
 type Ending int
 
-// Offline is no page: the notebook runs headless, or under a proxy that GoNB's widgets cannot cross.
+// The ways in which a widget stops.
 const (
-	Done Ending = iota
-	Stopped
-	Offline
+	Done    Ending = iota // the user pressed Done
+	Stopped               // the cell was interrupted
+	Offline               // no page answered: the notebook runs headless, or under a proxy that GoNB cannot cross
 )
 
-// Widget is a page and what answers it. Requests are of type R, with an "op" of "hello" first.
+const (
+	helloTimeout  = 3 * time.Second // how long the page has to send its first request
+	messageBuffer = 16
+)
+
+// frame takes the style sheet, the widget's page, live.js, the widget's script, and live.js's last arguments as JSON.
+const frame = `<div class="cfr-live tex2jax_ignore mathjax_ignore" data-lm-suppress-shortcuts="true">` +
+	`<style>%s</style>%s</div><script>(%s)(document.currentScript.previousElementSibling, %s, ...%s)</script>`
+
+// Widget is a page and what answers it. Requests are of type R. The first has "hello" as its "op".
 type Widget[R any] struct {
 	// Page is the content. It must have a button named done, and an element whose role is status.
 	Page string
@@ -41,8 +52,9 @@ type Widget[R any] struct {
 	// request, and Settings. It returns a function that shows an answer.
 	Script   string
 	Settings any
-	Answer   func(R) any
-	// Last returns what the saved notebook keeps in place of controls that nothing answers.
+	// Answer returns the value that the page receives, as JSON, for a request.
+	Answer func(R) any
+	// Last returns the HTML that replaces the controls once the widget has stopped. The saved notebook keeps it.
 	Last func(Ending) (content, status string, err error)
 }
 
@@ -71,27 +83,31 @@ func (w Widget[R]) Run(ctx context.Context) error {
 	return nil
 }
 
+// serve shows the page in the output block with the given ID, and answers its requests.
 func (w Widget[R]) serve(ctx context.Context, block string) (Ending, error) {
 	if os.Getenv("CFRLAB_HEADLESS") != "" {
 		return Offline, nil
 	}
-	address, messages := "/cfrlab/"+block, make(chan string, 16)
-	defer comms.Unsubscribe(comms.Subscribe(address, func(_, message string) { messages <- message }))
+	address := "/cfrlab/" + block
+	messages := make(chan string, messageBuffer)
+	subscription := comms.Subscribe(address, func(_, message string) { messages <- message })
+	defer comms.Unsubscribe(subscription)
 	arguments, err := json.Marshal([]any{address, w.Settings})
 	if err != nil {
 		return 0, err
 	}
-	gonbui.UpdateHTML(block, fmt.Sprintf(`<div class="cfr-live tex2jax_ignore mathjax_ignore" data-lm-suppress-shortcuts="true"><style>%s</style>%s</div>`+
-		"<script>(%s)(document.currentScript.previousElementSibling, %s, ...%s)</script>",
-		style, w.Page, strings.TrimSpace(client), strings.TrimSpace(w.Script), arguments))
+	shown := fmt.Sprintf(frame, style, w.Page, strings.TrimSpace(client), strings.TrimSpace(w.Script), arguments)
+	gonbui.UpdateHTML(block, shown)
 	gonbui.Sync()
-	for patience := time.After(3 * time.Second); ; patience = nil {
+	timeout := time.After(helloTimeout)
+	for {
 		select {
-		case <-patience:
+		case <-timeout:
 			return Offline, nil
 		case <-ctx.Done():
 			return Stopped, nil
 		case message := <-messages:
+			timeout = nil // the page is there, and the user may take any time
 			var envelope struct {
 				Done    bool
 				Request R

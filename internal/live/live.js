@@ -1,10 +1,14 @@
 function (root, widget, address, settings) {
-  const say = (text, refused) => Object.assign(root.querySelector("[role=status]"), { textContent: text, className: refused ? "refused" : "" });
+  const say = (text, refused) => {
+    const status = root.querySelector("[role=status]");
+    status.textContent = text;
+    status.className = refused ? "refused" : "";
+  };
   const comm = window.gonb_comm;
   if (!comm) return say("This page has lost the kernel. Interrupt it, and run the cell again.", true);
 
-  // GoNB does not keep messages in order, so one is under way at a time.
-  // Of a drag, which has one key, later positions replace those still waiting.
+  // GoNB does not keep messages in order, so the next is sent only when the last has been answered.
+  // A request replaces a waiting one with the same key, so a dragged slider sends only its latest position.
   const queue = [];
   let waiting = false;
   const flush = () => {
@@ -22,10 +26,14 @@ function (root, widget, address, settings) {
     const answer = JSON.parse(message);
     say(answer.error || settings.status, answer.error);
     show(answer, queue.length === 0);
+    // Tests in a browser wait on this count.
     root.dataset.answers = +(root.dataset.answers ?? 0) + 1;
     waiting = false;
     flush();
   });
-  root.querySelector("[name=done]").onclick = () => { queue.push({ done: true }); flush(); };
+  root.querySelector("[name=done]").onclick = () => {
+    queue.push({ done: true });
+    flush();
+  };
   send({ op: "hello" });
 }

@@ -15,14 +15,21 @@ import (
 )
 
 var (
+	// codeOrMath matches a block of code, inline code, an escaped dollar, a displayed formula or an inline one.
 	// Code comes first, so that a dollar in it starts no formula.
-	codeOrMath   = regexp.MustCompile("(?s)```.*?```|`[^`]*`|\\\\\\$|\\$\\$.+?\\$\\$|\\$[^$\\n]+\\$")
+	codeOrMath = regexp.MustCompile("(?s)```.*?```|`[^`]*`|" + `\\\$|\$\$.+?\$\$|\$[^$\n]+\$`)
+	// notebookLink matches a link to a notebook in the same folder, and captures its name without the extension.
 	notebookLink = regexp.MustCompile(`href="([^":/]+)\.ipynb`)
 )
 
-// markdown keeps formulas out of the renderer's sight, as Jupyter does: it would take their _ and \ for its own.
-func markdown(source string, files []string) string {
-	var formulas []string
+// placeholder stands for a numbered formula. Its two characters are from Unicode's private use area.
+const placeholder = "\ue000%d\ue001"
+
+// markdown renders text as HTML. Links to the notebooks of pageNames lead to those pages.
+//
+// Formulas are replaced by placeholders meanwhile, as in Jupyter, or Markdown would read their _ and \ as markup.
+func markdown(source string, pageNames []string) string {
+	var replacements []string // pairs of a placeholder and its formula
 	source = codeOrMath.ReplaceAllStringFunc(source, func(found string) string {
 		if found[0] != '$' {
 			return found
@@ -31,28 +38,36 @@ func markdown(source string, files []string) string {
 		if strings.HasPrefix(found, "$$") {
 			formula = `\[` + strings.Trim(found, "$") + `\]`
 		}
-		place := fmt.Sprintf("\ue000%d\ue001", len(formulas))
-		formulas = append(formulas, place, `<span class="math">`+html.EscapeString(formula)+"</span>")
+		place := fmt.Sprintf(placeholder, len(replacements))
+		replacements = append(replacements, place, `<span class="math">`+html.EscapeString(formula)+"</span>")
 		return place
 	})
-	var page bytes.Buffer
-	_ = goldmark.New(goldmark.WithExtensions(extension.Table)).Convert([]byte(source), &page) // writing to memory cannot fail
-	return notebookLink.ReplaceAllStringFunc(strings.NewReplacer(formulas...).Replace(page.String()), func(link string) string {
-		if stem := notebookLink.FindStringSubmatch(link)[1]; slices.Contains(files, stem+".html") {
-			return `href="` + stem + ".html"
+	var rendered bytes.Buffer
+	renderer := goldmark.New(goldmark.WithExtensions(extension.Table))
+	_ = renderer.Convert([]byte(source), &rendered) // writing to memory cannot fail
+	text := strings.NewReplacer(replacements...).Replace(rendered.String())
+	return notebookLink.ReplaceAllStringFunc(text, func(link string) string {
+		pageName := notebookLink.FindStringSubmatch(link)[1] + ".html"
+		if slices.Contains(pageNames, pageName) {
+			return `href="` + pageName
 		}
 		return link
 	})
 }
 
-// highlight marks Go's keywords, literals and comments.
+// highlight returns Go source as HTML, with its keywords, literals and comments marked.
 func highlight(source string) string {
-	source = strings.ReplaceAll(source, "\r", "") // which the scanner drops from a literal
+	source = strings.ReplaceAll(source, "\r", "") // the scanner drops it from literals, which would shift offsets
 	var s scanner.Scanner
 	file := token.NewFileSet().AddFile("", -1, len(source))
 	s.Init(file, []byte(source), nil, scanner.ScanComments)
-	text, done := "", 0
-	for position, kind, literal := s.Scan(); kind != token.EOF; position, kind, literal = s.Scan() {
+	text := ""
+	done := 0 // how much of source is in text
+	for {
+		position, kind, literal := s.Scan()
+		if kind == token.EOF {
+			return text + html.EscapeString(source[done:])
+		}
 		class := "literal"
 		switch {
 		case kind.IsKeyword():
@@ -63,8 +78,8 @@ func highlight(source string) string {
 			continue
 		}
 		start := file.Offset(position)
-		text += html.EscapeString(source[done:start]) + `<span class="` + class + `">` + html.EscapeString(literal) + "</span>"
+		text += html.EscapeString(source[done:start])
+		text += `<span class="` + class + `">` + html.EscapeString(literal) + "</span>"
 		done = start + len(literal)
 	}
-	return text + html.EscapeString(source[done:])
 }

@@ -1,12 +1,16 @@
-// Package notebook reads Jupyter's files, and writes them as pages.
+// Package notebook reads Jupyter's .ipynb files, and exports them as HTML pages that work offline.
+//
+// Read notebook.go first. export.go lays out the pages, and markup.go renders Markdown and Go.
 package notebook
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 )
+
+// formatVersion is the major version of the notebook format that [Parse] reads.
+const formatVersion = 4
 
 // Notebook is the part of a file that cfrlab uses.
 type Notebook struct {
@@ -18,7 +22,7 @@ type Notebook struct {
 type Cell struct {
 	Type    string `json:"cell_type"`
 	Source  Text
-	Count   *int `json:"execution_count"`
+	Count   *int `json:"execution_count"` // nil if the cell has not run
 	Outputs []Output
 	// Attachments holds the pictures of a text cell, by name and then by type.
 	Attachments map[string]map[string]Text
@@ -27,9 +31,9 @@ type Cell struct {
 // Output is a stream's text, an error, or a figure.
 type Output struct {
 	Type   string `json:"output_type"`
-	Name   string
+	Name   string // of a stream: stdout or stderr
 	Text   Text
-	Evalue string
+	Evalue string // an error's message
 	Data   struct {
 		HTML     Text `json:"text/html"`
 		Markdown Text `json:"text/markdown"`
@@ -56,8 +60,8 @@ func Parse(data []byte) (n Notebook, err error) {
 	if err := json.Unmarshal(data, &n); err != nil {
 		return n, fmt.Errorf("not a notebook: %w", err)
 	}
-	if n.Format != 4 {
-		return n, errors.New("not a notebook of format 4")
+	if n.Format != formatVersion {
+		return n, fmt.Errorf("not a notebook of format %d", formatVersion)
 	}
 	return n, nil
 }

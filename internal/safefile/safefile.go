@@ -1,5 +1,6 @@
 // Package safefile writes and locks files so that an interruption or a second process never leaves half of one.
 // It replaces whatever is there, so it is for cfrlab's own folders. A path that a user chose goes through lib/guard.
+// Its one file is safefile.go.
 package safefile
 
 import (

@@ -1,5 +1,7 @@
-// Package setup installs what cfrlab needs beyond Go, each part on first use,
-// under CFRLAB_HOME: pinned, checksummed, once only and safe to interrupt.
+// Package setup installs what cfrlab needs beyond Go under CFRLAB_HOME, each part when it is first used.
+// A part is pinned and checksummed. An installation that is interrupted starts again the next time.
+//
+// Read part.go first. npm.go, python.go and xla.go define the parts.
 package setup
 
 import (
@@ -21,19 +23,25 @@ import (
 type Part struct {
 	Name  string   // its folder's name
 	Title string   // what people call it
-	Pin   string   // all that fixes its content: another pin is another folder
-	Files []string // what it is needed for, relative to its folder
+	Pin   string   // its versions or checksums; each pin is installed in its own folder
+	Files []string // the files that cfrlab uses, relative to its folder
 	// Verify checks the content of Files at every use, and not only their sizes. They must be small.
-	Verify  bool
+	Verify bool
+	// Install fills dir, which is empty.
 	Install func(ctx context.Context, dir string) error
 }
 
-// receipt is written last, so a folder without one is an interrupted installation.
-const receipt = "installed"
+// receiptFile holds a part's [Part.fingerprint]. It is written last, so an interrupted installation has none.
+const receiptFile = "installed"
+
+const (
+	pinHashDigits  = 8 // how much of the pin's hash is in the folder's name
+	errorTailLines = 8 // how much of a failed program's output is in the error
+)
 
 // Dir is where the part is or would be.
 func (p Part) Dir() (string, error) {
-	return home.Path("tools", p.Name+"-"+store.Hash([]byte(p.Pin))[:8])
+	return home.Path("tools", p.Name+"-"+store.Hash([]byte(p.Pin))[:pinHashDigits])
 }
 
 // Check returns nil if the part is whole, an error that is [os.ErrNotExist]
@@ -43,19 +51,20 @@ func (p Part) Check() error {
 	if err != nil {
 		return err
 	}
-	want, err := os.ReadFile(filepath.Join(dir, receipt))
+	want, err := os.ReadFile(filepath.Join(dir, receiptFile))
 	if err != nil {
 		return err
 	}
-	sizes, err := p.sizes(dir)
-	if err == nil && sizes != string(want) {
+	got, err := p.fingerprint(dir)
+	if err == nil && got != string(want) {
 		err = fmt.Errorf("%s has been changed or moved since it was installed", dir)
 	}
 	return err
 }
 
-// sizes includes the folder, because a Python environment cannot be moved.
-func (p Part) sizes(dir string) (string, error) {
+// fingerprint lists the part's files with their sizes, and with their checksums if Verify is set.
+// It starts with the folder's path, because a Python environment does not work after a move.
+func (p Part) fingerprint(dir string) (string, error) {
 	text := dir + "\n"
 	for _, name := range p.Files {
 		path := filepath.Join(dir, name)
@@ -63,8 +72,9 @@ func (p Part) sizes(dir string) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("%s is missing", path)
 		}
-		if text += fmt.Sprintln(name, info.Size()); p.Verify {
-			content, _ := os.ReadFile(path) // what cannot be read has another checksum
+		text += fmt.Sprintln(name, info.Size())
+		if p.Verify {
+			content, _ := os.ReadFile(path) // an unreadable file counts as empty, and so as changed
 			text += store.Hash(content) + "\n"
 		}
 	}
@@ -83,13 +93,13 @@ func (p Part) Ensure(ctx context.Context) (string, error) {
 	return dir, nil
 }
 
-// File is [Part.Ensure] for a part that is needed for one file, and returns that.
+// File installs the part if need be, and returns the path of the first of its Files.
 func (p Part) File(ctx context.Context) (string, error) {
 	dir, err := p.Ensure(ctx)
 	return filepath.Join(dir, p.Files[0]), err
 }
 
-// Read is [Part.File] for the file's content.
+// Read returns the content of [Part.File].
 func (p Part) Read(ctx context.Context) ([]byte, error) {
 	path, err := p.File(ctx)
 	if err != nil {
@@ -104,7 +114,7 @@ func (p Part) install(ctx context.Context, dir string) error {
 		return err
 	}
 	defer unlock()
-	if p.Check() == nil {
+	if p.Check() == nil { // another process has installed it meanwhile
 		return nil
 	}
 	progress.Note(ctx, "installing %s (once) in %s", p.Title, dir)
@@ -118,12 +128,12 @@ func (p Part) install(ctx context.Context, dir string) error {
 	if err := p.Install(ctx, dir); err != nil {
 		return err
 	}
-	sizes, err := p.sizes(dir)
+	fingerprint, err := p.fingerprint(dir)
 	if err != nil {
 		return err
 	}
 	task.Step()
-	return safefile.Write(filepath.Join(dir, receipt), []byte(sizes))
+	return safefile.Write(filepath.Join(dir, receiptFile), []byte(fingerprint))
 }
 
 // Run runs a command, which must have been made with ctx, and puts the end of
@@ -131,13 +141,13 @@ func (p Part) install(ctx context.Context, dir string) error {
 func Run(ctx context.Context, cmd *exec.Cmd) error {
 	name := filepath.Base(cmd.Path)
 	if cmd.SysProcAttr == nil {
-		depend(cmd)
+		stopWithParent(cmd)
 	}
 	output, err := cmd.CombinedOutput()
 	if err == nil || ctx.Err() != nil {
 		return ctx.Err()
 	}
 	lines := strings.Split(string(bytes.TrimSpace(output)), "\n")
-	tail := strings.Join(lines[max(0, len(lines)-8):], "\n")
+	tail := strings.Join(lines[max(0, len(lines)-errorTailLines):], "\n")
 	return fmt.Errorf("%s failed (%w)\n%s", name, err, tail)
 }

@@ -12,14 +12,16 @@ import (
 
 func TestAPartIsInstalledOnceAndMendsItself(t *testing.T) {
 	t.Setenv("CFRLAB_HOME", t.TempDir())
-	installs, failure := 0, errors.New("cut off")
-	part := Part{Name: "p", Title: "the part", Files: []string{"file"}, Install: func(_ context.Context, dir string) error {
+	installs := 0
+	failure := errors.New("cut off")
+	part := Part{Name: "p", Title: "the part", Files: []string{"file"}}
+	part.Install = func(_ context.Context, dir string) error {
 		installs++
 		if left := testkit.Must(os.ReadDir(dir)); len(left) > 0 {
 			t.Errorf("%v is left from before", left)
 		}
 		return errors.Join(os.WriteFile(filepath.Join(dir, "file"), []byte("content"), 0o666), failure)
-	}}
+	}
 	_, err := part.Ensure(t.Context())
 	testkit.Fails(t, err, "cannot install the part", "cut off")
 	if !errors.Is(part.Check(), os.ErrNotExist) {
@@ -28,7 +30,8 @@ func TestAPartIsInstalledOnceAndMendsItself(t *testing.T) {
 
 	failure = nil
 	file := testkit.Must(part.File(t.Context()))
-	if testkit.Must(part.Ensure(t.Context())); installs != 2 {
+	testkit.Must(part.Ensure(t.Context()))
+	if installs != 2 {
 		t.Errorf("%d installations, want 2", installs)
 	}
 	testkit.OK(t, os.Truncate(file, 3))

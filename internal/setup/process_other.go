@@ -4,4 +4,5 @@ package setup
 
 import "os/exec"
 
-func depend(*exec.Cmd) {}
+// stopWithParent does nothing here: it relies on a signal that only Linux sends.
+func stopWithParent(*exec.Cmd) {}

@@ -3,6 +3,7 @@ package setup
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -44,12 +45,13 @@ var Frost = Part{
 func CheckPython(ctx context.Context) error {
 	const probe = "import sys, ensurepip; sys.exit(sys.version_info < (3, 11))"
 	if exec.CommandContext(ctx, "python3", "-I", "-c", probe).Run() != nil && ctx.Err() == nil {
-		return fmt.Errorf("python3 on the PATH must be 3.11 or later, with its venv module (on Debian and Ubuntu: apt install python3-venv)")
+		return errors.New("python3 on the PATH must be 3.11 or later, with its venv module " +
+			"(on Debian and Ubuntu: apt install python3-venv)")
 	}
 	return ctx.Err()
 }
 
-// PythonEnviron is the environment without the settings that would mix the user's Python into ours.
+// PythonEnviron is the environment without the settings that would mix the user's Python into cfrlab's.
 func PythonEnviron() []string {
 	return slices.DeleteFunc(os.Environ(), func(setting string) bool {
 		name, _, _ := strings.Cut(setting, "=")
@@ -77,15 +79,18 @@ func unpackWheels(ctx context.Context, dir, pins string) error {
 	return os.RemoveAll(environment)
 }
 
+// pip installs exactly the wheels in pins, a requirements file with checksums, using the Python in environment.
 func pip(ctx context.Context, environment, pins string, options ...string) error {
 	requirements := filepath.Join(environment, "requirements.txt")
 	if err := os.WriteFile(requirements, []byte(pins), 0o666); err != nil {
 		return err
 	}
-	cmd := exec.CommandContext(ctx, filepath.Join(environment, "bin", "python"), append([]string{
-		"-I", "-m", "pip", "install", "--quiet", "--no-input", "--disable-pip-version-check", "--no-cache-dir", "--no-user",
-		"--no-compile", "--no-deps", "--only-binary=:all:", "--require-hashes", "-r", requirements,
-	}, options...)...)
+	args := []string{
+		"-I", "-m", "pip", "install", "--quiet", "--no-input", "--disable-pip-version-check",
+		"--no-cache-dir", "--no-user", "--no-compile",
+		"--no-deps", "--only-binary=:all:", "--require-hashes", "-r", requirements,
+	}
+	cmd := exec.CommandContext(ctx, filepath.Join(environment, "bin", "python"), append(args, options...)...)
 	cmd.Env = PythonEnviron()
 	if err := Run(ctx, cmd); err != nil {
 		return fmt.Errorf("%w\nthe first run needs the network: check it, and run this again", err)

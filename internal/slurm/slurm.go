@@ -1,5 +1,7 @@
-// Package slurm submits stages of tasks as job arrays, each after the one before. It keeps no
-// state: what is queued comes from squeue, and what is done from the caller.
+// Package slurm submits stages of tasks as Slurm job arrays. Each stage waits for those before it.
+// The package keeps no state: squeue says what is queued, and the caller says what is done.
+//
+// Its one file is slurm.go. Start at [Pipeline.Submit].
 package slurm
 
 import (
@@ -22,7 +24,7 @@ type Stage struct {
 	Done []bool
 }
 
-// Pipeline is a run of stages.
+// Pipeline is a sequence of stages.
 type Pipeline struct {
 	// Name must be the same for the same work, and differ for any other: jobs are found by it.
 	Name   string
@@ -31,24 +33,26 @@ type Pipeline struct {
 	Command []string
 	Environ []string // settings that tasks need, as NAME=value
 	Options []string // for sbatch
-	Logs    string   // a folder
+	Logs    string   // the folder for the tasks' output
 }
 
 // Job is a task in the queue.
 type Job struct {
 	Stage   string
 	Index   int
-	ID      string
+	ID      string // as scancel and --dependency take it: ARRAY_INDEX
 	Running bool
 }
 
+// run runs one of Slurm's programs, and returns what it prints.
 func run(ctx context.Context, stdin, program string, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Stdin = strings.NewReader(stdin)
 	output, err := cmd.Output()
 	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
 		return "", fmt.Errorf("%s failed: %s", program, strings.TrimSpace(string(exit.Stderr)))
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", fmt.Errorf("%w: run this on a machine that can submit Slurm jobs", err)
 	}
 	return strings.TrimSpace(string(output)), nil
@@ -57,97 +61,131 @@ func run(ctx context.Context, stdin, program string, args ...string) (string, er
 // Queue lists the pending and running tasks of the user's pipelines, by the name of each.
 // Ask for it before looking at what is done, so that a task which ends in between is not missed by both.
 func Queue(ctx context.Context) (map[string][]Job, error) {
-	listing, err := run(ctx, "", "squeue", "--me", "--noheader", "--array", "--states=PENDING,CONFIGURING,RUNNING,SUSPENDED", "--format=%j %F %K %T")
+	listing, err := run(ctx, "", "squeue", "--me", "--noheader", "--array",
+		"--states=PENDING,CONFIGURING,RUNNING,SUSPENDED", "--format=%j %F %K %T")
+	if err != nil {
+		return nil, err
+	}
 	queue := map[string][]Job{}
 	for line := range strings.Lines(listing) {
-		if f := strings.Fields(line); len(f) == 4 {
-			name, stage, _ := strings.Cut(f[0], ".")
-			if index, err := strconv.Atoi(f[2]); err == nil {
-				queue[name] = append(queue[name], Job{stage, index, f[1] + "_" + f[2], f[3] != "PENDING"})
-			}
+		var jobName, array, state string
+		var index int
+		if _, err := fmt.Sscan(line, &jobName, &array, &index, &state); err != nil {
+			continue // a job that is no array, and so not a pipeline's
 		}
+		pipeline, stage, _ := strings.Cut(jobName, ".")
+		job := Job{Stage: stage, Index: index, ID: array + "_" + strconv.Itoa(index), Running: state != "PENDING"}
+		queue[pipeline] = append(queue[pipeline], job)
 	}
-	return queue, err
+	return queue, nil
 }
 
-func find(queue []Job, stage string, index int) int {
-	return slices.IndexFunc(queue, func(j Job) bool { return j.Stage == stage && j.Index == index })
+func find(queue []Job, stage string, index int) (job Job, queued bool) {
+	k := slices.IndexFunc(queue, func(j Job) bool { return j.Stage == stage && j.Index == index })
+	if k < 0 {
+		return Job{}, false
+	}
+	return queue[k], true
 }
 
-// Submit submits the tasks that are neither done nor queued, and returns their number. Pending tasks of later stages
-// were waiting for the ones that failed, and would never start: it cancels those, and submits them again.
-func (p Pipeline) Submit(ctx context.Context, queue []Job) (count int, err error) {
+// Submit submits the tasks that are neither done nor queued, and returns their number.
+//
+// Once it has submitted a task, the pending tasks of later stages are cancelled and submitted again.
+// They were waiting for that task's earlier job, which failed, so they would never start.
+func (p Pipeline) Submit(ctx context.Context, queue []Job) (submitted int, err error) {
 	if err := os.MkdirAll(p.Logs, 0o777); err != nil {
 		return 0, err
 	}
-	var after []string
+	var earlierJobs []string
 	for _, stage := range p.Stages {
-		var indices, stale, waitFor []string
+		var toSubmit []string            // indices of tasks
+		var toCancel, stageJobs []string // IDs of jobs
 		for index, done := range stage.Done {
-			switch k := find(queue, stage.Name, index); {
-			case done:
-			case k >= 0 && (queue[k].Running || count == 0):
-				waitFor = append(waitFor, queue[k].ID)
-			case k >= 0:
-				stale = append(stale, queue[k].ID)
-				fallthrough
-			default:
-				indices = append(indices, strconv.Itoa(index))
+			if done {
+				continue
+			}
+			job, queued := find(queue, stage.Name, index)
+			if queued && (job.Running || submitted == 0) {
+				stageJobs = append(stageJobs, job.ID)
+				continue
+			}
+			if queued {
+				toCancel = append(toCancel, job.ID)
+			}
+			toSubmit = append(toSubmit, strconv.Itoa(index))
+		}
+		if toCancel != nil {
+			if _, err := run(ctx, "", "scancel", toCancel...); err != nil {
+				return submitted, err
 			}
 		}
-		if stale != nil {
-			if _, err := run(ctx, "", "scancel", stale...); err != nil {
-				return count, err
-			}
-		}
-		if indices != nil {
-			id, err := p.sbatch(ctx, stage.Name, indices, after)
+		if toSubmit != nil {
+			id, err := p.sbatch(ctx, stage.Name, toSubmit, earlierJobs)
 			if err != nil {
-				return count, err
+				return submitted, err
 			}
-			waitFor, count = append(waitFor, id), count+len(indices)
+			stageJobs = append(stageJobs, id)
+			submitted += len(toSubmit)
 		}
-		after = append(after, waitFor...)
+		earlierJobs = append(earlierJobs, stageJobs...)
 	}
-	return count, nil
+	return submitted, nil
 }
 
+// sbatch submits some tasks of a stage, to start once the jobs in after have succeeded. It returns the array's ID.
 func (p Pipeline) sbatch(ctx context.Context, stage string, indices, after []string) (id string, err error) {
-	quoted := func(words []string) (line string) {
-		for _, word := range words {
-			line += " '" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-		return line
-	}
-	script := "#!/bin/sh\nexport" + quoted(p.Environ) + "\nexec" + quoted(append(slices.Clone(p.Command), "--task="+stage+":")) + "\"$SLURM_ARRAY_TASK_ID\"\n"
-	args := append(slices.Clone(p.Options), "--parsable", "--job-name="+p.Name+"."+stage, "--array="+strings.Join(indices, ","),
-		"--output="+filepath.Join(strings.ReplaceAll(p.Logs, "%", "%%"), stage+"-%a-%A.log"))
+	script := fmt.Sprintf("#!/bin/sh\nexport %s\nexec %s --task=%s:\"$SLURM_ARRAY_TASK_ID\"\n",
+		shellQuote(p.Environ...), shellQuote(p.Command...), shellQuote(stage))
+	logs := strings.ReplaceAll(p.Logs, "%", "%%") // sbatch expands %a to the task's index and %A to the array's ID
+	args := append(slices.Clone(p.Options),
+		"--parsable",
+		"--job-name="+p.Name+"."+stage,
+		"--array="+strings.Join(indices, ","),
+		"--output="+filepath.Join(logs, stage+"-%a-%A.log"))
 	if after != nil {
 		args = append(args, "--dependency=afterok:"+strings.Join(after, ":"), "--kill-on-invalid-dep=yes")
 	}
 	answer, err := run(ctx, script, "sbatch", args...)
-	id, _, _ = strings.Cut(answer, ";") // before the cluster's name
+	id, _, _ = strings.Cut(answer, ";") // the cluster's name may follow
 	return id, err
+}
+
+// shellQuote writes words so that a shell reads each as one argument.
+func shellQuote(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	return strings.Join(quoted, " ")
 }
 
 // Status counts each stage's tasks by their state.
 func (p Pipeline) Status(queue []Job) table.Table {
-	t := table.Table{Title: "Slurm jobs " + p.Name, Header: []string{"stage", "done", "running", "pending", "missing"}, Notes: []string{"Logs are in " + p.Logs + "."}}
+	t := table.Table{
+		Title:  "Slurm jobs " + p.Name,
+		Header: []string{"stage", "done", "running", "pending", "missing"},
+		Notes:  []string{"Logs are in " + p.Logs + "."},
+	}
 	for _, stage := range p.Stages {
-		var counts [4]int
-		for index, done := range stage.Done {
-			switch k := find(queue, stage.Name, index); {
-			case done:
-				counts[0]++
-			case k < 0:
-				counts[3]++
-			case queue[k].Running:
-				counts[1]++
+		var done, running, pending, missing int
+		for index, isDone := range stage.Done {
+			job, queued := find(queue, stage.Name, index)
+			switch {
+			case isDone:
+				done++
+			case !queued:
+				missing++
+			case job.Running:
+				running++
 			default:
-				counts[2]++
+				pending++
 			}
 		}
-		t.Rows = append(t.Rows, append([]string{stage.Name}, strings.Fields(strings.Trim(fmt.Sprint(counts), "[]"))...))
+		row := []string{stage.Name}
+		for _, count := range []int{done, running, pending, missing} {
+			row = append(row, strconv.Itoa(count))
+		}
+		t.Rows = append(t.Rows, row)
 	}
 	return t
 }

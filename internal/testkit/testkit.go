@@ -109,7 +109,8 @@ func offline(err error) bool {
 	if failure, is := errors.AsType[*net.OpError](err); is {
 		return failure.Op == "dial" || failure.Op == "proxyconnect"
 	}
-	return slices.ContainsFunc(offlinePhrases, func(phrase string) bool { return strings.Contains(err.Error(), phrase) })
+	message := err.Error()
+	return slices.ContainsFunc(offlinePhrases, func(phrase string) bool { return strings.Contains(message, phrase) })
 }
 
 // File writes a file in a new temporary folder, and returns its path.
@@ -128,7 +129,8 @@ func (r Record) Number(column string) float64 { return Must(strconv.ParseFloat(r
 
 // Records reads a CSV file with a header.
 func Records(path string) []Record {
-	rows := Must(csv.NewReader(strings.NewReader(string(Must(os.ReadFile(path))))).ReadAll())
+	text := string(Must(os.ReadFile(path)))
+	rows := Must(csv.NewReader(strings.NewReader(text)).ReadAll())
 	records := make([]Record, len(rows)-1)
 	for i, row := range rows[1:] {
 		records[i] = Record{}

@@ -1,38 +1,57 @@
 function (root, send) {
-  const find = selector => root.querySelector(selector), named = name => find(`form [name=${name}]`);
+  const find = selector => root.querySelector(selector);
+  const named = name => find(`form [name=${name}]`);
   let view;
 
-  const rows = new Map();
+  const rows = new Map(); // the controls of each edge, by its key
+  const keyOf = ({ from, to }) => JSON.stringify([from, to]);
   const newRow = ({ from, to }) => {
     const row = find("template").content.firstElementChild.cloneNode(true);
     Object.assign(row.querySelector(".name"), { textContent: `${from} → ${to}`, title: `${from} → ${to}` });
-    const weigh = ({ target }) => Number.isFinite(target.valueAsNumber) && send({ op: "weigh", from, to, weight: target.valueAsNumber }, JSON.stringify([from, to]));
-    row.querySelector("[type=range]").oninput = row.querySelector("[type=number]").onchange = weigh;
+    const weigh = ({ target }) => {
+      const weight = target.valueAsNumber;
+      if (Number.isFinite(weight)) send({ op: "weigh", from, to, weight }, keyOf({ from, to }));
+    };
+    row.querySelector("[type=range]").oninput = weigh;
+    row.querySelector("[type=number]").onchange = weigh;
     for (const button of row.querySelectorAll("button")) button.onclick = () => send({ op: button.name, from, to });
     return row;
   };
   // Rows are kept and not rebuilt, so that a slider stays under the pointer.
+  // A slider is moved only when settled, that is, when no later request is waiting.
   const showEdges = settled => {
-    const keys = view.edges.map(e => JSON.stringify([e.from, e.to]));
-    for (const [key, row] of rows) if (!keys.includes(key)) { row.remove(); rows.delete(key); }
+    const keys = view.edges.map(keyOf);
+    for (const [key, row] of rows) {
+      if (keys.includes(key)) continue;
+      row.remove();
+      rows.delete(key);
+    }
     view.edges.forEach((e, k) => {
       if (!rows.has(keys[k])) rows.set(keys[k], find(".edges").appendChild(newRow(e)));
-      const row = rows.get(keys[k]), reach = Math.max(2, Math.ceil(Math.abs(e.weight)));
-      if (settled) Object.assign(row.querySelector("[type=range]"), { min: -reach, max: reach, value: e.weight });
+      const row = rows.get(keys[k]);
+      const limit = Math.max(2, Math.ceil(Math.abs(e.weight)));
+      if (settled) Object.assign(row.querySelector("[type=range]"), { min: -limit, max: limit, value: e.weight });
       row.querySelector("[type=number]").value = +e.weight.toPrecision(4);
       row.querySelector(".value").textContent = "ERS " + +e.ers.toPrecision(3);
     });
   };
   const showChart = () => view && find(".cfr-chart").cfrShow?.(view.chart);
 
-  const list = find("datalist").id = "variables-" + Math.random();
+  const list = "variables-" + Math.random(); // a notebook may show several editors
+  find("datalist").id = list;
   for (const name of ["from", "to"]) named(name).setAttribute("list", list);
   const add = () => {
     send({ op: "add", from: named("from").value.trim(), to: named("to").value.trim(), weight: 1 });
     named("from").value = named("to").value = "";
   };
-  find("form").onsubmit = event => { event.preventDefault(); add(); };
-  for (const op of ["drop", "undo", "reset"]) named(op).onclick = () => send({ op, from: named("from").value.trim() });
+  find("form").onsubmit = event => {
+    event.preventDefault();
+    add();
+  };
+  for (const op of ["drop", "undo", "reset"]) {
+    named(op).onclick = () => send({ op, from: named("from").value.trim() });
+  }
+  // A click on an edge selects its slider, and one on a variable intervenes. Two shift-clicks add an edge.
   root.addEventListener("cfr-click", ({ detail: { variable, edge, shift } }) => {
     if (edge) return rows.get(JSON.stringify(edge))?.querySelector("[type=range]").focus();
     if (!shift) return send({ op: "do", from: variable });

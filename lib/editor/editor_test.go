@@ -17,10 +17,12 @@ func TestEveryKeptEditIsSaved(t *testing.T) {
 		graph, refusal string
 	}{
 		{edit: edit{Op: "add", From: "a", To: "c", Weight: 2}, graph: "a -> b -> c\na -> c : 2"},
-		{edit: edit{Op: "reverse", From: "a", To: "c"}, graph: "a -> b -> c\na -> c : 2", refusal: "a -> b -> c -> a"},
+		{edit: edit{Op: "reverse", From: "a", To: "c"},
+			graph: "a -> b -> c\na -> c : 2", refusal: "a -> b -> c -> a"},
 		{edit: edit{Op: "add", From: "a", To: "", Weight: 1}, graph: "a -> b -> c\na -> c : 2", refusal: "no name"},
 		{edit: edit{Op: "weigh", From: "a", To: "c", Weight: 3}, graph: "a -> b -> c\na -> c : 3"},
-		{edit: edit{Op: "weigh", From: "a", To: "c", Weight: 1e200}, graph: "a -> b -> c\na -> c : 3", refusal: "overflows"},
+		{edit: edit{Op: "weigh", From: "a", To: "c", Weight: 1e200},
+			graph: "a -> b -> c\na -> c : 3", refusal: "overflows"},
 		{edit: edit{Op: "weigh", From: "a", To: "c"}, graph: "a -> b -> c\na -> c : 0"},
 		{edit: edit{Op: "undo"}, graph: "a -> b -> c\na -> c : 2"},
 		{edit: edit{Op: "reverse", From: "b", To: "c"}, graph: "a, c -> b\na -> c : 2"},
