@@ -10,7 +10,11 @@ import (
 
 func ExampleOpen() {
 	s := nb.Must(findings.Open(context.Background(), "pendulum"))
-	fmt.Println(s.Summary().Claims[4].ID, s.Seeds)
+	for _, claim := range s.Summary().Claims {
+		if claim.ID == "C5" {
+			fmt.Println(claim.Verdict, s.Seeds)
+		}
+	}
 	// Output:
-	// C5 [0 1 2]
+	// contradicted [0 1 2]
 }

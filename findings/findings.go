@@ -1,5 +1,5 @@
-// Package findings holds the studies that docs/findings.md reports, so that lessons open them at once.
-// make findings measures them again.
+// Package findings holds the studies that docs/findings.md reports, so that a lesson can open them
+// without training. The command "make findings" measures them again. All of the code is in findings.go.
 package findings
 
 import (
@@ -32,10 +32,14 @@ func Open(ctx context.Context, name string) (*results.Study, error) {
 }
 
 // Margins returns the margins of the constrained SCM-VAE on Pendulum, and the verdict on claim C7.
-func Margins() (s *results.MarginSurvey, err error) {
+func Margins() (*results.MarginSurvey, error) {
 	text, err := files.ReadFile("margins.json")
-	if err == nil {
-		err = json.Unmarshal(text, &s)
+	if err != nil {
+		return nil, err
 	}
-	return s, err
+	survey := new(results.MarginSurvey)
+	if err := json.Unmarshal(text, survey); err != nil {
+		return nil, err
+	}
+	return survey, nil
 }

@@ -1,14 +1,24 @@
-// Package margin holds paper 2's bounds on how large a perturbation a VAE withstands, with
-// its misprints corrected, and the reports of margins that were certified and measured.
+// Package margin bounds how large a perturbation a VAE withstands, and reports margins that were certified and
+// measured. The bounds are paper 2's, with its misprints corrected; docs/margins.md derives them.
 //
 // A model F samples η from its encoder, and sends it through the causal layer and the decoder.
-// Its margin at x is the largest d for which every ‖δ‖₂ ≤ d keeps P[‖F(x+δ) − F(x)‖₂ ≤ r] ≥ ε.
+// Its margin at an image x is the largest d for which
+//
+//	P[‖F(x+δ) − F(x)‖₂ ≤ r] ≥ ε  for every ‖δ‖₂ ≤ d
+//
+// Read bounds.go first, for the bounds on that probability, and then certificate.go, which solves them for d.
 package margin
 
 import (
 	"errors"
 	"fmt"
 	"math"
+)
+
+// Constants outside this range would overflow when they are squared and multiplied.
+const (
+	smallestConstant = 1e-100
+	largestConstant  = 1e100
 )
 
 // Constants are all that the bounds know of a model at one image. K, B and C must be upper bounds.
@@ -21,8 +31,9 @@ type Constants struct {
 	Dims int     `json:"dims"` // of η, not the number of variables
 }
 
-// Extended is K for the papers' z = Mask(π₁(P·π₂(η))), from the Lipschitz constants of the decoder, π₁, π₂ and the mask.
-// lambda1 is 1 for a plain VAE, λ₁ for a causal one, and under do the intervention's gain. A part that is absent has the constant 1.
+// Extended is K for the papers' z = Mask(π₁(P·π₂(η))). Its arguments are the Lipschitz constants of the
+// decoder (a), π₁, π₂, P and the mask. A part that is absent has the constant 1.
+// lambda1 is 1 for a plain VAE, λ₁ for a causal one, and under do the intervention's gain.
 func Extended(a, gamma1, gamma2, lambda1, mask float64) float64 {
 	return a * gamma1 * gamma2 * lambda1 * mask
 }
@@ -36,7 +47,7 @@ type Demand struct {
 // Check returns what is wrong with the demand.
 func (d Demand) Check() error {
 	switch {
-	case !(d.R > 0 && d.R < 1e100):
+	case !(d.R > 0 && d.R < largestConstant):
 		return fmt.Errorf("r is %v: it must be a distance above 0", d.R)
 	case !(d.Eps >= 0 && d.Eps < 1):
 		return fmt.Errorf("ε is %v: it must be a probability from 0 to below 1", d.Eps)
@@ -46,68 +57,44 @@ func (d Demand) Check() error {
 
 // Check returns what is wrong with the constants.
 func (c Constants) Check() error {
-	for i, value := range []float64{c.K, c.B, c.C, c.S} {
-		if !(value >= 0 && value < 1e100) {
-			return fmt.Errorf("%s is %v: it must be a finite number, 0 or above", []string{"k", "b", "c", "sigma"}[i], value)
+	type constant struct {
+		name  string
+		value float64
+	}
+	for _, constant := range []constant{
+		{name: "k", value: c.K}, {name: "b", value: c.B}, {name: "c", value: c.C}, {name: "sigma", value: c.S},
+	} {
+		if !(constant.value >= 0 && constant.value < largestConstant) {
+			return fmt.Errorf("%s is %v: it must be a finite number, 0 or above", constant.name, constant.value)
 		}
 	}
 	switch {
 	case c.Dims < 1:
 		return fmt.Errorf("dims is %d: a latent has at least one dimension", c.Dims)
-	case c.K*math.Hypot(c.B, c.C) < 1e-100:
+	case c.K*math.Hypot(c.B, c.C) < smallestConstant:
 		return errors.New("with k at 0, or both b and c, the output ignores the input, and no margin is finite")
 	}
 	return nil
 }
 
-// Certificate is a lower bound on the margin: the larger of two.
-type Certificate struct {
-	M1     float64 `json:"m1"` // from Markov's inequality
-	M2     float64 `json:"m2"` // from the tail of χ²
-	Margin float64 `json:"margin"`
-}
-
-// Probability is a lower bound on P[‖F(x+δ) − F(x)‖₂ ≤ r], for every δ of norm d.
+// Probability is a lower bound on P[‖F(x+δ) − F(x)‖₂ ≤ r], for every δ of norm d. It is 1 − min(p₁, p₂),
+// where p₁ comes from Markov's inequality and p₂ from the tail of the χ² distribution.
 func (c Constants) Probability(r, d float64) float64 {
-	markov := c.K * math.Hypot(c.B*d, c.C*d+2*c.S) / r
-	return 1 - min(1, markov*markov, math.Exp(c.logTail(r, d)))
+	rootOfP1 := c.K * math.Hypot(c.B*d, c.C*d+2*c.S) / r
+	return 1 - min(1, rootOfP1*rootOfP1, math.Exp(c.logTail(r, d)))
 }
 
-// logTail is ln p₂, which stays finite in any number of dimensions.
+// logTail is ln p₂. As a logarithm it stays finite in any number of dimensions.
 func (c Constants) logTail(r, d float64) float64 {
-	m, room, noise := float64(c.Dims), r/c.K-c.B*d, c.C*d+2*c.S
-	n := room / noise * (room / noise)
+	m := float64(c.Dims)
+	slack := r/c.K - c.B*d // how far the noise may move the latent, once δ has moved its mean
+	noise := c.C*d + 2*c.S
+	n := slack / noise * (slack / noise)
 	switch {
-	case room < 0 || c.Dims < 2 || n <= m-2:
+	case slack < 0 || c.Dims < 2 || n <= m-2:
 		return 0
 	case noise == 0 || math.IsInf(n, 1):
 		return math.Inf(-1)
 	}
 	return (m-(m-1)*math.Log(m)-math.Log(math.Pi)+m*math.Log(n)-n)/2 - math.Log(n-m+2)
-}
-
-// Certify returns the margin that the constants guarantee.
-func (c Constants) Certify(d Demand) (cert Certificate, err error) {
-	if err := errors.Join(d.Check(), c.Check()); err != nil {
-		return cert, err
-	}
-	// The positive root of (b² + c²)·d² + 4cs·d + 4s² − (1 − ε)(r/k)², in a form that does not cancel.
-	if allowed := math.Sqrt(1-d.Eps) * d.R / c.K; allowed > 2*c.S {
-		root := math.Sqrt(allowed-2*c.S) * math.Sqrt(allowed+2*c.S)
-		cert.M1 = root / (2*c.C*c.S/root + math.Hypot(2*c.C*c.S/root, math.Hypot(c.B, c.C)))
-	}
-	// p₂ rises with d. Only distances that have passed are kept, so rounding never flatters the bound.
-	low, high := 0.0, d.R/c.K/c.B
-	if c.C > 0 {
-		high = min(high, 1e3*d.R/c.K/c.C) // where n is under 10⁻⁶
-	}
-	for range 200 {
-		if middle := (low + high) / 2; c.logTail(d.R, middle) <= math.Log1p(-d.Eps) && c.logTail(d.R, middle) < 0 {
-			low = middle
-		} else {
-			high = middle
-		}
-	}
-	cert.M2, cert.Margin = low, max(cert.M1, low)
-	return cert, nil
 }

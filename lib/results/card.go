@@ -1,15 +1,12 @@
 package results
 
 import (
-	"fmt"
-	"strconv"
-
 	"cfrlab/lib/picture"
 	"cfrlab/lib/table"
 )
 
-// Card says whether a model is any good. One that ignores its input is
-// perfectly robust, so no robustness figure means anything without this.
+// Card is the quality of one trained model. A model that ignores its input is
+// perfectly robust, so a robustness figure means nothing without its card.
 type Card struct {
 	Model string `json:"model"`
 	Seed  int64  `json:"seed"`
@@ -19,7 +16,7 @@ type Card struct {
 	Images int `json:"images,omitempty"`
 	// StepLimit is the value of CFRLAB_STEP_LIMIT if that cut the model's training short, and otherwise 0.
 	StepLimit int `json:"step_limit,omitempty"`
-	// Side is that of the square that the model resizes images to, if it does.
+	// Side is the side of the square that the model resizes images to, or 0 if it keeps their size.
 	Side int `json:"resizes_to,omitempty"`
 
 	// Reconstruction and MeanImage are the mean absolute errors of the model and of
@@ -32,8 +29,9 @@ type Card struct {
 	Collapsed bool `json:"collapsed"`
 	// Realism is the Fréchet distance, on tuned features, between training images and
 	// counterfactuals of random variables; for a plain twin, its reconstructions.
-	Realism float64    `json:"realism"`
-	Tracks  []Tracking `json:"tracking"`
+	Realism float64 `json:"realism"`
+	// Tracks is empty for a model that does not show its latents.
+	Tracks []Tracking `json:"tracking"`
 	// Effects is empty for a plain twin, which has no do.
 	Effects []Effect `json:"interventions"`
 	// Learned is the graph with the weights that the model learned, if it has mechanisms.
@@ -67,63 +65,55 @@ type Reading struct {
 	Variable string  `json:"variable"`
 	Metric   string  `json:"metric"` // "mae" in raw units, or "f1" for a binary variable
 	Value    float64 `json:"value"`
+	// Undefined marks an F1 whose targets are all yes or all no. Value is then 0.
+	Undefined bool `json:"undefined,omitempty"`
 }
 
-// Label is the model's name, with a warning if it collapsed.
-func (c Card) Label() string { return label(c.Model, c.Collapsed) }
+// f1Metric is the [Reading.Metric] of a binary variable.
+const f1Metric = "f1"
+
+// F1Reading scores how well a binary variable, as it was read, matches its targets. A value above 0 is a yes.
+//
+// The score is undefined unless the targets hold both a yes and a no. A model that never learned the
+// label gives one answer for all images, and would otherwise match its own targets perfectly.
+func F1Reading(variable string, read, targets []float64) Reading {
+	var yeses, truePositives, mistakes float64
+	for k, target := range targets {
+		if target > 0 {
+			yeses++
+		}
+		switch {
+		case (read[k] > 0) != (target > 0):
+			mistakes++
+		case target > 0:
+			truePositives++
+		}
+	}
+	if yeses == 0 || yeses == float64(len(targets)) {
+		return Reading{Variable: variable, Metric: f1Metric, Undefined: true}
+	}
+	return Reading{Variable: variable, Metric: f1Metric, Value: 1 - mistakes/(2*truePositives+mistakes)}
+}
 
 func (r Reading) String() string {
-	if r.Metric == "f1" {
+	switch {
+	case r.Undefined:
+		return "no F1: its targets never vary"
+	case r.Metric == f1Metric:
 		return "F1 " + table.Number(r.Value)
 	}
 	return table.Number(r.Value)
 }
 
-// ModelTable lays out what cards say of each model as a whole.
-func ModelTable(cards ...Card) table.Table {
-	t := table.Table{
-		Title:  "Models on held-out images, lower is better",
-		Header: []string{"model", "seed", "reconstruction", "the mean image's", "after 10 in a row", "realism"},
-		Notes:  []string{"Errors are in levels of 255. Realism is a Fréchet distance from the training images, on tuned features."},
-	}
-	for _, c := range cards {
-		t.Rows = append(t.Rows, []string{c.Label(), strconv.FormatInt(c.Seed, 10), table.Number(c.Reconstruction), table.Number(c.MeanImage), table.Number(c.Composition[1]), table.Number(c.Realism)})
-	}
-	t.Notes = append(t.Notes, sizeWarnings(cards)...)
-	return t
-}
+// Label is the model's name, with a warning if it collapsed.
+func (c Card) Label() string { return label(c.Model, c.Collapsed) }
 
-// sizeWarnings flags the models that work at another size than the rest.
-func sizeWarnings(cards []Card) (notes []string) {
-	seen := map[string]bool{}
-	for _, c := range cards {
-		if c.Side != 0 && !seen[c.Model] {
-			seen[c.Model] = true
-			notes = append(notes, fmt.Sprintf("%s resizes images to %d×%[2]d. Shrinking removes noise, so it is not comparable with models of another size.", c.Model, c.Side))
+// effect returns nil if the card has no intervention on the variable.
+func (c Card) effect(variable string) *Effect {
+	for k := range c.Effects {
+		if c.Effects[k].Variable == variable {
+			return &c.Effects[k]
 		}
 	}
-	return notes
-}
-
-// QualityTable lays out what cards say of each variable.
-func QualityTable(cards ...Card) table.Table {
-	t := table.Table{
-		Title:  "Variables on held-out images",
-		Header: []string{"model", "seed", "variable", "tracking", "counterfactual error", "effectiveness", "minimality"},
-		Notes: []string{
-			"Tracking: the correlation of latent and label. Counterfactual error: 0 is the true counterfactual, and 1 is doing nothing.",
-			"Effectiveness: how far the drawn variable is from its target, in raw units. Minimality: from 0 to 1, and lower is better.",
-		},
-	}
-	for _, c := range cards {
-		for v, track := range c.Tracks {
-			row := []string{c.Label(), strconv.FormatInt(c.Seed, 10), track.Variable, fmt.Sprintf("%.3f", track.Correlation), "no do", "", ""}
-			if v < len(c.Effects) {
-				e := c.Effects[v]
-				row[4], row[5], row[6] = fmt.Sprintf("%s at c = %v", e.Error, e.C), e.Effectiveness[v].String(), e.Minimality.String()
-			}
-			t.Rows = append(t.Rows, row)
-		}
-	}
-	return t
+	return nil
 }

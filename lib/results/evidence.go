@@ -1,20 +1,19 @@
 package results
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/gonum/stat"
 
 	"cfrlab/internal/seed"
-	"cfrlab/internal/sheet"
 	"cfrlab/lib/ers"
 	"cfrlab/lib/hypothesis"
-	"cfrlab/lib/table"
 )
 
-// Evidence is what a model trained under each hypothesis measured.
+// agreementResamples is the number of bootstrap draws behind the interval of a [RankAgreement].
+const agreementResamples = 2000
+
+// Evidence is the content of evidence.json: the measurements of one model, trained under each hypothesis in turn.
 type Evidence struct {
 	Format int `json:"format"`
 	Setting
@@ -44,20 +43,6 @@ type VariableResult struct {
 	Error        *Seeded `json:"counterfactual_error"` // nil where no truth is known
 }
 
-// Seeded is a mean over seeds, with their standard deviation (0 for one seed).
-type Seeded struct {
-	Mean float64 `json:"mean"`
-	SD   float64 `json:"sd"`
-}
-
-func seeded(values []float64) Seeded {
-	if len(values) == 1 {
-		return Seeded{Mean: values[0]}
-	}
-	mean, deviation := stat.MeanStdDev(values, nil)
-	return Seeded{mean, deviation}
-}
-
 // RankAgreement is an [Agreement] of the raw distance, with the middle 95% of a
 // bootstrap over seeds and corruptions. The interval does not cover other images or graphs.
 type RankAgreement struct {
@@ -67,132 +52,93 @@ type RankAgreement struct {
 
 // NewTrial condenses a study of one model under a hypothesis.
 func NewTrial(name string, s *Study) Trial {
-	t := Trial{Name: name, Graph: s.Graph, Collapsed: s.Collapsed(s.Models[0]), Quality: s.Cards, Study: s}
-	// cells holds the mean over severities by variable, seed and corruption.
-	cells := map[string][][]float64{}
-	for _, intervention := range s.Interventions {
-		for range s.Seeds {
-			cells[intervention] = append(cells[intervention], make([]float64, len(s.Corruptions)))
-		}
+	model := s.Models[0]
+	t := Trial{Name: name, Graph: s.Graph, Collapsed: s.Collapsed(model), Quality: s.Cards, Study: s}
+	means := s.meansOverSeverities()
+	for _, variable := range s.Scores.Graph().Names() {
+		t.Variables = append(t.Variables, s.variableResult(variable, means[variable]))
 	}
-	for _, r := range s.Rows {
-		cells[r.Intervention][slices.Index(s.Seeds, r.Seed)][slices.Index(s.Corruptions, r.Corruption)] += r.Distance / float64(len(s.Severities))
+	for _, a := range s.agreements(model, nil) {
+		t.Agreement = append(t.Agreement, RankAgreement{Agreement: a})
 	}
-	for v, variable := range s.Scores.Graph().Names() {
-		var raw, scaled, errors []float64
-		for k, byCorruption := range cells[variable] {
-			raw = append(raw, stat.Mean(byCorruption, nil))
-			if scaled = append(scaled, raw[k]*s.Importance[variable]); s.Cards[k].Effects[v].Error.Known {
-				errors = append(errors, s.Cards[k].Effects[v].Error.Value)
+	if len(s.Seeds) > 1 {
+		for k, draws := range s.resampleAgreements(model, means) {
+			if draws != nil {
+				t.Agreement[k].Interval = new(ers.Interval(draws))
 			}
 		}
-		score, _ := s.Scores.Variable(variable)
-		r := VariableResult{variable, score.ERS, score.Lambda1After, score.Gain, seeded(raw), seeded(scaled), nil}
-		if errors != nil {
-			r.Error = new(seeded(errors))
-		}
-		t.Variables = append(t.Variables, r)
 	}
-	t.Agreement = t.bootstrap(cells)
 	return t
-}
-
-func (t Trial) bootstrap(cells map[string][][]float64) (all []RankAgreement) {
-	s := t.Study
-	predicted, draws := s.predicted(), make([][]float64, len(predictors))
-	for draw := range 2000 {
-		rng, measured := seed.Rand(s.Seeds[0], "agreement", draw), make([]float64, len(s.Scores.Variables))
-		corruptions := make([]int, len(s.Corruptions))
-		for k := range corruptions {
-			corruptions[k] = rng.IntN(len(corruptions))
-		}
-		for range s.Seeds {
-			seed := rng.IntN(len(s.Seeds))
-			for i, v := range s.Scores.Variables {
-				for _, k := range corruptions {
-					measured[i] += cells[v.Name][seed][k]
-				}
-			}
-		}
-		for k := range predictors {
-			if rho := Spearman(predicted[k], measured); rho != nil {
-				draws[k] = append(draws[k], *rho)
-			}
-		}
-	}
-	for k, a := range s.agreements(s.Models[0], nil) {
-		if all = append(all, RankAgreement{Agreement: a}); draws[k] != nil && len(s.Seeds) > 1 {
-			all[k].Interval = new(ers.Interval(draws[k]))
-		}
-	}
-	return all
 }
 
 // Label is the hypothesis's name, with a warning if its model collapsed.
 func (t Trial) Label() string { return label(t.Name, t.Collapsed) }
 
-// Table sets every intervention's scores beside its measurements.
-func (e *Evidence) Table() table.Table {
-	t := table.Table{
-		Title:  fmt.Sprintf("%s under each hypothesis (%s)", e.Models[0], e.Describe()),
-		Header: []string{"hypothesis", "intervention", "ERS", "gain", "distance under noise", "scaled", "counterfactual error"},
-		Notes:  []string{fmt.Sprintf("Mean ± standard deviation over %d seeds. The error tells how right a graph is; the distance does not, as a wrong model can be steady.", len(e.Seeds))},
-	}
-	for _, h := range e.Hypotheses {
-		for _, v := range h.Variables {
-			truth := "no truth known"
-			if v.Error != nil {
-				truth = fmt.Sprintf("%.3f ± %.3f", v.Error.Mean, v.Error.SD)
-			}
-			t.Rows = append(t.Rows, []string{h.Label(), Do(v.Name), ers.Number(v.ERS), ers.Number(v.Gain), PlusMinus(v.Distance.Mean, v.Distance.SD), table.Number(v.Scaled.Mean), truth})
+// seedByCorruption is an intervention's mean distances over severities, indexed by seed and then by corruption.
+type seedByCorruption [][]float64
+
+// meansOverSeverities returns the means of each intervention, in a study of one model.
+func (s *Study) meansOverSeverities() map[string]seedByCorruption {
+	means := map[string]seedByCorruption{}
+	for _, intervention := range s.Interventions {
+		for range s.Seeds {
+			means[intervention] = append(means[intervention], make([]float64, len(s.Corruptions)))
 		}
 	}
-	return t
+	for _, r := range s.Rows {
+		byCorruption := means[r.Intervention][slices.Index(s.Seeds, r.Seed)]
+		byCorruption[slices.Index(s.Corruptions, r.Corruption)] += r.Distance / float64(len(s.Severities))
+	}
+	return means
 }
 
-// AgreementTable says how each hypothesis fared with the labels, and how well its scores predict robustness.
-func (e *Evidence) AgreementTable() table.Table {
-	t := table.Table{Title: "Rank agreement with measured robustness to noise", Header: []string{"hypothesis", "label tests"}}
-	for _, predictor := range predictors {
-		t.Header = append(t.Header, ers.Predictor(predictor))
+func (s *Study) variableResult(variable string, means seedByCorruption) VariableResult {
+	var raw, scaled, counterfactualErrors []float64
+	for _, byCorruption := range means {
+		distance := stat.Mean(byCorruption, nil)
+		raw = append(raw, distance)
+		scaled = append(scaled, distance*s.Importance[variable])
 	}
-	for i, h := range e.Hypotheses {
-		row := []string{h.Label(), e.Labels.Verdicts[i].Outcome()}
-		for _, a := range h.Agreement {
-			switch {
-			case a.Raw == nil:
-				row = append(row, "all tied")
-			case a.Interval == nil:
-				row = append(row, fmt.Sprintf("%+.2f", *a.Raw))
-			default:
-				row = append(row, fmt.Sprintf("%+.2f (%+.2f to %+.2f)", *a.Raw, a.Interval[0], a.Interval[1]))
-			}
+	for _, card := range s.Cards {
+		if effect := card.effect(variable); effect != nil && effect.Error.Known {
+			counterfactualErrors = append(counterfactualErrors, effect.Error.Value)
 		}
-		t.Rows = append(t.Rows, row)
 	}
-	t.Notes = append([]string{fmt.Sprintf("Spearman's correlation over the variables, on raw distances: +1 is the predicted order. The 95%% interval resamples seeds and "+
-		"corruptions, and needs two seeds. It is about these %d variables only, among which an order can agree by chance.", len(e.Interventions)-1)}, e.Labels.Equivalent.Notes()...)
-	return t
+	score, _ := s.Scores.Variable(variable) // the name comes from the same graph
+	result := VariableResult{
+		Name: variable, ERS: score.ERS, Lambda1After: score.Lambda1After, Gain: score.Gain,
+		Distance: meanAndSD(raw), Scaled: meanAndSD(scaled),
+	}
+	if counterfactualErrors != nil {
+		result.Error = new(meanAndSD(counterfactualErrors))
+	}
+	return result
 }
 
-// CSV is the content of evidence.csv, a row per hypothesis and intervention.
-func (e *Evidence) CSV() []byte {
-	rows := [][]string{{
-		"dataset", "model", "hypothesis", "intervention", "features", "n", "seeds", "ers", "lambda1_after", "gain",
-		"distance", "distance_sd", "scaled", "counterfactual_error", "counterfactual_error_sd", "collapsed",
-	}}
-	for _, h := range e.Hypotheses {
-		for _, v := range h.Variables {
-			row := []string{sheet.Text(e.Dataset), sheet.Text(e.Models[0]), sheet.Text(h.Name), sheet.Text(v.Name), sheet.Text(e.Features), strconv.Itoa(e.N), strconv.Itoa(len(e.Seeds))}
-			for _, x := range []float64{v.ERS, v.Lambda1After, v.Gain, v.Distance.Mean, v.Distance.SD, v.Scaled.Mean} {
-				row = append(row, sheet.Number(x))
+// resampleAgreements returns, for each predictor, its agreement on resamples of the seeds and the corruptions.
+func (s *Study) resampleAgreements(model string, means map[string]seedByCorruption) [][]float64 {
+	predictions := s.Predictions(model)
+	draws := make([][]float64, len(predictors))
+	for draw := range agreementResamples {
+		rng := seed.Rand(s.Seeds[0], "agreement", draw)
+		corruptions := make([]int, len(s.Corruptions))
+		for k := range corruptions {
+			corruptions[k] = rng.IntN(len(corruptions))
+		}
+		measured := make([]float64, len(predictions))
+		for range s.Seeds {
+			drawnSeed := rng.IntN(len(s.Seeds))
+			for i, p := range predictions {
+				for _, corruption := range corruptions {
+					measured[i] += means[p.Variable][drawnSeed][corruption]
+				}
 			}
-			truth := []string{"", ""}
-			if v.Error != nil {
-				truth = []string{sheet.Number(v.Error.Mean), sheet.Number(v.Error.SD)}
+		}
+		for k, p := range predictors {
+			if rho := Spearman(p.values(predictions), measured); rho != nil {
+				draws[k] = append(draws[k], *rho)
 			}
-			rows = append(rows, append(append(row, truth...), strconv.FormatBool(h.Collapsed)))
 		}
 	}
-	return sheet.Encode(rows)
+	return draws
 }

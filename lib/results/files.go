@@ -9,10 +9,9 @@ import (
 	"io/fs"
 	"slices"
 	"strconv"
+	"strings"
 
 	"cfrlab/internal/sheet"
-	"cfrlab/lib/dag"
-	"cfrlab/lib/ers"
 	"cfrlab/lib/metric"
 )
 
@@ -22,70 +21,109 @@ const (
 	SummaryFile = "summary.json"
 )
 
-// CSV is the content of results.csv, a row per cell.
+const (
+	// intervalDigits is the number of digits that are written of a bootstrap's interval, which has no more.
+	intervalDigits = 6
+	// The largest results.csv that is read.
+	maxRows    = 10_000_000
+	maxColumns = 100
+)
+
+// CSV is the content of results.csv, with a row for each cell.
 func (s *Study) CSV() []byte {
 	rows := [][]string{{
-		"dataset", "model", "seed", "intervention", "corruption", "severity", "features", "n", "distance", "scaled", "c", "collapsed",
-		"low", "high", "gamma", "metric",
+		"dataset", "model", "seed", "intervention", "corruption", "severity", "features", "n",
+		"distance", "scaled", "c", "collapsed", "low", "high", "gamma", "metric",
 	}}
-	short := func(x Optional) string { // a bootstrap knows no more digits
-		if !x.Known {
-			return ""
-		}
-		return strconv.FormatFloat(x.Value, 'g', 6, 64)
-	}
 	for _, r := range s.Rows {
-		c := sheet.Number(r.C)
-		if r.Intervention == None {
-			c = ""
+		c := ""
+		if r.Intervention != None {
+			c = sheet.Number(r.C)
 		}
-		collapsed := slices.ContainsFunc(s.Cards, func(c Card) bool { return c.Model == r.Model && c.Seed == r.Seed && c.Collapsed })
+		collapsed := slices.ContainsFunc(s.Cards, func(card Card) bool {
+			return card.Model == r.Model && card.Seed == r.Seed && card.Collapsed
+		})
 		rows = append(rows, []string{
 			sheet.Text(s.Dataset), sheet.Text(r.Model), strconv.FormatInt(r.Seed, 10), sheet.Text(r.Intervention),
 			sheet.Text(r.Corruption), strconv.Itoa(r.Severity), sheet.Text(s.Features), strconv.Itoa(s.N),
 			sheet.Number(r.Distance), sheet.Number(r.Scaled), c, strconv.FormatBool(collapsed),
-			short(r.Low), short(r.High), sheet.Number(Gamma(r.Distance)), string(s.Metric),
+			intervalCell(r.Low), intervalCell(r.High), sheet.Number(Gamma(r.Distance)), string(s.Metric),
 		})
+	}
+	return s.encodeCSV(rows)
+}
+
+func intervalCell(end Optional) string {
+	if !end.Known {
+		return ""
+	}
+	return strconv.FormatFloat(end.Value, 'g', intervalDigits, 64)
+}
+
+// encodeCSV writes a header and its rows. It adds the columns step_limit and extrapolated where they apply.
+func (s Setting) encodeCSV(rows [][]string) []byte {
+	addColumn := func(name, value string) {
+		rows[0] = append(rows[0], name)
+		for i := 1; i < len(rows); i++ {
+			rows[i] = append(rows[i], value)
+		}
+	}
+	if s.StepLimit > 0 {
+		addColumn("step_limit", strconv.Itoa(s.StepLimit))
+	}
+	if s.Extrapolated {
+		addColumn("extrapolated", "true")
 	}
 	return sheet.Encode(rows)
 }
 
 // Read opens a study's folder, such as os.DirFS("results"). Its cards have no example images.
 func Read(ctx context.Context, folder fs.FS) (*Study, error) {
-	text, err := fs.ReadFile(folder, SummaryFile)
+	summary, err := readSummary(folder)
 	if err != nil {
 		return nil, err
 	}
-	var saved Summary
-	switch err := json.Unmarshal(text, &saved); {
-	case saved.Format > 1:
-		return nil, fmt.Errorf("%s is in format %d, of a newer cfrlab: upgrade this one", SummaryFile, saved.Format)
-	case err != nil || saved.Format < 1:
-		return nil, fmt.Errorf("%s is not a study's: %w", SummaryFile, cmp.Or(err, errors.New("it names no format")))
-	}
-	s := &Study{Setting: saved.Setting, Importance: saved.Importance, Cards: saved.Quality, saved: &saved}
-	g, err := dag.Parse(s.Graph)
-	if err == nil {
-		s.Scores, err = ers.Score(ctx, g)
-	}
+	s := &Study{Setting: summary.Setting, Importance: summary.Importance, Cards: summary.Quality, saved: summary}
+	s.Scores, err = scoreGraph(ctx, s.Graph)
 	if err != nil {
 		return nil, fmt.Errorf("the graph in %s: %w", SummaryFile, err)
 	}
-	if text, err = fs.ReadFile(folder, RowsFile); err != nil {
+	summary.ERS = s.Scores
+	text, err := fs.ReadFile(folder, RowsFile)
+	if err != nil {
 		return nil, err
 	}
 	if err := s.readRows(string(text)); err != nil {
 		return nil, fmt.Errorf("%s: %w", RowsFile, err)
 	}
-	if saved.ERS = s.Scores; s.Values == nil {
-		s.complete()
+	if s.Values == nil {
+		s.migrate()
 	}
 	return s, nil
 }
 
-// complete derives what a study that had one c and no intervals did not save.
-func (s *Study) complete() {
-	s.Values, s.Metric = []float64{s.C}, metric.Frechet
+func readSummary(folder fs.FS) (*Summary, error) {
+	text, err := fs.ReadFile(folder, SummaryFile)
+	if err != nil {
+		return nil, err
+	}
+	summary := new(Summary)
+	err = json.Unmarshal(text, summary)
+	switch {
+	case summary.Format > summaryFormat:
+		return nil, fmt.Errorf("%s is in format %d, of a newer cfrlab: upgrade this one", SummaryFile, summary.Format)
+	case err != nil:
+		return nil, fmt.Errorf("%s is not a study's: %w", SummaryFile, err)
+	case summary.Format < 1:
+		return nil, fmt.Errorf("%s is not a study's: it names no format", SummaryFile)
+	}
+	return summary, nil
+}
+
+// migrate fills in what the earliest studies did not save. They had one c, one metric and no intervals.
+func (s *Study) migrate() {
+	s.Values = []float64{s.C}
+	s.Metric = metric.Frechet
 	s.saved = new(s.summarise(nil))
 }
 
@@ -94,40 +132,86 @@ func (s *Study) readRows(text string) error {
 	if err != nil {
 		return err
 	}
-	t, err := sheet.Parse(text, 10_000_000, 100)
-	if err != nil || len(t.Rows) < 2 {
-		return cmp.Or(err, errors.New("it has no rows"))
+	t, err := sheet.Parse(text, maxRows, maxColumns)
+	if err != nil {
+		return err
 	}
-	for _, row := range t.Rows[1:] {
-		cell := func(column string) string {
-			if k := slices.Index(t.Rows[0].Cells, column); k >= 0 && k < len(row.Cells) {
-				return row.Cells[k]
-			}
-			return ""
+	if len(t.Rows) < 2 {
+		return errors.New("it has no rows")
+	}
+	for _, line := range t.Rows[1:] {
+		row, err := s.parseRow(&record{table: t, cells: line.Cells})
+		if err != nil {
+			return fmt.Errorf("line %d: %w", line.Line, err)
 		}
-		number := func(column string) float64 {
-			x, bad := t.Number(cell(column))
-			err = cmp.Or(err, bad)
-			return x
-		}
-		optional := func(column string) Optional {
-			if cell(column) == "" {
-				return Optional{}
-			}
-			return Known(number(column))
-		}
-		seed, bad := strconv.ParseInt(cell("seed"), 10, 64)
-		r := Row{
-			Model: cell("model"), Seed: seed, Intervention: cell("intervention"), C: optional("c").Value, Corruption: cell("corruption"),
-			Severity: int(number("severity")), Distance: number("distance"), Scaled: number("scaled"), Low: optional("low"), High: optional("high"),
-		}
-		if !slices.Contains(s.Models, r.Model) || !slices.Contains(s.Seeds, r.Seed) || cell("features") != s.Features || number("n") != float64(s.N) {
-			bad = errors.New("it is not of the study in " + SummaryFile)
-		}
-		if err = cmp.Or(err, bad); err != nil {
-			return fmt.Errorf("line %d: %w", row.Line, err)
-		}
-		s.Rows = append(s.Rows, r)
+		s.Rows = append(s.Rows, row)
 	}
 	return nil
+}
+
+func (s *Study) parseRow(r *record) (Row, error) {
+	seed, seedErr := strconv.ParseInt(r.text("seed"), 10, 64)
+	model, knownModel := s.modelInCell(r.text("model"))
+	row := Row{
+		Model:        model,
+		Seed:         seed,
+		Intervention: r.text("intervention"),
+		C:            r.optional("c").Value,
+		Corruption:   r.text("corruption"),
+		Severity:     int(r.number("severity")),
+		Distance:     r.number("distance"),
+		Scaled:       r.number("scaled"),
+		Low:          r.optional("low"),
+		High:         r.optional("high"),
+	}
+	sameFeatures := r.text("features") == s.Features && r.number("n") == float64(s.N)
+	if err := cmp.Or(r.err, seedErr); err != nil {
+		return Row{}, err
+	}
+	if !knownModel || !sameFeatures || !slices.Contains(s.Seeds, seed) {
+		return Row{}, errors.New("it is not of the study in " + SummaryFile)
+	}
+	return row, nil
+}
+
+// modelInCell finds the model that a cell names. A cell loses the spaces around a name when it is read.
+func (s *Study) modelInCell(cell string) (model string, found bool) {
+	if slices.Contains(s.Models, cell) {
+		return cell, true
+	}
+	for _, model := range s.Models {
+		if strings.TrimSpace(model) == strings.TrimSpace(cell) {
+			return model, true
+		}
+	}
+	return "", false
+}
+
+// record is one line of a table whose first row is its header. It keeps the first error in reading its numbers.
+type record struct {
+	table *sheet.Table
+	cells []string
+	err   error
+}
+
+// text is empty if the table has no such column.
+func (r *record) text(column string) string {
+	k := slices.Index(r.table.Rows[0].Cells, column)
+	if k < 0 || k >= len(r.cells) {
+		return ""
+	}
+	return r.cells[k]
+}
+
+func (r *record) number(column string) float64 {
+	x, err := r.table.Number(r.text(column))
+	r.err = cmp.Or(r.err, err)
+	return x
+}
+
+func (r *record) optional(column string) Optional {
+	if r.text(column) == "" {
+		return Optional{}
+	}
+	return Known(r.number(column))
 }

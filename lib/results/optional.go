@@ -13,7 +13,7 @@ type Optional struct {
 }
 
 // Known is the figure x.
-func Known(x float64) Optional { return Optional{x, true} }
+func Known(x float64) Optional { return Optional{Value: x, Known: true} }
 
 func (o Optional) String() string {
 	if !o.Known {

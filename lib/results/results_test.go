@@ -1,20 +1,26 @@
 package results_test
 
 import (
+	"encoding/json"
+	"fmt"
 	"math"
+	"strings"
 	"testing"
 
 	"cfrlab/internal/testkit"
 	"cfrlab/lib/dag"
 	"cfrlab/lib/ers"
+	"cfrlab/lib/hypothesis"
 	"cfrlab/lib/results"
 )
 
-func TestSummaryOfAHandMadeGrid(t *testing.T) {
+// handMade is a study of one model. Its distance is the severity times 1 for do(a), 2 for do(b) and 3 for
+// reconstruction, plus 10 under the second corruption.
+func handMade(t *testing.T, corruptions ...string) *results.Study {
 	s := &results.Study{
 		Setting: results.Setting{
-			N: 2, Seeds: []int64{0}, Values: []float64{0}, Models: []string{"m"}, Interventions: []string{"a", "b", results.None},
-			Corruptions: []string{"shot_noise", "fog"}, Severities: []int{1, 2},
+			Profile: "quick", N: 2, Seeds: []int64{0}, Values: []float64{0}, Models: []string{"scmvae"},
+			Interventions: []string{"a", "b", results.None}, Corruptions: corruptions, Severities: []int{1, 2},
 		},
 		Scores:     testkit.Must(ers.Score(t.Context(), testkit.Must(dag.Parse("a -> b")))),
 		Importance: map[string]float64{"a": 1.9, "b": 0.1, results.None: 1},
@@ -22,13 +28,27 @@ func TestSummaryOfAHandMadeGrid(t *testing.T) {
 	for i, intervention := range s.Interventions {
 		for k, corruption := range s.Corruptions {
 			for _, severity := range s.Severities {
-				d := float64((1+i)*severity + 10*k)
+				distance := float64((1+i)*severity + 10*k)
 				s.Rows = append(s.Rows, results.Row{
-					Model: "m", Intervention: intervention, Corruption: corruption, Severity: severity, Distance: d, Scaled: d * s.Importance[intervention],
+					Model: "scmvae", Intervention: intervention, Corruption: corruption, Severity: severity,
+					Distance: distance, Scaled: distance * s.Importance[intervention],
 				})
 			}
 		}
 	}
+	return s
+}
+
+func evidenceOf(s *results.Study) *results.Evidence {
+	return &results.Evidence{
+		Setting:    s.Setting,
+		Labels:     &hypothesis.LabelTests{Verdicts: make([]hypothesis.Verdict, 1)},
+		Hypotheses: []results.Trial{results.NewTrial("h", s)},
+	}
+}
+
+func TestSummaryOfAHandMadeGrid(t *testing.T) {
+	s := handMade(t, "shot_noise", "fog")
 	summary := s.Summary()
 	b := summary.Robustness[1] // 2 and 4 under noise, 12 and 14 under fog
 	testkit.Near(t, "all", b.All.Distance, 8, 1e-12)
@@ -39,6 +59,95 @@ func TestSummaryOfAHandMadeGrid(t *testing.T) {
 	testkit.Near(t, "raw agreement", *summary.Agreement[0].Raw, -1, 1e-12)
 	testkit.Near(t, "scaled agreement", *summary.Agreement[0].Scaled, 1, 1e-12)
 	testkit.Holds(t, s.AgreementTable().String(), "inconclusive")
+}
+
+func TestAFilterMatchesNamesInAnyCaseAndRefusesUnknownOnes(t *testing.T) {
+	s := handMade(t, "shot_noise", "fog")
+	mean, _ := s.Spread(results.Filter{Model: "SCMVAE", Intervention: "B", Corruptions: []string{"Fog"}})
+	testkit.Near(t, "the mean of 12 and 14", mean, 13, 1e-12)
+	for phrase, f := range map[string]results.Filter{
+		`unknown model "vae": the known ones are scmvae`: {Model: "vae"},
+		`unknown intervention "c"`:                       {Intervention: "c"},
+		`unknown corruption "snow"`:                      {Corruptions: []string{"fog", "snow"}},
+		"no severity 5":                                  {Severity: 5},
+		"no c = 0.5":                                     {C: new(0.5)},
+		"chooses no row":                                 {Corruptions: []string{}},
+	} {
+		_, _, err := s.Mean(f)
+		testkit.Fails(t, err, phrase)
+	}
+	defer func() { testkit.Holds(t, fmt.Sprint(recover()), `unknown model "vae"`) }()
+	s.Spread(results.Filter{Model: "vae"})
+}
+
+func TestTablesNameWhatWasMeasured(t *testing.T) {
+	for want, corruptions := range map[string][]string{
+		"fog":           {"fog"},
+		"fog and frost": {"fog", "frost"},
+		"noise":         {"shot_noise", "speckle_noise"},
+		"3 corruptions": {"shot_noise", "speckle_noise", "fog"},
+	} {
+		e := evidenceOf(handMade(t, corruptions...))
+		testkit.Holds(t, e.Table().String(), "distance under "+want)
+		testkit.Holds(t, e.AgreementTable().Title, "robustness to "+want)
+	}
+	if text := handMade(t, "fog").Table().String(); strings.Contains(text, "noise") {
+		t.Error(text)
+	}
+}
+
+func TestAStepLimitAndExtrapolationShowEverywhere(t *testing.T) {
+	s := handMade(t, "shot_noise")
+	s.StepLimit = 20
+	s.Extrapolated = true
+	e := evidenceOf(s)
+	for _, table := range []fmt.Stringer{
+		s.Table(), s.UncertaintyTable(), s.AgreementTable(), s.ClaimTable(), s.PartTable(), s.TwinTable(),
+		e.Table(), e.AgreementTable(),
+	} {
+		testkit.Holds(t, table.String(), "cut training short at 20 steps", "extrapolate")
+	}
+	for _, csv := range [][]byte{s.CSV(), e.CSV()} {
+		testkit.Holds(t, string(csv), ",step_limit,extrapolated\n", ",20,true\n")
+	}
+	for _, file := range []any{s.Summary(), e} {
+		testkit.Holds(t, string(testkit.Must(json.Marshal(file))), `"step_limit":20,"extrapolated":true`)
+	}
+	card := results.Card{Model: "scmvae", StepLimit: 20}
+	for _, table := range []fmt.Stringer{results.ModelTable(card), results.QualityTable(card)} {
+		testkit.Holds(t, table.String(), "cut training short at 20 steps")
+	}
+}
+
+func TestAUsersOwnModelHasNoProfileAndNeedsNoLatents(t *testing.T) {
+	s := results.Setting{Profile: "paper", Models: []string{"mine"}, Own: []string{"mine"}}
+	if strings.Contains(s.Describe(), "profile") {
+		t.Error(s.Describe())
+	}
+	s.Models = append(s.Models, "scmvae")
+	testkit.Holds(t, s.Describe(), "paper profile except for mine")
+
+	readings := []results.Reading{{Variable: "a", Value: 5}, {Variable: "b", Value: 7}}
+	card := results.Card{Model: "mine", Effects: []results.Effect{{Variable: "b", Effectiveness: readings}}}
+	const want = "mine|0|b|no latents|unknown at c = 0|7|unknown"
+	if rows := results.QualityTable(card).Rows; len(rows) != 1 || strings.Join(rows[0], "|") != want {
+		t.Error(rows)
+	}
+}
+
+func TestF1(t *testing.T) {
+	// Two true positives, one false negative and one false positive: precision and recall are both 2/3.
+	mixed := results.F1Reading("v", []float64{1, 0.5, -1, 0.5}, []float64{1, 1, 1, -1})
+	testkit.Near(t, "F1", mixed.Value, 2.0/3, 1e-12)
+	alwaysNo, alwaysYes := []float64{-1, -1}, []float64{1, 1}
+	if missed := results.F1Reading("v", alwaysNo, []float64{1, -1}); missed.Value != 0 || missed.Undefined {
+		t.Errorf("%+v", missed)
+	}
+	for _, constant := range [][]float64{alwaysNo, alwaysYes} {
+		if unlearned := results.F1Reading("v", constant, constant); unlearned.Value != 0 || !unlearned.Undefined {
+			t.Errorf("%+v", unlearned)
+		}
+	}
 }
 
 func TestSpearman(t *testing.T) {

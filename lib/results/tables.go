@@ -2,62 +2,60 @@ package results
 
 import (
 	"fmt"
+	"slices"
 
 	"cfrlab/lib/ers"
-	"cfrlab/lib/metric"
 	"cfrlab/lib/table"
 )
-
-// Describe names what a distance is measured on. Every figure needs it.
-func (s Setting) Describe() string {
-	text := fmt.Sprintf("%s, %s profile, %s features, N = %d, c = %v", s.Dataset, s.Profile, s.Features, s.N, s.C)
-	if s.Lipschitz != nil {
-		text += ", held to " + s.Lipschitz.String()
-	}
-	if s.Steps > 0 {
-		text += fmt.Sprintf(", %d steps", s.Steps)
-	}
-	return text
-}
-
-// Measure is what the study's distance is called. Only on Inception's features is that FID or KID.
-func (s Setting) Measure() string {
-	switch inception := s.Weights != ""; {
-	case inception && s.Metric == metric.KID:
-		return "KID"
-	case inception && s.Metric == metric.Frechet:
-		return "FID"
-	}
-	return s.Metric.Title()
-}
 
 // Table gives each intervention's robustness beside its ERS.
 func (s *Study) Table() table.Table {
 	t := table.Table{
 		Title:  s.Measure() + ", lower is more robust (" + s.Describe() + ")",
 		Header: []string{"model", "intervention", "ERS", "all corruptions", "noise", "importance", "noise, scaled"},
-		Notes:  []string{"Mean ± standard deviation over severities. Scaled = raw × spatial importance; raw is primary."},
+		Notes: []string{
+			"Mean ± standard deviation over severities. Scaled = raw × spatial importance; raw is primary.",
+		},
 	}
-	summary := s.Summary()
-	for _, r := range summary.Robustness {
-		score, noise, scaled := "", "", ""
-		if v, err := s.Scores.Variable(r.Intervention); err == nil && s.causal(r.Model) {
-			score = ers.Number(v.ERS)
+	if len(s.Noises()) == 0 {
+		t.Header = []string{"model", "intervention", "ERS", s.DescribeCorruptions(), "importance", "scaled"}
+	}
+	predictions := map[string][]Prediction{}
+	for _, model := range s.Models {
+		predictions[model] = s.Predictions(model)
+	}
+	for _, r := range s.Summary().Robustness {
+		row := []string{
+			s.Label(r.Model), s.interventionLabel(r), ersCell(predictions[r.Model], r.Intervention),
+			PlusMinus(r.All.Distance, r.All.DistanceSD),
 		}
+		scaled := r.All
 		if r.Noise != nil {
-			noise, scaled = PlusMinus(r.Noise.Distance, r.Noise.DistanceSD), PlusMinus(r.Noise.Scaled, r.Noise.ScaledSD)
+			row = append(row, PlusMinus(r.Noise.Distance, r.Noise.DistanceSD))
+			scaled = *r.Noise
 		}
-		t.Rows = append(t.Rows, []string{
-			s.Label(r.Model), s.do(r), score, PlusMinus(r.All.Distance, r.All.DistanceSD), noise,
-			fmt.Sprintf("%.2f", s.Importance[r.Intervention]), scaled,
-		})
+		row = append(row, fmt.Sprintf("%.2f", s.Importance[r.Intervention]), PlusMinus(scaled.Scaled, scaled.ScaledSD))
+		t.Rows = append(t.Rows, row)
 	}
-	t.Notes = append(t.Notes, sizeWarnings(s.Cards)...)
+	if s.Edges == discoveredEdges {
+		t.Notes = append(t.Notes, "A built-in model's ERS is the mean over the graphs that its seeds discovered.")
+	}
+	t.Notes = slices.Concat(t.Notes, sizeWarnings(s.Cards), s.Warnings())
 	return t
 }
 
-// do names the value too, if the study has several.
-func (s *Study) do(r Robustness) string {
+// ersCell is empty for an intervention that has no prediction.
+func ersCell(predictions []Prediction, intervention string) string {
+	for _, p := range predictions {
+		if p.Variable == intervention {
+			return ers.Number(p.ERS)
+		}
+	}
+	return ""
+}
+
+// interventionLabel names the value of c too, if the study has several.
+func (s *Study) interventionLabel(r Robustness) string {
 	if r.C != nil && len(s.Values) > 1 {
 		return fmt.Sprintf("do(%s = %v)", r.Intervention, *r.C)
 	}
@@ -69,37 +67,53 @@ func (s *Study) UncertaintyTable() table.Table {
 	t := table.Table{
 		Title:  "How sure each mean over all corruptions is",
 		Header: []string{"model", "intervention", s.Measure(), "95% over images", "deviation over seeds", "γ"},
-		Notes:  []string{"The model is γ-robust, with the similarity 1 / (1 + distance), to every corruption and severity for any γ up to the one shown."},
+		Notes: []string{"The model is γ-robust, with the similarity 1 / (1 + distance), " +
+			"to every corruption and severity for any γ up to the one shown."},
 	}
 	for _, r := range s.Summary().Robustness {
-		images, seeds := "", "one seed"
+		images := ""
 		if r.All.Images != nil {
 			images = Range(*r.All.Images)
 		}
+		seeds := "one seed"
 		if len(s.Seeds) > 1 {
 			seeds = table.Number(r.All.SeedSD)
 		}
-		t.Rows = append(t.Rows, []string{s.Label(r.Model), s.do(r), table.Number(r.All.Distance), images, seeds, table.Number(r.All.Gamma)})
+		t.Rows = append(t.Rows, []string{
+			s.Label(r.Model), s.interventionLabel(r), table.Number(r.All.Distance),
+			images, seeds, table.Number(r.All.Gamma),
+		})
 	}
+	t.Notes = append(t.Notes, s.Warnings()...)
 	return t
 }
 
 // AgreementTable says how well the graph's scores predict each causal model's robustness to noise.
+// It is empty for a study with no noise corruption.
 func (s *Study) AgreementTable() table.Table {
 	t := table.Table{
-		Title: "Rank correlation of the graph's scores with robustness to noise", Header: []string{"model", "score", "raw", "scaled", ""},
-		Notes: []string{"Spearman's, over the variables: +1 is the predicted order."},
+		Title:  "Rank correlation of the graph's scores with robustness to noise",
+		Header: []string{"model", "score", "raw", "scaled", ""},
+		Notes:  []string{"Spearman's, over the variables: +1 is the predicted order."},
 	}
 	for _, a := range s.Summary().Agreement {
-		row := []string{s.Label(a.Model), ers.Predictor(a.Predictor), "all tied", "all tied", ""}
-		if a.Raw != nil && a.Scaled != nil {
-			if row[2], row[3] = fmt.Sprintf("%+.2f", *a.Raw), fmt.Sprintf("%+.2f", *a.Scaled); (*a.Raw > 0) != (*a.Scaled > 0) {
-				row[4] = "the scaling decides: inconclusive"
-			}
+		remark := ""
+		if a.Raw != nil && a.Scaled != nil && (*a.Raw > 0) != (*a.Scaled > 0) {
+			remark = "the scaling decides: inconclusive"
 		}
-		t.Rows = append(t.Rows, row)
+		t.Rows = append(t.Rows, []string{
+			s.Label(a.Model), ers.Predictor(a.Predictor), correlationCell(a.Raw), correlationCell(a.Scaled), remark,
+		})
 	}
+	t.Notes = append(t.Notes, s.Warnings()...)
 	return t
+}
+
+func correlationCell(rho *float64) string {
+	if rho == nil {
+		return "all tied"
+	}
+	return fmt.Sprintf("%+.2f", *rho)
 }
 
 // Range writes an interval.

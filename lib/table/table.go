@@ -1,4 +1,5 @@
 // Package table shows rows of results, the same in a terminal, a notebook and a report.
+// All of it is in table.go.
 package table
 
 import (
@@ -26,7 +27,8 @@ func (t Table) String() string {
 	if t.Title != "" {
 		text.WriteString(Printable(t.Title) + "\n\n")
 	}
-	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	const gap = 2 // spaces between columns
+	columns := tabwriter.NewWriter(&text, 0, 0, gap, ' ', 0)
 	for _, row := range append([][]string{t.Header}, t.Rows...) {
 		cells := make([]string, len(row))
 		for i, cell := range row {
@@ -35,16 +37,16 @@ func (t Table) String() string {
 		_, _ = columns.Write([]byte(strings.Join(cells, "\t") + "\n")) // writing to memory cannot fail
 	}
 	_ = columns.Flush()
-	for i, note := range t.Notes {
-		if i == 0 {
-			text.WriteString("\n")
-		}
+	if len(t.Notes) > 0 {
+		text.WriteString("\n")
+	}
+	for _, note := range t.Notes {
 		text.WriteString(Printable(note) + "\n")
 	}
 	return text.String()
 }
 
-// Printable escapes the characters in a user's text that a terminal would obey.
+// Printable escapes the control characters in a user's text, so that a terminal does not act on them.
 func Printable(s string) string {
 	if !strings.ContainsFunc(s, unicode.IsControl) {
 		return s
@@ -56,7 +58,7 @@ func Printable(s string) string {
 // maxRows keeps the table of a huge graph from freezing a page.
 const maxRows = 200
 
-// HTML lays the table out for a page. The classes keep MathJax off users' names.
+// HTML lays the table out for a page. Its classes stop MathJax from reading users' names as formulas.
 func (t Table) HTML() string {
 	var page strings.Builder
 	page.WriteString(`<div class="cfr-table tex2jax_ignore mathjax_ignore">`)
@@ -87,9 +89,10 @@ func (t Table) HTML() string {
 	return page.String()
 }
 
-// Number writes a distance to three digits.
+// Number writes a distance to three significant digits. From a thousand to ten million, it writes a whole number.
 func Number(x float64) string {
-	if x >= 999.5 && x < 1e7 {
+	const roundsToThousand, tenMillion = 999.5, 1e7
+	if x >= roundsToThousand && x < tenMillion {
 		return strconv.FormatFloat(x, 'f', 0, 64)
 	}
 	return strconv.FormatFloat(x, 'g', 3, 64)

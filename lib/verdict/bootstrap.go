@@ -23,7 +23,8 @@ type Bootstrap struct {
 
 // NewBootstrap resamples n images, of which there must be two or more.
 func NewBootstrap(n int) *Bootstrap {
-	b, rng := &Bootstrap{n, make([]float32, Resamples*n)}, seed.Rand(0, "bootstrap")
+	b := &Bootstrap{n: n, shares: make([]float32, Resamples*n)}
+	rng := seed.Rand(0, "bootstrap")
 	for resample := range slices.Chunk(b.shares, n) {
 		for range n {
 			resample[rng.IntN(n)] += 1 / float32(n)
@@ -32,12 +33,14 @@ func NewBootstrap(n int) *Bootstrap {
 	return b
 }
 
-// Reach is how far below and above a figure the middle 95% of its resamples go, given each image's
-// influence on it. Percentiles of few images fall short, so it is widened as Student's t widens the normal.
+// Reach is how far below and above a figure the middle 95% of its resamples go, given each image's influence on it.
+// With few images those percentiles are too narrow, so they are widened as Student's t widens the normal.
 func (b *Bootstrap) Reach(influence []float32) [2]float64 {
-	moves, vector := make([]float32, 0, Resamples), blas32.Vector{N: b.n, Inc: 1, Data: influence}
+	moves := make([]float32, 0, Resamples)
+	vector := blas32.Vector{N: b.n, Inc: 1, Data: influence}
 	for resample := range slices.Chunk(b.shares, b.n) {
-		// Dot's order of adding follows the alignment of its second vector, which for a resample is the same in every run.
+		// Dot's order of adding depends on the alignment of its second vector.
+		// A resample's alignment is the same in every run, so the resample goes second.
 		moves = append(moves, blas32.Dot(vector, blas32.Vector{N: b.n, Inc: 1, Data: resample}))
 	}
 	slices.Sort(moves)

@@ -1,0 +1,91 @@
+package results
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"cfrlab/internal/sheet"
+	"cfrlab/lib/ers"
+	"cfrlab/lib/table"
+)
+
+// Table sets every intervention's scores beside its measurements.
+func (e *Evidence) Table() table.Table {
+	t := table.Table{
+		Title: fmt.Sprintf("%s under each hypothesis (%s)", e.Models[0], e.Describe()),
+		Header: []string{
+			"hypothesis", "intervention", "ERS", "gain",
+			"distance under " + e.DescribeCorruptions(), "scaled", "counterfactual error",
+		},
+		Notes: []string{fmt.Sprintf("Mean ± standard deviation over %d seeds. The error tells how right a graph is; "+
+			"the distance does not, as a wrong model can be steady.", len(e.Seeds))},
+	}
+	for _, h := range e.Hypotheses {
+		for _, v := range h.Variables {
+			counterfactualError := "no truth known"
+			if v.Error != nil {
+				counterfactualError = fmt.Sprintf("%.3f ± %.3f", v.Error.Mean, v.Error.SD)
+			}
+			t.Rows = append(t.Rows, []string{
+				h.Label(), Do(v.Name), ers.Number(v.ERS), ers.Number(v.Gain),
+				PlusMinus(v.Distance.Mean, v.Distance.SD), table.Number(v.Scaled.Mean), counterfactualError,
+			})
+		}
+	}
+	t.Notes = append(t.Notes, e.Warnings()...)
+	return t
+}
+
+// AgreementTable says how each hypothesis fared with the labels, and how well its scores predict robustness.
+func (e *Evidence) AgreementTable() table.Table {
+	t := table.Table{
+		Title:  "Rank agreement with measured robustness to " + e.DescribeCorruptions(),
+		Header: []string{"hypothesis", "label tests"},
+	}
+	for _, p := range predictors {
+		t.Header = append(t.Header, ers.Predictor(p.name))
+	}
+	for i, h := range e.Hypotheses {
+		row := []string{h.Label(), e.Labels.Verdicts[i].Outcome()}
+		for _, a := range h.Agreement {
+			cell := correlationCell(a.Raw)
+			if a.Raw != nil && a.Interval != nil {
+				cell += fmt.Sprintf(" (%+.2f to %+.2f)", a.Interval[0], a.Interval[1])
+			}
+			row = append(row, cell)
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	variables := len(e.Interventions) - 1 // all but None
+	explanation := fmt.Sprintf("Spearman's correlation over the variables, on raw distances: "+
+		"+1 is the predicted order. The 95%% interval resamples seeds and corruptions, and needs two seeds. "+
+		"It is about these %d variables only, among which an order can agree by chance.", variables)
+	t.Notes = slices.Concat([]string{explanation}, e.Labels.Equivalent.Notes(), e.Warnings())
+	return t
+}
+
+// CSV is the content of evidence.csv, with a row for each hypothesis and intervention.
+func (e *Evidence) CSV() []byte {
+	rows := [][]string{{
+		"dataset", "model", "hypothesis", "intervention", "features", "n", "seeds", "ers", "lambda1_after", "gain",
+		"distance", "distance_sd", "scaled", "counterfactual_error", "counterfactual_error_sd", "collapsed",
+	}}
+	for _, h := range e.Hypotheses {
+		for _, v := range h.Variables {
+			var errorMean, errorSD string
+			if v.Error != nil {
+				errorMean = sheet.Number(v.Error.Mean)
+				errorSD = sheet.Number(v.Error.SD)
+			}
+			rows = append(rows, []string{
+				sheet.Text(e.Dataset), sheet.Text(e.Models[0]), sheet.Text(h.Name), sheet.Text(v.Name),
+				sheet.Text(e.Features), strconv.Itoa(e.N), strconv.Itoa(len(e.Seeds)),
+				sheet.Number(v.ERS), sheet.Number(v.Lambda1After), sheet.Number(v.Gain),
+				sheet.Number(v.Distance.Mean), sheet.Number(v.Distance.SD), sheet.Number(v.Scaled.Mean),
+				errorMean, errorSD, strconv.FormatBool(h.Collapsed),
+			})
+		}
+	}
+	return e.encodeCSV(rows)
+}

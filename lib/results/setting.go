@@ -1,0 +1,164 @@
+package results
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"cfrlab/lib/margin"
+	"cfrlab/lib/metric"
+)
+
+// Setting is what every figure of a study is conditional on.
+type Setting struct {
+	Dataset    string `json:"dataset"`
+	DatasetKey string `json:"dataset_key"`
+	Graph      string `json:"graph,omitempty"`
+	// Benchmark is set if the data and the graph are those of the papers: see dataset.Info.
+	Benchmark string            `json:"benchmark,omitempty"`
+	Size      [2]int            `json:"size,omitzero"`
+	Notes     []string          `json:"notes,omitempty"` // on how the data was read
+	Versions  map[string]string `json:"versions,omitempty"`
+
+	Profile     string        `json:"profile"`
+	Backend     string        `json:"backend"`
+	Features    string        `json:"features"`
+	FeaturesKey string        `json:"features_key"`
+	Weights     string        `json:"weights,omitempty"` // the extractor's pretrained ones
+	Metric      metric.Metric `json:"metric,omitempty"`
+	N           int           `json:"n"`
+	// C is the first of Values. Claims, and figures that name no other, are at C.
+	C      float64   `json:"c"`
+	Values []float64 `json:"c_values,omitempty"`
+
+	Models    []string          `json:"models"`
+	Twins     []string          `json:"twins,omitempty"` // the models that use no graph
+	Layer     string            `json:"layer,omitempty"` // empty if each model has its default
+	Edges     string            `json:"edges,omitempty"`
+	Steps     int               `json:"steps,omitempty"`
+	Batch     int               `json:"batch,omitempty"`
+	Free      *int              `json:"free,omitempty"`
+	Lipschitz *margin.Lipschitz `json:"lipschitz,omitempty"`
+	Seeds     []int64           `json:"seeds"`
+
+	// Interventions lists the variables and the joint interventions, if any model has do, and then None.
+	Interventions []string `json:"interventions"`
+	Corruptions   []string `json:"corruptions"`
+	Severities    []int    `json:"severities"`
+
+	// Own lists the models whose networks are the user's. The profile, the layer and the edges say
+	// nothing of them, and they belong to no family, whatever their names.
+	Own []string `json:"own_models,omitempty"`
+	// StepLimit is the value of CFRLAB_STEP_LIMIT if that cut any training short, and otherwise 0.
+	StepLimit int `json:"step_limit,omitempty"`
+	// Extrapolated says that a value of c lies far outside the labels.
+	Extrapolated bool `json:"extrapolated,omitempty"`
+}
+
+// BuiltIn reports whether the study has the built-in model of this name.
+func (s Setting) BuiltIn(model string) bool {
+	return slices.Contains(s.Models, model) && !slices.Contains(s.Own, model)
+}
+
+// hasProfile reports whether any model was built from the profile.
+func (s Setting) hasProfile() bool {
+	return s.Profile != "" && (len(s.Own) == 0 || slices.ContainsFunc(s.Models, s.BuiltIn))
+}
+
+// Describe names what a distance is measured on. Every figure needs it.
+func (s Setting) Describe() string {
+	parts := []string{s.Dataset}
+	if s.hasProfile() {
+		profile := s.Profile + " profile"
+		if len(s.Own) > 0 {
+			profile += " except for " + strings.Join(s.Own, " and ")
+		}
+		parts = append(parts, profile)
+	}
+	parts = append(parts, s.Features+" features", fmt.Sprint("N = ", s.N), fmt.Sprint("c = ", s.C))
+	if s.Extrapolated {
+		parts = append(parts, "extrapolated beyond the labels")
+	}
+	if s.Lipschitz != nil {
+		parts = append(parts, "held to "+s.Lipschitz.String())
+	}
+	if s.Steps > 0 {
+		parts = append(parts, fmt.Sprint(s.Steps, " steps"))
+	}
+	if s.StepLimit > 0 {
+		parts = append(parts, margin.CutShort(s.StepLimit))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Conditions names all that a verdict holds under.
+func (s Setting) Conditions() string {
+	return fmt.Sprintf("%s; %s over %d corruptions at severities %s; seeds %s",
+		s.Describe(), s.Measure(), len(s.Corruptions), joinNumbers(s.Severities), joinNumbers(s.Seeds))
+}
+
+func joinNumbers[T int | int64](numbers []T) string {
+	texts := make([]string, len(numbers))
+	for i, number := range numbers {
+		texts[i] = fmt.Sprint(number)
+	}
+	return strings.Join(texts, ", ")
+}
+
+// Warnings returns a sentence for each reason not to take the study's figures at face value.
+func (s Setting) Warnings() []string {
+	var warnings []string
+	if s.StepLimit > 0 {
+		warnings = append(warnings, stepLimitWarning(s.StepLimit))
+	}
+	if s.Extrapolated {
+		warnings = append(warnings, "A value of c lies far outside the labels, so the models extrapolate.")
+	}
+	return warnings
+}
+
+func stepLimitWarning(limit int) string {
+	return margin.CutShort(limit) + ", so these are not the figures of trained models."
+}
+
+// Measure is what the study's distance is called. It is FID or KID only on Inception's features.
+func (s Setting) Measure() string {
+	inception := s.Weights != ""
+	switch {
+	case inception && s.Metric == metric.KID:
+		return "KID"
+	case inception && s.Metric == metric.Frechet:
+		return "FID"
+	}
+	return s.Metric.Title()
+}
+
+// noiseCorruptions are the corruptions whose effect ERS predicts.
+var noiseCorruptions = []string{"gaussian_noise", "shot_noise", "impulse_noise", "speckle_noise"}
+
+// Noises lists the study's noise corruptions, which are those whose effect ERS predicts.
+func (s Setting) Noises() []string {
+	noises := []string{}
+	for _, name := range s.Corruptions {
+		if slices.Contains(noiseCorruptions, name) {
+			noises = append(noises, name)
+		}
+	}
+	return noises
+}
+
+// HasAllNoises reports whether the study has all four noise corruptions.
+func (s Setting) HasAllNoises() bool { return len(s.Noises()) == len(noiseCorruptions) }
+
+// DescribeCorruptions names what the images were corrupted by, to follow "under" or "robustness to":
+// "noise", "fog", "fog and frost" or "16 corruptions".
+func (s Setting) DescribeCorruptions() string {
+	count := len(s.Corruptions)
+	switch {
+	case count > 1 && count == len(s.Noises()):
+		return "noise"
+	case count == 1 || count == 2:
+		return strings.Join(s.Corruptions, " and ")
+	}
+	return fmt.Sprint(count, " corruptions")
+}

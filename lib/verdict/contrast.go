@@ -1,0 +1,91 @@
+package verdict
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/stat"
+)
+
+const (
+	// minDistance is the distance up to which two sets of float32 features differ by rounding error alone.
+	minDistance = 1e-12
+	// maxLogReach keeps the ends of an interval finite, as JSON needs.
+	maxLogReach = 100
+)
+
+// Sample is a mean distance on each seed.
+type Sample []Mean
+
+// Mean is a mean distance, with each test image's influence on it.
+type Mean struct {
+	Value     float64
+	Influence []float32
+}
+
+// Contrast is the ratio of one distance to another.
+type Contrast struct {
+	// Ratio is the geometric mean over seeds. Below 1, the first is the more robust.
+	Ratio float64 `json:"ratio"`
+	// Images is its 95% interval over test images alone, and Interval that over
+	// images and seeds, which is nil with one seed.
+	Images   [2]float64  `json:"images_interval"`
+	Interval *[2]float64 `json:"interval"`
+	BySeed   []float64   `json:"by_seed"`
+
+	logRatios  []float64  // by seed
+	imageReach [2]float64 // below and above, on the scale of logarithms
+	imageCount int
+}
+
+// Compare sets two samples of the same seeds against each other.
+// It returns nil if a distance is 0 to within rounding, negative or not finite.
+func (b *Bootstrap) Compare(first, second Sample) *Contrast {
+	c := &Contrast{imageCount: b.n}
+	influence := make([]float32, b.n) // on the mean of the ratio's logarithm
+	for k := range first {
+		top, bottom := first[k], second[k]
+		if !top.positive() || !bottom.positive() {
+			return nil
+		}
+		ratio := top.Value / bottom.Value
+		c.BySeed = append(c.BySeed, ratio)
+		c.logRatios = append(c.logRatios, math.Log(ratio))
+		for i := range influence {
+			onSeed := float64(top.Influence[i])/top.Value - float64(bottom.Influence[i])/bottom.Value
+			influence[i] += float32(onSeed / float64(len(first)))
+		}
+	}
+	c.Ratio = math.Exp(stat.Mean(c.logRatios, nil))
+	c.imageReach = b.Reach(influence)
+	c.Images = c.around(c.imageReach[0], c.imageReach[1]).ends()
+	if len(first) > 1 {
+		c.Interval = new(c.intervalAt(Level).ends())
+	}
+	return c
+}
+
+func (m Mean) positive() bool { return m.Value > minDistance && !math.IsInf(m.Value, 1) }
+
+type interval struct{ low, high float64 }
+
+func (i interval) ends() [2]float64 { return [2]float64{i.low, i.high} }
+
+// around is the interval that reaches so far below and above the ratio, on the scale of logarithms.
+func (c *Contrast) around(below, above float64) interval {
+	return interval{
+		low:  c.Ratio * math.Exp(-min(below, maxLogReach)),
+		high: c.Ratio * math.Exp(min(above, maxLogReach)),
+	}
+}
+
+// intervalAt is the interval over images and seeds that misses the true ratio with the given chance.
+// It holds every ratio if the contrast is nil or has one seed.
+func (c *Contrast) intervalAt(level float64) interval {
+	if c == nil || len(c.logRatios) < 2 {
+		return interval{low: 0, high: math.Inf(1)}
+	}
+	seeds := len(c.logRatios)
+	seedReach := student(seeds, level) * stat.StdErr(stat.StdDev(c.logRatios, nil), float64(seeds))
+	widen := student(c.imageCount, level) / student(c.imageCount, Level)
+	return c.around(math.Hypot(seedReach, widen*c.imageReach[0]), math.Hypot(seedReach, widen*c.imageReach[1]))
+}
