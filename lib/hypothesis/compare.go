@@ -11,7 +11,7 @@ import (
 	"cfrlab/lib/table"
 )
 
-// Comparison is several hypotheses side by side. Every list in it is by hypothesis.
+// Comparison is several hypotheses side by side. Names, scores, weights and ranks are in the hypotheses' order.
 type Comparison struct {
 	Names  []string      `json:"hypotheses"`
 	Scores []*ers.Scores `json:"scores"`
@@ -44,38 +44,71 @@ func Compare(ctx context.Context, hypotheses ...Hypothesis) (*Comparison, error)
 	if err != nil {
 		return nil, err
 	}
-	c := &Comparison{Edges: []Difference{}, Equivalent: Equivalences(aligned)}
-	edgeAt, variableAt := map[[2]string]int{}, map[string]int{}
-	for k, h := range aligned {
+	c := &Comparison{Equivalent: Equivalences(aligned)}
+	for _, h := range aligned {
 		scores, err := ers.Score(ctx, h.Graph)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", h.Name, err)
 		}
-		c.Names, c.Scores = append(c.Names, h.Name), append(c.Scores, scores)
+		c.Names = append(c.Names, h.Name)
+		c.Scores = append(c.Scores, scores)
+	}
+	c.Edges = differences(c.Scores)
+	c.Ranks = movements(c.Scores)
+	return c, nil
+}
+
+// differences lists the edges that some graph lacks, or gives another weight.
+func differences(graphs []*ers.Scores) []Difference {
+	edges := []Difference{}
+	position := map[edgeEnds]int{}
+	for k, scores := range graphs {
 		for _, e := range scores.Edges {
-			ends := [2]string{e.From, e.To}
-			if _, known := edgeAt[ends]; !known {
-				edgeAt[ends], c.Edges = len(c.Edges), append(c.Edges, Difference{e.From, e.To, make([]*float64, len(aligned))})
+			ends := edgeEnds{from: e.From, to: e.To}
+			if _, known := position[ends]; !known {
+				position[ends] = len(edges)
+				edges = append(edges, Difference{From: e.From, To: e.To, Weights: make([]*float64, len(graphs))})
 			}
-			c.Edges[edgeAt[ends]].Weights[k] = &e.Weight
-		}
-		for _, v := range scores.Variables {
-			if k == 0 {
-				variableAt[v.Name], c.Ranks = len(c.Ranks), append(c.Ranks, Movement{Name: v.Name})
-			}
-			m := &c.Ranks[variableAt[v.Name]]
-			m.Ranks, m.ERS = append(m.Ranks, v.Rank), append(m.ERS, v.ERS)
+			edges[position[ends]].Weights[k] = &e.Weight
 		}
 	}
-	c.Edges = slices.DeleteFunc(c.Edges, func(d Difference) bool {
-		return !slices.ContainsFunc(d.Weights, func(w *float64) bool { return w == nil || *w != *d.Weights[0] })
-	})
-	return c, nil
+	return slices.DeleteFunc(edges, Difference.sameInAll)
+}
+
+func (d Difference) sameInAll() bool {
+	for _, weight := range d.Weights {
+		if weight == nil || *weight != *d.Weights[0] {
+			return false
+		}
+	}
+	return true
+}
+
+// movements lists the variables by their rank in the first graph.
+func movements(graphs []*ers.Scores) []Movement {
+	var all []Movement
+	position := map[string]int{}
+	for i, v := range graphs[0].Variables {
+		position[v.Name] = i
+		all = append(all, Movement{Name: v.Name})
+	}
+	for _, scores := range graphs {
+		for _, v := range scores.Variables {
+			m := &all[position[v.Name]]
+			m.Ranks = append(m.Ranks, v.Rank)
+			m.ERS = append(m.ERS, v.ERS)
+		}
+	}
+	return all
 }
 
 // EdgeTable lists the edges that differ.
 func (c *Comparison) EdgeTable() table.Table {
-	t := table.Table{Title: "Edges that differ, by weight", Header: append([]string{"edge"}, c.Names...), Notes: c.Equivalent.Notes()}
+	t := table.Table{
+		Title:  "Edges that differ, by weight",
+		Header: append([]string{"edge"}, c.Names...),
+		Notes:  c.Equivalent.Notes(),
+	}
 	for _, d := range c.Edges {
 		row := []string{d.From + " → " + d.To}
 		for _, weight := range d.Weights {
@@ -96,8 +129,9 @@ func (c *Comparison) EdgeTable() table.Table {
 // RankTable lists each variable's rank, and how it moves from the first hypothesis.
 func (c *Comparison) RankTable() table.Table {
 	t := table.Table{
-		Title: "Rank by ERS", Header: append([]string{"do(variable)"}, c.Names...),
-		Notes: []string{fmt.Sprintf("Up and down are from %q. Rank 1 is the most robust.", c.Names[0])},
+		Title:  "Rank by ERS",
+		Header: append([]string{"do(variable)"}, c.Names...),
+		Notes:  []string{fmt.Sprintf("Up and down are from %q. Rank 1 is the most robust.", c.Names[0])},
 	}
 	for _, m := range c.Ranks {
 		row := []string{m.Name}

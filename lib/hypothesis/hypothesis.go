@@ -1,5 +1,12 @@
-// Package hypothesis compares candidate causal graphs, and holds them to a data
-// set's labels. For evidence from trained models, see study.Evidence.
+// Package hypothesis compares candidate causal graphs, and tests them against a data set's labels.
+//
+// A graph implies that each variable B is independent of each earlier variable A, given the parents of B:
+//
+//	A ⊥ B | parents(B)
+//
+// [Test] checks those independences, [Compare] lists how graphs differ, and [Fit] estimates edge weights.
+// Read labels.go first, and then independence.go for the statistics.
+// For evidence from trained models, see study.Evidence.
 package hypothesis
 
 import (
@@ -21,9 +28,9 @@ type Hypothesis struct {
 func Parse(name, text string, options ...dag.Option) (Hypothesis, error) {
 	g, err := dag.Parse(text, options...)
 	if err != nil {
-		err = fmt.Errorf("%s: %w", name, err)
+		return Hypothesis{Name: name}, fmt.Errorf("%s: %w", name, err)
 	}
-	return Hypothesis{name, g}, err
+	return Hypothesis{Name: name, Graph: g}, nil
 }
 
 // Align returns the hypotheses over the given variables or, if there are none,
@@ -32,15 +39,32 @@ func Align(variables []string, hypotheses []Hypothesis) ([]Hypothesis, error) {
 	if len(hypotheses) == 0 {
 		return nil, errors.New("there is no hypothesis")
 	}
-	given, seen := variables != nil, map[string]bool{}
-	for i, h := range hypotheses {
-		if h.Graph == nil || slices.ContainsFunc(hypotheses[:i], func(other Hypothesis) bool { return other.Name == h.Name }) {
+	taken := map[string]bool{}
+	for _, h := range hypotheses {
+		if h.Graph == nil || taken[h.Name] {
 			return nil, fmt.Errorf("the hypothesis %q needs a graph and a name of its own", h.Name)
 		}
-		if given {
-			continue
+		taken[h.Name] = true
+	}
+	if variables == nil {
+		variables = allVariables(hypotheses)
+	}
+	aligned := make([]Hypothesis, len(hypotheses))
+	for i, h := range hypotheses {
+		g, err := h.Graph.Over(variables)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", h.Name, err)
 		}
-		// Across hypotheses, names that differ only in case are one variable.
+		aligned[i] = Hypothesis{Name: h.Name, Graph: g}
+	}
+	return aligned, nil
+}
+
+// allVariables lists the variables of all hypotheses. Across hypotheses, names that differ only in case are one.
+func allVariables(hypotheses []Hypothesis) []string {
+	var variables []string
+	seen := map[string]bool{}
+	for _, h := range hypotheses {
 		for _, name := range h.Graph.Names() {
 			if !seen[strings.ToLower(name)] {
 				variables = append(variables, name)
@@ -50,41 +74,37 @@ func Align(variables []string, hypotheses []Hypothesis) ([]Hypothesis, error) {
 			seen[strings.ToLower(name)] = true
 		}
 	}
-	aligned := slices.Clone(hypotheses)
-	for i, h := range hypotheses {
-		var err error
-		if aligned[i].Graph, err = h.Graph.Over(variables); err != nil {
-			return nil, fmt.Errorf("%s: %w", h.Name, err)
-		}
-	}
-	return aligned, nil
+	return variables
 }
 
-func hasEdge(g *dag.Graph, u, v int) bool {
-	_, found := slices.BinarySearchFunc(g.Parents(v), u, func(link dag.Link, u int) int { return link.Parent - u })
+func hasEdge(g *dag.Graph, from, to int) bool {
+	byParent := func(link dag.Link, parent int) int { return link.Parent - parent }
+	_, found := slices.BinarySearchFunc(g.Parents(to), from, byParent)
 	return found
 }
 
 func adjacent(g *dag.Graph, u, v int) bool { return hasEdge(g, u, v) || hasEdge(g, v, u) }
 
-// equivalent reports whether two aligned graphs imply the same independences:
-// by Verma and Pearl, whether they share their skeleton and their colliders of unlinked parents.
-func equivalent(a, b *dag.Graph) bool {
-	within := func(a, b *dag.Graph) bool {
-		for v := range a.Len() {
-			for _, link := range a.Parents(v) {
-				if hasEdge(b, link.Parent, v) {
-					continue
-				}
-				collides := func(other dag.Link) bool { return other != link && !adjacent(a, other.Parent, link.Parent) }
-				if !hasEdge(b, v, link.Parent) || slices.ContainsFunc(a.Parents(v), collides) {
-					return false
-				}
+// equivalent reports whether two aligned graphs imply the same independences. By Verma and Pearl's theorem,
+// they do if they have the same skeleton and the same v-structures (colliders whose parents are not adjacent).
+func equivalent(a, b *dag.Graph) bool { return keepsEdges(a, b) && keepsEdges(b, a) }
+
+// keepsEdges reports whether b has every edge of a. It may reverse those that are in no v-structure of a.
+func keepsEdges(a, b *dag.Graph) bool {
+	for v := range a.Len() {
+		for _, link := range a.Parents(v) {
+			if hasEdge(b, link.Parent, v) {
+				continue
+			}
+			inVStructure := slices.ContainsFunc(a.Parents(v), func(other dag.Link) bool {
+				return other != link && !adjacent(a, other.Parent, link.Parent)
+			})
+			if inVStructure || !hasEdge(b, v, link.Parent) {
+				return false
 			}
 		}
-		return true
 	}
-	return within(a, b) && within(b, a)
+	return true
 }
 
 // Equivalences returns the pairs of aligned hypotheses that imply the same independences.
@@ -106,7 +126,8 @@ type Pairs [][2]string
 // Notes says what each pair means.
 func (p Pairs) Notes() (notes []string) {
 	for _, pair := range p {
-		notes = append(notes, fmt.Sprintf("%q and %q imply the same independences, so no test of independence can separate them.", pair[0], pair[1]))
+		const format = "%q and %q imply the same independences, so no test of independence can separate them."
+		notes = append(notes, fmt.Sprintf(format, pair[0], pair[1]))
 	}
 	return notes
 }

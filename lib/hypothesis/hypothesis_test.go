@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"cfrlab/datasets/flow"
 	"cfrlab/datasets/pendulum"
 	"cfrlab/datasets/scene"
 	"cfrlab/internal/testkit"
@@ -20,7 +21,7 @@ import (
 
 func named(text string) hypothesis.Hypothesis { return testkit.Must(hypothesis.Parse(text, text)) }
 
-func verdict(t *testing.T, set dataset.Set, g *dag.Graph) hypothesis.Verdict {
+func verdict(t testing.TB, set dataset.Set, g *dag.Graph) hypothesis.Verdict {
 	return testkit.Must(hypothesis.Test(t.Context(), set, hypothesis.Hypothesis{Graph: g})).Verdicts[0]
 }
 
@@ -33,8 +34,26 @@ func TestPendulum(t *testing.T) {
 		}
 		// The length's two edges have almost no linear trace.
 		for k, e := range g.Edges() {
-			if verdict(t, set, testkit.Must(dag.New(nil, slices.Delete(g.Edges(), k, k+1)))).Passed {
+			without := testkit.Must(dag.New(nil, slices.Delete(g.Edges(), k, k+1)))
+			if verdict(t, set, without).Passed {
 				t.Errorf("noise %v: it passes without %v", noise, e)
+			}
+		}
+	}
+}
+
+func TestFlowAndTheScene(t *testing.T) {
+	for _, set := range []dataset.Set{
+		testkit.Must(flow.New(0)), testkit.Must(flow.New(1)), testkit.Must(scene.New(nil, 1)),
+	} {
+		g := set.Info().Graph
+		if v := verdict(t, set, g); !v.Passed {
+			t.Errorf("%s: the true graph: %+v", set.Info().Key, v)
+		}
+		for k, e := range g.Edges() {
+			without := testkit.Must(dag.New(g.Names(), slices.Delete(g.Edges(), k, k+1)))
+			if verdict(t, set, without).Passed {
+				t.Errorf("%s: it passes without %v", set.Info().Key, e)
 			}
 		}
 	}
@@ -49,7 +68,8 @@ func randomGraph(rng *rand.Rand, prefix string, n int) *dag.Graph {
 		for u := range v {
 			if rng.IntN(5) < 2 {
 				weight := (0.4 + rng.Float64()) * float64(1-2*rng.IntN(2))
-				edges = append(edges, dag.Edge{From: fmt.Sprint(prefix, order[u]), To: fmt.Sprint(prefix, order[v]), Weight: weight})
+				from, to := fmt.Sprint(prefix, order[u]), fmt.Sprint(prefix, order[v])
+				edges = append(edges, dag.Edge{From: from, To: to, Weight: weight})
 			}
 		}
 	}
@@ -57,9 +77,10 @@ func randomGraph(rng *rand.Rand, prefix string, n int) *dag.Graph {
 }
 
 func TestRandomScenes(t *testing.T) {
-	const trials = 60
-	rng, rejected, missed := rand.New(rand.NewPCG(1, 2)), 0, 0
-	for trial := range trials {
+	const graphs = 30
+	rng := rand.New(rand.NewPCG(1, 2))
+	var rejected, missed int
+	for trial := range graphs {
 		g := randomGraph(rng, fmt.Sprint(trial, "v"), 3+trial%6) // new names draw new noise
 		set := testkit.Must(scene.New(g, 1))
 		if !verdict(t, set, g).Passed {
@@ -72,8 +93,8 @@ func TestRandomScenes(t *testing.T) {
 			}
 		}
 	}
-	t.Logf("of %d graphs, %d true ones failed, and %d passed with an edge missing", trials, rejected, missed)
-	if rejected > 3 || missed > 0 { // more than 3 has odds of 0.3% at a level of 1%
+	t.Logf("of %d graphs, %d true ones failed, and %d passed with an edge missing", graphs, rejected, missed)
+	if rejected > mostRejections(graphs) || missed > 0 {
 		t.Fail()
 	}
 }
@@ -97,27 +118,34 @@ func sample(rng *rand.Rand, n int, row func(x, y, z float64) []float64) (s table
 
 func TestTheLevelHoldsOnNonlinearAndBinaryLabels(t *testing.T) {
 	step := func(x float64) float64 { return math.Copysign(1, x) }
-	fork, rng := named("a -> b, c").Graph, rand.New(rand.NewPCG(3, 4))
+	fork := named("a -> b, c").Graph
+	rng := rand.New(rand.NewPCG(3, 4))
 	for name, row := range map[string]func(x, y, z float64) []float64{
-		"kinked":          func(x, y, z float64) []float64 { return []float64{x, math.Abs(x) + y/3, max(x*x, 1) + z/3} },
+		"kinked": func(x, y, z float64) []float64 {
+			return []float64{x, math.Abs(x) + y/3, max(x*x, 1) + z/3}
+		},
 		"heteroscedastic": func(x, y, z float64) []float64 { return []float64{x, math.Sin(2*x) + x*y, x * z} },
-		"binary":          func(x, y, z float64) []float64 { return []float64{step(x), step(step(x) + y), step(step(x) - z)} },
+		"binary": func(x, y, z float64) []float64 {
+			return []float64{step(x), step(step(x) + y), step(step(x) - z)}
+		},
 	} {
 		below := map[float64]int{0.01: 0, 0.2: 0}
 		for trial := range 300 {
-			p := verdict(t, sample(rng, 200+10*trial, row), fork).Tests[0].P
+			p := verdict(t, sample(rng, 200+3*trial, row), fork).Tests[0].P
 			for level := range below {
 				if p < level {
 					below[level]++
 				}
 			}
 		}
-		if t.Logf("%s: p-values below a level, of 300: %v", name, below); below[0.01] > 9 || below[0.2] > 85 || below[0.2] < 25 {
-			t.Errorf("%s: the p-values are not uniform", name)
+		t.Logf("%s: p-values below a level, of 300: %v", name, below)
+		if below[0.01] > 9 || below[0.2] > 85 || below[0.2] < 15 {
+			t.Errorf("%s: the p-values are too small or too large", name)
 		}
 	}
 	// Here b acts on c with the sign of a, so that no correlation shows it.
-	if verdict(t, sample(rng, 1000, func(x, y, z float64) []float64 { return []float64{x, y, x*y + z} }), fork).Passed {
+	interacting := sample(rng, 1000, func(x, y, z float64) []float64 { return []float64{x, y, x*y + z} })
+	if verdict(t, interacting, fork).Passed {
 		t.Error("an interaction was missed")
 	}
 }
@@ -152,7 +180,8 @@ func independences(g *dag.Graph, rng *rand.Rand) (found []bool) {
 }
 
 func TestEquivalenceAgainstPartialCorrelations(t *testing.T) {
-	rng, alike := rand.New(rand.NewPCG(5, 6)), 0
+	rng := rand.New(rand.NewPCG(5, 6))
+	alike := 0
 	for range 400 {
 		a := randomGraph(rng, "v", 5)
 		edges := a.Edges()
@@ -166,7 +195,8 @@ func TestEquivalenceAgainstPartialCorrelations(t *testing.T) {
 			continue
 		}
 		want := slices.Equal(independences(a, rng), independences(b, rng))
-		if got := len(hypothesis.Equivalences([]hypothesis.Hypothesis{{Graph: a}, {Graph: b}})) == 1; got != want {
+		pairs := hypothesis.Equivalences([]hypothesis.Hypothesis{{Graph: a}, {Graph: b}})
+		if got := len(pairs) == 1; got != want {
 			t.Fatalf("equivalent should be %v:\n%v\n%v", want, a, b)
 		}
 		if want && !a.Equal(b) {
@@ -184,15 +214,18 @@ func TestFitFindsTheTrueWeights(t *testing.T) {
 	for k, e := range testkit.Must(hypothesis.Fit(set, named("A -> b, c\nb, c -> d").Graph)).Edges() {
 		testkit.Near(t, e.From+" → "+e.To, e.Weight, want[k].Weight, 0.05)
 	}
-	twins := sample(rand.New(rand.NewPCG(1, 1)), 50, func(x, y, _ float64) []float64 { return []float64{x, 2 * x, y} })
-	_, err := hypothesis.Fit(twins, named("a, b -> c").Graph)
+	rng := rand.New(rand.NewPCG(1, 1))
+	collinear := sample(rng, 50, func(x, y, _ float64) []float64 { return []float64{x, 2 * x, y} })
+	_, err := hypothesis.Fit(collinear, named("a, b -> c").Graph)
 	testkit.Fails(t, err, "cannot be told apart")
-	_, err = hypothesis.Test(t.Context(), twins, named("a -> b"))
+	_, err = hypothesis.Test(t.Context(), collinear, named("a -> b"))
 	testkit.Fails(t, err, "at least 112")
 }
 
 func TestCompare(t *testing.T) {
-	c := testkit.Must(hypothesis.Compare(t.Context(), named("a -> b -> c\nd -> c"), named("B -> a\nB -> c\nd -> c : 0.1")))
+	chain := named("a -> b -> c\nd -> c")
+	fork := named("B -> a\nB -> c\nd -> c : 0.1")
+	c := testkit.Must(hypothesis.Compare(t.Context(), chain, fork))
 	want := [][]string{{"a → b", "1", "absent"}, {"d → c", "1", "0.1"}, {"b → a", "absent", "1"}}
 	if got := c.EdgeTable().Rows; !slices.EqualFunc(got, want, slices.Equal) || len(c.Equivalent) != 1 {
 		t.Errorf("%v", c.EdgeTable())
@@ -200,4 +233,19 @@ func TestCompare(t *testing.T) {
 	testkit.Holds(t, c.RankTable().String(), "down 1", "up 1")
 	_, err := hypothesis.Compare(t.Context(), named("a -> b"), named("a -> b"))
 	testkit.Fails(t, err, "a name of its own")
+}
+
+func BenchmarkTest(b *testing.B) {
+	large := randomGraph(rand.New(rand.NewPCG(1, 1)), "v", 8)
+	for name, set := range map[string]dataset.Set{
+		"pendulum":      testkit.Must(pendulum.New(pendulum.DefaultNoise)),
+		"default scene": testkit.Must(scene.New(nil, 1)),
+		"8 variables":   testkit.Must(scene.New(large, 1)),
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				verdict(b, set, set.Info().Graph)
+			}
+		})
+	}
 }

@@ -1,123 +1,216 @@
 package hypothesis
 
 import (
+	"cmp"
 	"math"
 	"slices"
+	"sync"
 
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
-
-	"cfrlab/internal/seed"
 )
 
-// This is the generalised covariance measure of Shah and Peters (2020), on several
-// functions at once. If x and y are independent given z, then whatever a regression on z
-// leaves of a function of (x, z) is uncorrelated with what it leaves of one of (y, z).
+// This file tests whether x and y are independent given z, the parents of y. If they are, what a regression on z
+// leaves of any function of (x, z) is uncorrelated with what it leaves of any function of (y, z). That is the
+// generalised covariance measure of Shah and Peters (2020). Here each covariance is taken within strata of rows
+// with equal or close z, and is compared with shuffling the rows of each stratum.
 
-// determined is the share of a variable's variance below which what a regression
-// leaves is its own error, and no longer the variable's noise.
-const determined = 0.002
+// The reasons why the labels cannot test an independence.
+const (
+	noNoise   = "no noise is left"
+	tooRare   = "a label hardly ever varies"
+	noOverlap = "too few rows with like parents vary in both"
+	poorlyFit = "the parents' effect could not be fitted"
+)
 
-// smoother is a ridge regression on the given variables, their squares, and Gaussian bumps at some of the data.
-type smoother struct {
-	given [][]float64
-	basis *mat.Dense // a row a function
-	gram  mat.Cholesky
+const (
+	// minMinorityRows is the least number of rows in which a variable must differ from its most common value.
+	minMinorityRows = 5
+	// minFreedom is the least number of degrees of freedom that the strata and the regression must leave.
+	minFreedom = 10
+	// minNoiseShare is the share of a variable's variance below which a residual is the regression's own error.
+	minNoiseShare = 0.002
+	// roundingError is a variance that only rounding can have left of a standardised column.
+	roundingError = 1e-12
+
+	// frequency is that of the sine and cosine of a standardised residual, which detect an S and a U.
+	frequency = 1.5
+	// maxIndicators is the largest number of levels for which each level is tested by itself.
+	maxIndicators = 64
+
+	// suspectP is the p-value below which a dependence is checked for being the result of a poor fit.
+	suspectP = 0.05
+)
+
+// The weights by which a variable's features share the level. Several features of one kind divide its weight.
+const (
+	linearWeight      = 6.0
+	waveWeight        = 3.0
+	indicatorWeight   = 2.0
+	interactionWeight = 2.0
+)
+
+// tester tests one variable against others, given its parents.
+type tester struct {
+	parents    []column
+	strata     *strata
+	regression *regression
+	// freedom is the number of degrees of freedom that the strata and the regression leave.
+	freedom int
+	// shrinkage corrects a z-score for the degrees of freedom that the regression has used.
+	shrinkage float64
+
+	child         column
+	childFeatures []feature
+	// neighbours returns the pairs of rows whose parents are closest. It finds them on its first call.
+	neighbours func() []rowPair
 }
 
-func standardised(column []float64) []float64 {
-	mean, deviation := stat.MeanStdDev(column, nil)
-	column = slices.Clone(column)
-	floats.AddConst(-mean, column)
-	floats.Scale(1/max(deviation, 1e-12), column)
-	return column
+// feature is the residual of one function of a variable, with its share of the level.
+type feature struct {
+	residual []float64
+	centred  centred
+	weight   float64
 }
 
-func newSmoother(given [][]float64, n int) *smoother {
-	s := new(smoother)
-	functions := [][]float64{slices.Repeat([]float64{1}, n)}
-	for _, z := range given {
-		z = standardised(z)
-		s.given, functions = append(s.given, z), append(functions, z, floats.MulTo(make([]float64, n), z, z))
-	}
-	// Half of the bumps are wide, for the trend, and half narrow, for kinks.
-	bumps := min(n/20, 150, 30*len(given)*len(given))
-	for k, centre := range seed.Rand(0, "bumps").Perm(n)[:bumps] {
-		bump, reach := make([]float64, n), float64(len(given))*[]float64{1, 0.15}[k%2]
-		for i := range bump {
-			distance := 0.0
-			for _, z := range s.given {
-				distance += (z[i] - z[centre]) * (z[i] - z[centre])
-			}
-			bump[i] = math.Exp(-distance / reach)
-		}
-		functions = append(functions, bump)
-	}
-	s.basis = mat.NewDense(len(functions), n, slices.Concat(functions...))
-	var gram mat.SymDense
-	gram.SymOuterK(1, s.basis)
-	for k := range functions {
-		gram.SetSym(k, k, gram.At(k, k)+1e-8*float64(n))
-	}
-	s.gram.Factorize(&gram) // the ridge makes it positive definite
-	return s
+// outcome is the result of one test.
+type outcome struct {
+	p, strength float64
+	// untestable is the reason why there is no result, if there is none.
+	untestable string
 }
 
-func (s *smoother) residual(column []float64) []float64 {
-	var moments, slopes, fitted mat.VecDense
-	moments.MulVec(s.basis, mat.NewVecDense(len(column), column))
-	_ = s.gram.SolveVecTo(&slopes, &moments) // which only warns of the condition number
-	fitted.MulVec(s.basis.T(), &slopes)
-	return floats.SubTo(fitted.RawVector().Data, column, fitted.RawVector().Data)
+func newTester(child column, parents []column) *tester {
+	n := len(child.values)
+	t := &tester{child: child, parents: parents, strata: newStrata(parents, n)}
+	t.regression = newRegression(child, parents, t.strata)
+	withinStrata := n - len(t.strata.groups)
+	t.freedom = withinStrata - t.regression.terms
+	t.shrinkage = math.Sqrt(float64(t.freedom) / float64(withinStrata))
+	t.neighbours = sync.OnceValue(t.strata.neighbours)
+	t.childFeatures = t.features(child, nil)
+	return t
 }
 
-// shapes returns the residuals of three functions of a variable's own part: itself and two bounded
-// ones, for a U and an S. It returns nil if the given variables determine the variable.
-func (s *smoother) shapes(column []float64) [][]float64 {
-	own := s.residual(standardised(column))
-	if stat.Variance(own, nil) < determined {
+// features returns the functions of a variable that are tested: the variable, a sine and a cosine of its residual,
+// an indicator of each level if it has few, and its products with the moderators, for an effect whose sign
+// changes with one of them. It returns nil if the parents determine the variable.
+func (t *tester) features(c column, moderators []column) []feature {
+	noise := t.regression.residual(c.values)
+	share := stat.Variance(noise, nil)
+	if share < roundingError || share < minNoiseShare && !t.strata.exact() {
 		return nil
 	}
-	own = standardised(own)
-	even, odd := make([]float64, len(own)), make([]float64, len(own))
-	for i, r := range own {
-		odd[i], even[i] = math.Sincos(1.5 * r)
+	noise = standardised(noise)
+	features := []feature{{residual: noise, centred: t.strata.centre(noise), weight: linearWeight}}
+	totalWeight := linearWeight
+	add := func(weight float64, functions ...[]float64) {
+		for _, function := range functions {
+			f := feature{residual: t.regression.residual(function), weight: weight / float64(len(functions))}
+			f.centred = t.strata.centre(f.residual)
+			features = append(features, f)
+			totalWeight += f.weight
+		}
 	}
-	return [][]float64{own, s.residual(even), s.residual(odd)}
+	if len(c.levels) > 2 { // every function of a binary variable is linear
+		add(waveWeight, waves(noise)...)
+		if c.discrete() && len(c.levels) <= maxIndicators {
+			add(indicatorWeight, indicators(c)...)
+		}
+	}
+	var interactions [][]float64
+	for _, moderator := range moderators {
+		interactions = append(interactions, product(noise, moderator.values))
+	}
+	add(interactionWeight, interactions...)
+	for k := range features {
+		features[k].weight /= totalWeight
+	}
+	return features
 }
 
-// test returns the p-value for the independence of two variables, from their shapes,
-// and the largest correlation between a shape of one and a shape of the other.
-func (s *smoother) test(xs, ys [][]float64) (p, strength float64) {
-	n := len(xs[0])
-	var products [][]float64
-	add := func(x, y []float64) {
-		if size := floats.Norm(x, 2) * floats.Norm(y, 2); size > 1e-4*float64(n) { // a two-valued variable has one shape
-			products, strength = append(products, floats.MulTo(make([]float64, n), x, y)), max(strength, math.Abs(floats.Dot(x, y))/size)
+func waves(values []float64) [][]float64 {
+	sines := make([]float64, len(values))
+	cosines := make([]float64, len(values))
+	for i, value := range values {
+		sines[i], cosines[i] = math.Sincos(frequency * value)
+	}
+	return [][]float64{sines, cosines}
+}
+
+func indicators(c column) [][]float64 {
+	all := make([][]float64, len(c.levels))
+	for level, rows := range c.levels {
+		all[level] = make([]float64, len(c.values))
+		for _, row := range rows {
+			all[level][row] = 1
 		}
 	}
-	for _, x := range xs {
-		for _, y := range ys {
-			add(x, y)
+	return all
+}
+
+// candidate is the covariance of one feature of each variable.
+type candidate struct {
+	covariance
+	// first and second are the two residuals, by row.
+	first, second []float64
+	weight        float64
+	// z is the score by the normal approximation. The final score is never higher.
+	z float64
+}
+
+// p is the p-value of a z-score, after a weighted Bonferroni correction for the other candidates.
+func (c candidate) p(z float64) float64 { return twoSided(z) / c.weight }
+
+// test tests the child against another variable.
+func (t *tester) test(other column) outcome {
+	if min(other.minorityRows(), t.child.minorityRows()) < minMinorityRows {
+		return outcome{p: 1, untestable: tooRare}
+	}
+	otherFeatures := t.features(other, t.parents)
+	if otherFeatures == nil || t.childFeatures == nil {
+		return outcome{p: 1, untestable: noNoise}
+	}
+	candidates := t.candidates(otherFeatures)
+	if len(candidates) == 0 || t.freedom < minFreedom {
+		return outcome{p: 1, untestable: noOverlap}
+	}
+
+	result := outcome{p: 1}
+	var decisive candidate
+	for _, c := range candidates {
+		result.strength = max(result.strength, c.correlation())
+		if c.p(c.z) >= result.p || result.p < negligibleP {
+			continue // its tail, which is slow to compute, cannot change the result
+		}
+		if p := c.p(min(c.z, t.shrinkage*c.tailZ())); p < result.p {
+			result.p = p
+			decisive = c
 		}
 	}
-	for _, z := range s.given { // an effect whose sign turns with z
-		add(s.residual(floats.MulTo(make([]float64, n), xs[0], z)), ys[0])
+	if result.p < suspectP && !t.strata.exact() && decisive.mayBeMisfit(t.neighbours()) {
+		return outcome{p: 1, untestable: poorlyFit}
 	}
-	// The score statistic is the squared length of the projection of (1, …, 1) onto the products.
-	var svd mat.SVD
-	var directions mat.Dense
-	svd.Factorize(mat.NewDense(len(products), n, slices.Concat(products...)).T(), mat.SVDThinU)
-	svd.UTo(&directions)
-	statistic, rank := 0.0, svd.Rank(1e-4)
-	for k := range rank {
-		along := mat.Sum(directions.ColView(k))
-		statistic += along * along
+	return result
+}
+
+// candidates pairs every feature of the other variable with every feature of the child, the most significant first.
+func (t *tester) candidates(otherFeatures []feature) []candidate {
+	var candidates []candidate
+	for _, a := range otherFeatures {
+		for _, b := range t.childFeatures {
+			c := candidate{first: a.residual, second: b.residual, weight: a.weight * b.weight}
+			c.covariance = newCovariance(a.centred, b.centred)
+			if c.variance < roundingError {
+				continue
+			}
+			variance := c.variance
+			if !t.strata.exact() {
+				variance = max(variance, c.empiricalVariance())
+			}
+			c.z = t.shrinkage * math.Abs(c.sum) / math.Sqrt(variance)
+			candidates = append(candidates, c)
+		}
 	}
-	// The regression has used up some of the rows' freedom.
-	functions, _ := s.basis.Dims()
-	statistic *= float64(n-functions) / float64(n)
-	return distuv.ChiSquared{K: float64(rank)}.Survival(statistic), strength
+	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.p(a.z), b.p(b.z)) })
+	return candidates
 }

@@ -17,15 +17,25 @@ import (
 // Level bounds the chance that a true graph fails, over all of its tests together.
 const Level = 0.01
 
+const (
+	// [Test] needs minTestRows training labels, and rowsPerVariable more for each variable.
+	minTestRows     = 100
+	rowsPerVariable = 4
+	// smallestShownP is the p-value below which a table shows no digits.
+	smallestShownP = 1e-12
+)
+
 // Independence is a claim of a graph: A is independent of B, given the parents of B.
 type Independence struct {
 	A     string   `json:"a"`
 	B     string   `json:"b"`
 	Given []string `json:"given"`
 
-	// Determined says that the given variables leave nothing of A or B to test.
+	// Untestable says why the labels cannot test the claim. It is empty if they can.
+	Untestable string `json:"untestable,omitempty"`
+	// Determined marks one such reason: the given variables leave no noise in A or in B.
 	Determined bool `json:"determined"`
-	// Strength is the largest correlation that was found between them, from 0 to 1.
+	// Strength is the largest correlation that was found between A and B, from 0 to 1.
 	Strength float64 `json:"strength"`
 	// P is adjusted by Holm's method for the graph's other tests.
 	P        float64 `json:"p"`
@@ -39,9 +49,18 @@ func (i Independence) String() string {
 	return i.A + " ⊥ " + i.B + " | " + strings.Join(i.Given, ", ")
 }
 
-// Verdict is one hypothesis against the labels.
+// whyUntestable is empty for a claim that was tested. Older files have only Determined.
+func (i Independence) whyUntestable() string {
+	if i.Determined {
+		return noNoise
+	}
+	return i.Untestable
+}
+
+// Verdict is the result of testing one hypothesis against the labels.
 type Verdict struct {
-	Name   string         `json:"name"`
+	Name string `json:"name"`
+	// Passed says that no test was rejected.
 	Passed bool           `json:"passed"`
 	Tests  []Independence `json:"tests"`
 }
@@ -55,75 +74,93 @@ type LabelTests struct {
 	Equivalent Pairs     `json:"equivalent"`
 }
 
-// Test holds each hypothesis to the independences that it implies, one for each
-// pair of variables with no edge, on the set's training labels. The tests assume
-// no linear mechanism. Passing does not prove a graph: one with needless edges passes too.
+// Test checks the independences that each hypothesis implies against the set's training labels.
+// There is one test for each pair of variables with no edge. Labels may be of any kind, and mechanisms
+// need not be linear. Passing does not prove a graph: one with needless edges passes too.
 func Test(ctx context.Context, set dataset.Set, hypotheses ...Hypothesis) (*LabelTests, error) {
 	info := set.Info()
 	aligned, err := Align(info.Names(), hypotheses)
 	if err != nil {
 		return nil, err
 	}
-	labels, err := columns(set, 100+4*len(info.Variables))
+	labels, err := trainingLabels(set, minTestRows+rowsPerVariable*len(info.Variables))
 	if err != nil {
 		return nil, err
 	}
+	columns := make([]column, len(labels))
+	for v := range labels {
+		columns[v] = newColumn(labels[v])
+	}
 	result := &LabelTests{Dataset: info.Name, N: len(labels[0]), Level: Level, Equivalent: Equivalences(aligned)}
 	for _, h := range aligned {
-		tests, err := testGraph(ctx, h.Graph, labels)
+		tests, err := testGraph(ctx, h.Graph, columns)
 		if err != nil {
 			return nil, err
 		}
-		holm(tests)
-		result.Verdicts = append(result.Verdicts, Verdict{h.Name, !slices.ContainsFunc(tests, func(i Independence) bool { return i.Rejected }), tests})
+		adjustByHolm(tests)
+		failed := slices.ContainsFunc(tests, func(test Independence) bool { return test.Rejected })
+		result.Verdicts = append(result.Verdicts, Verdict{Name: h.Name, Passed: !failed, Tests: tests})
 	}
 	return result, nil
 }
 
-// testGraph tests each variable against the unlinked ones before it. Given its
-// parents only its own noise is left of it, and that must be independent of them all.
-func testGraph(ctx context.Context, g *dag.Graph, labels [][]float64) ([]Independence, error) {
-	depths, names := g.Depths(), g.Names()
-	order := slices.SortedFunc(slices.Values(g.Order()), func(a, b int) int { return cmp.Or(depths[a]-depths[b], a-b) })
-	tests, err := parallel.Map(ctx, len(order), func(k int) (tests []Independence, err error) {
-		v := order[k]
-		others := slices.DeleteFunc(slices.Clone(order[:k]), func(u int) bool { return hasEdge(g, u, v) })
-		if len(others) == 0 {
-			return nil, nil
-		}
-		givenNames, given := []string{}, [][]float64{}
-		for _, link := range g.Parents(v) {
-			givenNames, given = append(givenNames, names[link.Parent]), append(given, labels[link.Parent])
-		}
-		s := newSmoother(given, len(labels[v]))
-		ys := s.shapes(labels[v])
-		for _, u := range others {
-			test, xs := Independence{A: names[u], B: names[v], Given: givenNames, P: 1}, s.shapes(labels[u])
-			if test.Determined = xs == nil || ys == nil; !test.Determined {
-				test.P, test.Strength = s.test(xs, ys)
-			}
-			tests = append(tests, test)
-		}
-		return tests, nil
+// testGraph puts the variables in causal order, and tests each against the earlier ones.
+func testGraph(ctx context.Context, g *dag.Graph, columns []column) ([]Independence, error) {
+	depths := g.Depths()
+	order := slices.Clone(g.Order())
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(depths[a]-depths[b], a-b) })
+	byVariable, err := parallel.Map(ctx, len(order), func(k int) ([]Independence, error) {
+		return testVariable(ctx, g, columns, order[k], order[:k])
 	})
-	return append([]Independence{}, slices.Concat(tests...)...), err
+	return append([]Independence{}, slices.Concat(byVariable...)...), err
 }
 
-// holm sorts the tests by p, and adjusts that.
-func holm(tests []Independence) {
+// testVariable tests that v is independent of each earlier variable that is not its parent, given its parents.
+func testVariable(ctx context.Context, g *dag.Graph, columns []column, v int, earlier []int) ([]Independence, error) {
+	others := slices.DeleteFunc(slices.Clone(earlier), func(u int) bool { return hasEdge(g, u, v) })
+	if len(others) == 0 {
+		return nil, nil
+	}
+	names := g.Names()
+	given := []string{}
+	var parents []column
+	for _, link := range g.Parents(v) {
+		given = append(given, names[link.Parent])
+		parents = append(parents, columns[link.Parent])
+	}
+	tester := newTester(columns[v], parents)
+	var tests []Independence
+	for _, u := range others {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		result := tester.test(columns[u])
+		tests = append(tests, Independence{
+			A: names[u], B: names[v], Given: given,
+			Untestable: result.untestable, Determined: result.untestable == noNoise,
+			Strength: result.strength, P: result.p,
+		})
+	}
+	return tests, nil
+}
+
+// adjustByHolm sorts the tests by p-value, adjusts the p-values for their number, and marks the rejected ones.
+func adjustByHolm(tests []Independence) {
 	slices.SortStableFunc(tests, func(a, b Independence) int { return cmp.Compare(a.P, b.P) })
 	adjusted := 0.0
 	for k := range tests {
-		adjusted = min(1, max(adjusted, float64(len(tests)-k)*tests[k].P))
-		tests[k].P, tests[k].Rejected = adjusted, adjusted < Level
+		remaining := float64(len(tests) - k)
+		adjusted = min(1, max(adjusted, remaining*tests[k].P))
+		tests[k].P = adjusted
+		tests[k].Rejected = adjusted < Level
 	}
 }
 
 // Outcome says in a few words how the hypothesis fared.
 func (v Verdict) Outcome() string {
-	rejected, tested := 0, 0
+	var rejected, tested int
 	for _, test := range v.Tests {
-		if !test.Determined {
+		if test.whyUntestable() == "" {
 			tested++
 		}
 		if test.Rejected {
@@ -135,6 +172,8 @@ func (v Verdict) Outcome() string {
 		return fmt.Sprintf("fails %d of %d tests", rejected, tested)
 	case tested == 0:
 		return "implies nothing that the labels can test"
+	case tested < len(v.Tests):
+		return fmt.Sprintf("passes %d of %d tests, with %d more untestable", tested, tested, len(v.Tests)-tested)
 	}
 	return fmt.Sprintf("passes %d of %d tests", tested, tested)
 }
@@ -147,20 +186,27 @@ func (l *LabelTests) Table() table.Table {
 	}
 	for _, v := range l.Verdicts {
 		for _, test := range v.Tests {
-			strength, p, result := fmt.Sprintf("%.3f", test.Strength), strconv.FormatFloat(test.P, 'g', 2, 64), "consistent"
-			switch {
-			case test.Determined:
-				strength, p, result = "", "", "untestable: no noise is left"
-			case test.P < 1e-12:
-				p, result = "< 1e-12", "REJECTED"
-			case test.Rejected:
-				result = "REJECTED"
-			}
-			t.Rows = append(t.Rows, []string{v.Name, test.String(), strength, p, result})
+			t.Rows = append(t.Rows, test.row(v.Name))
 		}
 		t.Notes = append(t.Notes, fmt.Sprintf("%q %s.", v.Name, v.Outcome()))
 	}
-	t.Notes = append(append(t.Notes, l.Equivalent.Notes()...),
-		fmt.Sprintf("A test rejects at p < %v, after Holm's adjustment. A rejection points to a missing or misdirected edge; a needless edge is never caught.", l.Level))
+	t.Notes = append(t.Notes, l.Equivalent.Notes()...)
+	t.Notes = append(t.Notes, fmt.Sprintf("A test rejects at p < %v, after Holm's adjustment. "+
+		"A rejection points to a missing or misdirected edge; a needless edge is never caught.", l.Level))
 	return t
+}
+
+func (i Independence) row(hypothesis string) []string {
+	if reason := i.whyUntestable(); reason != "" {
+		return []string{hypothesis, i.String(), "", "", "untestable: " + reason}
+	}
+	p := strconv.FormatFloat(i.P, 'g', 2, 64)
+	if i.P < smallestShownP {
+		p = fmt.Sprint("< ", smallestShownP)
+	}
+	result := "consistent"
+	if i.Rejected {
+		result = "REJECTED"
+	}
+	return []string{hypothesis, i.String(), fmt.Sprintf("%.3f", i.Strength), p, result}
 }
