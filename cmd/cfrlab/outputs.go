@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cfrlab/datasets/folder"
+	"cfrlab/internal/sheet"
 	"cfrlab/lib/corrupt"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/guard"
@@ -41,6 +42,9 @@ func markInputs(cmd *cobra.Command, paths ...string) {
 	cmd.SetContext(guard.WithInputs(cmd.Context(), paths...))
 }
 
+// tableNames are the names under which a folder's labels are found.
+var tableNames = []string{"labels.csv", "labels.tsv", "metadata.csv", "metadata.jsonl"}
+
 // checkLabelsUnaffected refuses to write images of the files' names under out, if that would change a data set.
 //
 // A labels.csv may name an image without its folder. A second image of that name, anywhere below the labels,
@@ -50,11 +54,7 @@ func checkLabelsUnaffected(files []picture.File, out string) error {
 		return fmt.Errorf("%s is the folder of a data set, which new images would change: name another", out)
 	}
 	for _, dir := range guard.Folders(out) {
-		labels, err := folder.ReadText(folder.Find(dir, "labels.csv", "labels.tsv"))
-		if err != nil {
-			continue // no data set can be read here
-		}
-		cells := cellsByStem(labels)
+		cells := cellsByStem(labelsText(dir))
 		for _, file := range files {
 			mentions := cells[baseStem(file.Name)]
 			isWholePath := func(cell string) bool {
@@ -67,6 +67,25 @@ func checkLabelsUnaffected(files []picture.File, out string) error {
 		}
 	}
 	return nil
+}
+
+// labelsText returns the text of the tables of labels in dir. It leaves out any that no data set could be read from.
+func labelsText(dir string) (text string) {
+	const maxBytes = 256 << 20
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if !slices.Contains(tableNames, strings.ToLower(entry.Name())) {
+			continue
+		}
+		table := filepath.Join(dir, entry.Name())
+		if info, err := os.Stat(table); err != nil || !info.Mode().IsRegular() || info.Size() > maxBytes {
+			continue
+		}
+		data, _ := os.ReadFile(table)
+		decoded, _ := sheet.Decode(string(data))
+		text += decoded + "\n"
+	}
+	return text
 }
 
 // cellsByStem lists the cells of a table that could be names of files, by their [baseStem].
