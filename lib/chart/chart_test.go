@@ -113,7 +113,7 @@ func TestScoreChartsSaveTheScoresOfVariablesToo(t *testing.T) {
 func TestNamesAreSafeAndDistinct(t *testing.T) {
 	named := func(title string) string { return Strip(title, picture.New(1, 1)).Name() }
 	same(t, "name", named("Margin against λ₁: do(c = -0.5)"), "margin-against-lambda1-do-c-minus-0.5")
-	names := []string{named(""), named("../.." + "/x"), named("NUL"), named(longName + "1"), named(longName + "2")}
+	names := []string{named(""), named("../../x"), named("NUL"), named(longName + "1"), named(longName + "2")}
 	for _, model := range []string{"my-vae", "my vae", "my/vae", "My-VAE", "?", strings.Repeat("模", 200)} {
 		names = append(names, Grid(smallStudy(t, model), model).Name())
 	}
