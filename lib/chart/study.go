@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"cfrlab/internal/names"
 	"cfrlab/lib/results"
@@ -149,19 +148,15 @@ func chooseCorruptions(s *results.Study, wanted []string) ([]string, error) {
 	return chosen, nil
 }
 
+// describeCorruptions names the chosen corruptions, which are all of the study's if chosen is nil.
 func describeCorruptions(s *results.Study, chosen []string) string {
-	const mostListed = 3
 	switch {
-	case chosen == nil && len(s.Corruptions) == 1:
-		return s.Corruptions[0]
-	case chosen == nil:
+	case chosen != nil:
+		return results.Setting{Corruptions: chosen}.DescribeCorruptions()
+	case len(s.Corruptions) > 2:
 		return fmt.Sprintf("all %d corruptions", len(s.Corruptions))
-	case len(chosen) > 1 && slices.Equal(chosen, s.Noises()):
-		return "noise"
-	case len(chosen) > mostListed:
-		return fmt.Sprintf("%d corruptions", len(chosen))
 	}
-	return strings.Join(chosen, ", ")
+	return s.DescribeCorruptions()
 }
 
 func doLabels(interventions []string) []string {
@@ -237,7 +232,8 @@ func Evidence(e *results.Evidence) Panels {
 		axes := Axes{Title: "How right the counterfactuals are", X: "intervention", Y: "counterfactual error"}
 		p.Charts = append(p.Charts, Bars(axes, interventions, allErrors...))
 	}
-	axes := Axes{Title: "How far the counterfactuals move under " + "noise", X: "intervention", Y: e.Measure()}
+	title := "How far the counterfactuals move under " + e.DescribeCorruptions()
+	axes := Axes{Title: title, X: "intervention", Y: e.Measure()}
 	p.Charts = append(p.Charts, Bars(axes, interventions, allDistances...))
 	return p
 }

@@ -89,3 +89,10 @@ func TestPooledReportsShowTheCertificateThatHoldsForAll(t *testing.T) {
 	c := MarginsAgainst(R, report(2, 5), report(1, 6, 7))
 	same(t, "data", c.CSV(), "r,certified,measured\n0,1,6\n")
 }
+
+func TestEvidenceNamesWhatWasMeasured(t *testing.T) {
+	trial := results.Trial{Name: "true", Variables: []results.VariableResult{{Name: "a"}}}
+	evidence := &results.Evidence{Setting: smallStudy(t, "mine").Setting, Hypotheses: []results.Trial{trial}}
+	same(t, "charts", Evidence(evidence).String(), "chart: How far the counterfactuals move under fog")
+	same(t, "chart", Robustness(smallStudy(t, "mine")).String(), "chart: Robustness to fog, c = 0")
+}
