@@ -190,7 +190,8 @@ func Twins(s *results.Study) Panels {
 func (v view) reconstructions(models []string) []Series {
 	var all []Series
 	for _, model := range models {
-		if !slices.Contains(v.study.Models, model) || slices.Contains(v.study.Own, model) {
+		measured := slices.Contains(v.study.Measured(model), results.None)
+		if !measured || slices.Contains(v.study.Own, model) {
 			continue
 		}
 		series := v.overCorruptions(results.Filter{Model: model, Intervention: results.None})

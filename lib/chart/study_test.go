@@ -56,7 +56,7 @@ func TestAVariableKeepsItsColourWhenOthersAreNotMeasured(t *testing.T) {
 	same(t, "colour of b", live.Option.Series[0].ItemStyle.Color, Colour(1))
 }
 
-func TestAUsersModelHasNoFamilyAndItsOwnColour(t *testing.T) {
+func TestAUsersModelHasItsOwnColour(t *testing.T) {
 	s := smallStudy(t, "mine", "scmvae", "vae")
 	s.Own = []string{"mine", "vae"}
 	var colours []string
@@ -65,9 +65,20 @@ func TestAUsersModelHasNoFamilyAndItsOwnColour(t *testing.T) {
 	}
 	same(t, "colours", distinct(colours), 3)
 	same(t, "colour of scmvae", colours[1], ModelColour("scmvae"))
-	testkit.Fails(t, Twins(s).Err(), "its twin")
 	testkit.Fails(t, Grid(s, "gan").Err(), "scmvae")
 	testkit.Fails(t, Robustness(s, s.Noises()...).Err(), "the study has fog")
+}
+
+func TestTwinsNeedReconstructionsOfBuiltInModels(t *testing.T) {
+	s := smallStudy(t, "scmvae", "vae")
+	testkit.Fails(t, Twins(s).Err(), "its twin")
+	s.Interventions = []string{results.None}
+	for i := range s.Rows {
+		s.Rows[i].Intervention = results.None
+	}
+	testkit.OK(t, Twins(s).Err())
+	s.Own = []string{"vae"}
+	testkit.Fails(t, Twins(s).Err(), "its twin")
 }
 
 func report(certified float64, measured ...float64) *margin.Report {
