@@ -3,7 +3,6 @@ module cfrlab
 go 1.27.3
 
 require (
-	github.com/disintegration/imaging v1.6.2
 	github.com/go-echarts/go-echarts/v2 v2.6.0
 	github.com/go-rod/rod v0.116.2
 	github.com/gofrs/flock v0.13.2

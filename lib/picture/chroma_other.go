@@ -2,4 +2,8 @@
 
 package picture
 
-var blend, toRGB = blendScalar, toRGBScalar
+var (
+	blend      = blendScalar
+	toRGB      = toRGBScalar
+	videoToRGB = videoToRGBScalar
+)

@@ -8,20 +8,28 @@ import (
 
 func TestVectorColourAgreesWithScalar(t *testing.T) {
 	source := rand.NewChaCha8([32]byte{})
-	for w := 1; w < 100; w++ {
-		noise, n := make([]uint8, 400), w/2+3
+	for width := 1; width < 100; width++ {
+		noise := make([]uint8, 400)
 		_, _ = source.Read(noise)
-		var lines [2][]int32
-		var pixels [2][]uint8
-		for k := range 2 {
-			lines[k], pixels[k] = make([]int32, 2*n), make([]uint8, 3*w)
+		samples := width/2 + 3
+		vectorRows, rows := make([]int32, 2*samples), make([]int32, 2*samples)
+		blend(vectorRows, noise, noise[1:])
+		blendScalar(rows, noise, noise[1:])
+		if !slices.Equal(vectorRows, rows) {
+			t.Fatal("blend differs at a width of", width)
 		}
-		blend(lines[0], noise, noise[1:])
-		blendScalar(lines[1], noise, noise[1:])
-		toRGB(pixels[0], noise[3*w:4*w], lines[1], lines[1][n:], [2]int32{8, 7})
-		toRGBScalar(pixels[1], noise[3*w:4*w], lines[1], lines[1][n:], [2]int32{8, 7})
-		if !slices.Equal(lines[0], lines[1]) || !slices.Equal(pixels[0], pixels[1]) {
-			t.Fatal("they differ at a width of", w)
+
+		luma, blue, red := noise[3*width:4*width], rows[:samples], rows[samples:]
+		got, want := make([]uint8, 3*width), make([]uint8, 3*width)
+		toRGB(got, luma, blue, red, rounding420)
+		toRGBScalar(want, luma, blue, red, rounding420)
+		if !slices.Equal(got, want) {
+			t.Fatal("toRGB differs at a width of", width)
+		}
+		videoToRGB(got, luma, blue, red)
+		videoToRGBScalar(want, luma, blue, red)
+		if !slices.Equal(got, want) {
+			t.Fatal("videoToRGB differs at a width of", width)
 		}
 	}
 }

@@ -22,11 +22,9 @@ type File struct {
 // Stem is the name without its extension.
 func (f File) Stem() string { return strings.TrimSuffix(f.Name, path.Ext(f.Name)) }
 
-var extensions = []string{".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp"}
-
-// List returns the file at root, or the images in the folder root and its
-// subfolders, in order of name. Hidden files and other kinds of file are passed
-// over. It reads each header, so that most broken files are found before any work.
+// List returns the file at root, or the images in the folder root and its subfolders, in order of name.
+// Hidden files and files that are not images are passed over. It reads each header, so that most broken files, and
+// all images in a format that [Read] lacks, are reported before any work.
 func List(root string) ([]File, error) {
 	return list(root, nil)
 }
@@ -38,15 +36,21 @@ func ListExcept(root, other string) ([]File, error) {
 	return list(root, skip)
 }
 
-// Names is [List] without a look inside any file.
+// Names is [List] without the check of each header. It includes images in a format that [Read] refuses.
 func Names(root string) ([]File, error) { return walk(root, nil) }
 
+// list is [List] without the subfolder skip, which may be nil.
 func list(root string, skip fs.FileInfo) ([]File, error) {
 	files, err := walk(root, skip)
-	for i := 0; i < len(files) && err == nil; i++ {
-		_, _, err = Size(files[i].Path)
+	if err != nil {
+		return nil, err
 	}
-	return files, err
+	for _, file := range files {
+		if _, _, err := Size(file.Path); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
 }
 
 func walk(root string, skip fs.FileInfo) ([]File, error) {
@@ -55,48 +59,124 @@ func walk(root string, skip fs.FileInfo) ([]File, error) {
 		return nil, err
 	}
 	if !info.IsDir() {
-		return []File{{root, filepath.Base(root)}}, nil
+		return []File{{Path: root, Name: filepath.Base(root)}}, nil
 	}
-	var files []File
-	var descend func(dir string, above []fs.FileInfo) error
-	descend = func(dir string, above []fs.FileInfo) error {
-		entries, err := os.ReadDir(filepath.Join(root, dir))
-		if err != nil {
-			return err
-		}
-		for _, entry := range entries {
-			file := File{filepath.Join(root, dir, entry.Name()), path.Join(dir, entry.Name())}
-			if strings.HasPrefix(entry.Name(), ".") || entry.Name() == "__MACOSX" {
-				continue
-			}
-			// Data sets are often linked in, so follow links, but not round a loop.
-			if !entry.Type().IsRegular() {
-				if info, err := os.Stat(file.Path); err == nil && info.IsDir() {
-					if !slices.ContainsFunc(above, func(a fs.FileInfo) bool { return os.SameFile(a, info) }) {
-						err = descend(file.Name, append(above, info))
-					}
-					if err != nil {
-						return err
-					}
-					continue
-				}
-			}
-			if slices.Contains(extensions, strings.ToLower(path.Ext(file.Name))) {
-				files = append(files, file)
-			}
-		}
-		return nil
-	}
-	if err := descend("", []fs.FileInfo{info, skip}); err != nil {
+	w := walker{root: root}
+	if err := w.addFolder("", []fs.FileInfo{info, skip}); err != nil {
 		return nil, err
 	}
-	if len(files) == 0 {
-		return nil, fmt.Errorf("%s holds no image (%s)", root, strings.Join(extensions, " "))
+	if len(w.files) == 0 {
+		return nil, fmt.Errorf("%s holds no image (PNG, JPEG, GIF, BMP, TIFF, WebP, PBM, PGM or PPM)", root)
 	}
-	return files, nil
+	return w.withoutConvertedOriginals(), nil
 }
 
-// ReadFitted reads files, crops each with frame if that is set, and [Image.Fit]s it to w×h.
+// walker collects the image files below a folder.
+type walker struct {
+	root       string
+	files      []File
+	unreadable []int // the indices of the files whose format has no decoder
+}
+
+// addFolder adds the images in and below dir, a path from the root. Data sets are often linked in, so it follows
+// links. It stays out of the excluded folders: those above dir, which would be a loop, and the one to skip.
+func (w *walker) addFolder(dir string, excluded []fs.FileInfo) error {
+	entries, err := os.ReadDir(filepath.Join(w.root, dir))
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), ".") || entry.Name() == "__MACOSX" {
+			continue
+		}
+		file := File{Path: filepath.Join(w.root, dir, entry.Name()), Name: path.Join(dir, entry.Name())}
+		folder := folderInfo(file.Path, entry)
+		if folder == nil {
+			w.addIfImage(file)
+			continue
+		}
+		if slices.ContainsFunc(excluded, func(other fs.FileInfo) bool { return os.SameFile(other, folder) }) {
+			continue
+		}
+		if err := w.addFolder(file.Name, append(excluded, folder)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// folderInfo describes the folder that an entry is, or links to. It is nil for anything else.
+func folderInfo(path string, entry fs.DirEntry) fs.FileInfo {
+	if entry.Type().IsRegular() {
+		return nil
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return info
+	}
+	return nil
+}
+
+func (w *walker) addIfImage(file File) {
+	format := formatByName(file.Name)
+	// Medical scanners name their files like IM0001 or 1.2.840.7, so only the content can tell.
+	if format == nil && strings.Trim(path.Ext(file.Name), ".0123456789") == "" {
+		format = sniff(file.Path)
+	}
+	if format == nil {
+		return
+	}
+	if format.decode == nil {
+		w.unreadable = append(w.unreadable, len(w.files))
+	}
+	w.files = append(w.files, file)
+}
+
+// sniff returns the format of a file by its content, or nil if it is not an image.
+func sniff(path string) *format {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = file.Close() }()
+	found := formatByContent(file)
+	if found == netpbm {
+		// Its signatures are so short that a note may start with one.
+		if _, err := netpbmConfig(file); err != nil {
+			return nil
+		}
+	}
+	return found
+}
+
+// withoutConvertedOriginals leaves out each unreadable file that has a readable copy, as a.heic has in a.png.
+func (w *walker) withoutConvertedOriginals() []File {
+	if len(w.unreadable) == 0 {
+		return w.files
+	}
+	isUnreadable := func(i int) bool {
+		_, found := slices.BinarySearch(w.unreadable, i)
+		return found
+	}
+	readableStems := map[string]bool{}
+	for i, file := range w.files {
+		if !isUnreadable(i) {
+			readableStems[file.Stem()] = true
+		}
+	}
+	var kept []File
+	for i, file := range w.files {
+		converted := readableStems[file.Stem()] || readableStems[file.Name]
+		if !isUnreadable(i) || !converted {
+			kept = append(kept, file)
+		}
+	}
+	return kept
+}
+
+// ReadFitted reads files in parallel. It crops each with frame, unless that is nil, and calls [Image.Fit] on it.
 func ReadFitted(ctx context.Context, files []File, frame func(*Image) *Image, w, h int) ([]*Image, error) {
 	return parallel.Map(ctx, len(files), func(i int) (*Image, error) {
 		m, err := Read(files[i].Path)

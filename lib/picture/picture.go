@@ -1,12 +1,15 @@
-// Package picture holds 8-bit images, and reads and writes their files.
+// Package picture holds 8-bit RGB images, and reads and writes their files.
+//
+// [Read] aims to give the pixels that Python's Pillow gives after ImageOps.exif_transpose, so that a distance
+// measured here can be compared with a published one. A file that it cannot decode is refused with the reason.
+//
+// Read picture.go first, for the type [Image]. Then read.go shows how a file is opened, and formats.go lists the
+// decoders, each of which has a file of its own.
 package picture
 
 import (
 	"bytes"
 	"image"
-	"math"
-
-	"github.com/disintegration/imaging"
 )
 
 // Image is W×H pixels of R, G, B, row by row from the top. Grey files become
@@ -27,54 +30,25 @@ func White(w, h int) *Image {
 	return &Image{W: w, H: h, Pix: bytes.Repeat([]byte{255}, 3*w*h)}
 }
 
-// From converts any standard image.
-func From(source image.Image) *Image {
-	if c, is := source.(*image.YCbCr); is && c.Rect.Min == (image.Point{}) &&
-		(c.SubsampleRatio == image.YCbCrSubsampleRatio420 || c.SubsampleRatio == image.YCbCrSubsampleRatio422) {
-		return fromYCbCr(c)
-	}
-	rgba := imaging.Clone(source)
-	m := New(rgba.Rect.Dx(), rgba.Rect.Dy())
-	for i := range m.W * m.H {
-		m.Pix[3*i], m.Pix[3*i+1], m.Pix[3*i+2] = rgba.Pix[4*i], rgba.Pix[4*i+1], rgba.Pix[4*i+2]
-	}
-	if !rgba.Opaque() {
-		m.Alpha = make([]uint8, m.W*m.H)
-		for i := range m.Alpha {
-			m.Alpha[i] = rgba.Pix[4*i+3]
-		}
-	}
-	return m
-}
+// row returns the 3·W samples of row y.
+func (m *Image) row(y int) []uint8 { return m.Pix[3*y*m.W:][:3*m.W] }
 
-// NRGBA converts m to a standard image.
-func (m *Image) NRGBA() *image.NRGBA {
-	rgba := image.NewNRGBA(image.Rect(0, 0, m.W, m.H))
-	for i := range m.W * m.H {
-		p := rgba.Pix[4*i : 4*i+4]
-		p[0], p[1], p[2], p[3] = m.Pix[3*i], m.Pix[3*i+1], m.Pix[3*i+2], 255
-	}
-	for i, a := range m.Alpha {
-		rgba.Pix[4*i+3] = a
-	}
-	return rgba
-}
-
-// Fit returns m as a network takes it: laid over white and resized to w×h.
-// An image that is so already is returned as it is.
+// Fit returns m as a network takes it: laid over white, and resized to w×h with an antialiased bilinear filter.
+// An opaque image of that size is returned as it is, not copied.
 func (m *Image) Fit(w, h int) *Image {
 	if m.Alpha != nil {
-		flat := New(m.W, m.H)
-		for i, p := range m.Pix {
-			a := int(m.Alpha[i/3])
-			flat.Pix[i] = uint8((int(p)*a + 255*(255-a) + 127) / 255)
-		}
-		m = flat
+		m = m.overWhite()
 	}
-	if m.W != w || m.H != h {
-		m = From(imaging.Resize(m.NRGBA(), w, h, imaging.Linear))
+	return m.resize(w, h)
+}
+
+func (m *Image) overWhite() *Image {
+	opaque := New(m.W, m.H)
+	for i, level := range m.Pix {
+		alpha := int(m.Alpha[i/3])
+		opaque.Pix[i] = uint8((int(level)*alpha + 255*(255-alpha) + 127) / 255)
 	}
-	return m
+	return opaque
 }
 
 // Crop returns the part of m in box.
@@ -83,47 +57,13 @@ func (m *Image) Crop(box image.Rectangle) *Image { return From(m.NRGBA().SubImag
 // Strip lays opaque images of one height side by side.
 func Strip(images []*Image) *Image {
 	strip := &Image{H: images[0].H}
+	for _, m := range images {
+		strip.W += m.W
+	}
 	for y := range strip.H {
 		for _, m := range images {
-			strip.Pix = append(strip.Pix, m.Pix[3*y*m.W:][:3*m.W]...)
+			strip.Pix = append(strip.Pix, m.row(y)...)
 		}
 	}
-	strip.W = len(strip.Pix) / (3 * strip.H)
 	return strip
-}
-
-// MeanDifference is the mean absolute difference between two images of one
-// size, in levels of 0 to 255.
-func MeanDifference(a, b *Image) float64 {
-	sum := 0
-	for i, p := range a.Pix {
-		d := int(p) - int(b.Pix[i])
-		sum += max(d, -d)
-	}
-	return float64(sum) / float64(len(a.Pix))
-}
-
-// Distance is the Euclidean distance between two images of one size, with values from 0 to 1.
-func Distance(a, b *Image) float64 {
-	sum := 0
-	for i, p := range a.Pix {
-		d := int(p) - int(b.Pix[i])
-		sum += d * d
-	}
-	return math.Sqrt(float64(sum)) / 255
-}
-
-// Mean returns the pixel-wise mean of one or more images of one size.
-func Mean(images []*Image) *Image {
-	mean := New(images[0].W, images[0].H)
-	sums := make([]int, len(mean.Pix))
-	for _, m := range images {
-		for i, p := range m.Pix {
-			sums[i] += int(p)
-		}
-	}
-	for i, sum := range sums {
-		mean.Pix[i] = uint8((sum + len(images)/2) / len(images))
-	}
-	return mean
 }

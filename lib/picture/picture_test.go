@@ -6,6 +6,7 @@ import (
 	"hash/crc32"
 	"image"
 	"image/color"
+	"image/draw"
 	"image/png"
 	"os"
 	"path/filepath"
@@ -20,14 +21,15 @@ import (
 func TestEveryKindOfPNGGivesTheSamePixels(t *testing.T) {
 	box := image.Rect(0, 0, 1, 1)
 	grey := color.Gray{Y: 90}
-	for _, source := range []interface {
-		image.Image
-		Set(int, int, color.Color)
-	}{image.NewGray(box), image.NewGray16(box), image.NewRGBA(box), image.NewNRGBA64(box), image.NewPaletted(box, color.Palette{grey})} {
+	for _, source := range []draw.Image{
+		image.NewGray(box), image.NewGray16(box), image.NewRGBA(box), image.NewNRGBA64(box),
+		image.NewPaletted(box, color.Palette{grey}),
+	} {
 		source.Set(0, 0, grey)
 		var file bytes.Buffer
 		testkit.OK(t, png.Encode(&file, source))
-		if m := testkit.Must(picture.Read(testkit.File(t, "x.JPG", file.String()))); !bytes.Equal(m.Pix, []byte{90, 90, 90}) || m.Alpha != nil {
+		m := testkit.Must(picture.Read(testkit.File(t, "x.JPG", file.String())))
+		if !bytes.Equal(m.Pix, []byte{90, 90, 90}) || m.Alpha != nil {
 			t.Errorf("%T gives %+v", source, m)
 		}
 	}
@@ -38,8 +40,27 @@ func TestAlphaIsKeptInFilesAndLaidOverWhiteForNetworks(t *testing.T) {
 	if again := testkit.Must(picture.Read(testkit.File(t, "x.png", string(m.PNG())))); !reflect.DeepEqual(again, m) {
 		t.Errorf("read back %+v", again)
 	}
-	if flat := m.Fit(3, 1); !bytes.Equal(flat.Pix, []byte{255, 255, 255, 204, 224, 244, 7, 8, 9}) || flat.Alpha != nil {
+	flat := m.Fit(3, 1)
+	if !bytes.Equal(flat.Pix, []byte{255, 255, 255, 204, 224, 244, 7, 8, 9}) || flat.Alpha != nil {
 		t.Errorf("fitted to %+v", flat)
+	}
+}
+
+// The expected levels are those of Pillow's Image.resize with BILINEAR.
+func TestFitIsAnAntialiasedBilinearFilter(t *testing.T) {
+	levels := []uint8{0, 200, 40, 255, 90, 10, 130}
+	for _, want := range [][]uint8{{112}, {94, 148, 70}, {0, 133, 129, 88, 255, 127, 46, 50, 130}} {
+		var pix []uint8
+		for _, level := range levels {
+			pix = append(pix, level, level, level)
+		}
+		row := (&picture.Image{W: len(levels), H: 1, Pix: pix}).Fit(len(want), 1)
+		column := (&picture.Image{W: 1, H: len(levels), Pix: pix}).Fit(1, len(want))
+		for i, level := range want {
+			if row.Pix[3*i] != level || column.Pix[3*i] != level {
+				t.Fatalf("got %v and %v, want the levels %v", row.Pix, column.Pix, want)
+			}
+		}
 	}
 }
 
