@@ -14,38 +14,65 @@ import (
 	"cfrlab/lib/table"
 )
 
-const graphHelp = "A graph is a file (native, dagitty, DOT, GML, GraphML, Tetrad, BIF, or a CSV edge list or matrix),\nor one of pendulum, celeba-smile and celeba-beard."
+const graphHelp = "A graph is a file, or one of pendulum, celeba-smile and celeba-beard.\n" +
+	"The formats read are " + dag.FormatsRead + "."
 
 // graphFlags say how graphs are read and printed.
-type graphFlags struct{ transpose, asJSON bool }
-
-func (f *graphFlags) addTranspose(cmd *cobra.Command) {
-	cmd.Long = graphHelp
-	cmd.Flags().BoolVar(&f.transpose, "transpose", false, "take a matrix's columns as the causes; in other formats, reverse every edge")
+type graphFlags struct {
+	transpose  bool
+	edgeLabels string
+	asJSON     bool
 }
 
+// addTranspose adds the flags that say how a graph is read: --transpose and --edge-labels.
+func (f *graphFlags) addTranspose(cmd *cobra.Command) {
+	cmd.Long = graphHelp
+	cmd.Flags().BoolVar(&f.transpose, "transpose", false,
+		"take a matrix's columns as the causes; in other formats, reverse every edge")
+	cmd.Flags().StringVar(&f.edgeLabels, "edge-labels", "",
+		"what to do with numbers in edge labels: weights (take them as the weights) or ignore")
+}
+
+// add adds those flags and --json.
 func (f *graphFlags) add(cmd *cobra.Command) {
 	f.addTranspose(cmd)
 	cmd.Flags().BoolVar(&f.asJSON, "json", false, "print JSON")
 }
 
+// open reads a graph from a file, or returns the built-in graph of that name.
 func (f *graphFlags) open(name string) (*dag.Graph, error) {
+	var options []dag.Option
 	if f.transpose {
-		return graphs.Open(name, dag.Transpose)
+		options = append(options, dag.Transpose)
 	}
-	return graphs.Open(name)
+	switch f.edgeLabels {
+	case "":
+	case "weights":
+		options = append(options, dag.LabelsAsWeights)
+	case "ignore":
+		options = append(options, dag.IgnoreLabels)
+	default:
+		return nil, fmt.Errorf("--edge-labels is weights or ignore, not %q", f.edgeLabels)
+	}
+	return graphs.Open(name, options...)
 }
 
-// ersQuestions are what ers can be asked beyond the ranking.
-type ersQuestions struct {
+// ersFlags are the flags of cfrlab ers.
+type ersFlags struct {
+	read    graphFlags
+	train   trainFlags
+	weights string
+
 	exact       bool
 	do          []string
-	best, top   int
-	edge        string
+	best        int
+	pathsEdge   string
+	topPaths    int
 	uncertainty float64
 }
 
-type ersAnswers struct {
+// ersResult is what cfrlab ers prints: the scores, and whatever else its flags ask for.
+type ersResult struct {
 	*ers.Scores
 	Joint     *ers.Joint     `json:"joint,omitempty"`
 	Best      []ers.Choice   `json:"best,omitempty"`
@@ -54,51 +81,61 @@ type ersAnswers struct {
 }
 
 func ersCommand() *cobra.Command {
-	var read graphFlags
-	var train trainFlags
-	var q ersQuestions
-	var weights string
+	var f ersFlags
 	cmd := &cobra.Command{
-		Use: "ers GRAPH", Short: "Score a graph's edges and rank its interventions", Args: arguments(1),
-		Example: "  cfrlab ers celeba-smile --best 2 --paths 'smile -> mouth_open' --uncertainty 0.2\n  cfrlab ers mine.dot --weights fitted --dataset pendulum --json",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			g, err := read.open(args[0])
-			if err == nil && weights != "typed" {
-				g, err = reweigh(cmd, g, weights, train)
-			}
-			if err != nil {
-				return err
-			}
-			a, tables, err := q.answer(cmd, g, train.seed)
-			if err != nil {
-				return err
-			}
-			if !read.asJSON {
-				tables = append([]table.Table{a.Table(), a.EdgeTable()}, tables...)
-			}
-			return show(cmd, read.asJSON, a, tables...)
-		},
+		Use:   "ers GRAPH",
+		Short: "Score a graph's edges and rank its interventions",
+		Args:  arguments(1),
+		Example: "  cfrlab ers celeba-smile --best 2 --paths 'smile -> mouth_open' --uncertainty 0.2\n" +
+			"  cfrlab ers mine.dot --weights fitted --dataset pendulum --json",
+		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
-	read.add(cmd)
-	cmd.Flags().BoolVar(&q.exact, "exact", false, "compute the exact values above 2,000 variables too")
-	cmd.Flags().StringSliceVar(&q.do, "do", nil, "also score an intervention on these variables at once")
-	cmd.Flags().IntVar(&q.best, "best", 0, "also find the most robust set of this many variables")
-	cmd.Flags().StringVar(&q.edge, "paths", "", "also list the heaviest paths through an edge, given as 'a -> b'")
-	cmd.Flags().IntVar(&q.top, "top", 10, "how many paths to list")
-	cmd.Flags().Float64Var(&q.uncertainty, "uncertainty", 0, "also rank again with weights this uncertain: 0.2 is ± 20%")
-	cmd.Flags().StringVar(&weights, "weights", "typed", "typed, fitted (to the labels of --dataset) or learned (by --model)")
-	train.add(cmd, "model")
+	f.read.add(cmd)
+	flags := cmd.Flags()
+	flags.BoolVar(&f.exact, "exact", false, "compute the exact values above 2,000 variables too")
+	flags.StringSliceVar(&f.do, "do", nil, "also score an intervention on these variables at once")
+	flags.IntVar(&f.best, "best", 0, "also find the most robust set of this many variables")
+	flags.StringVar(&f.pathsEdge, "paths", "", "also list the heaviest paths through an edge, given as 'a -> b'")
+	flags.IntVar(&f.topPaths, "top", 10, "how many paths to list")
+	flags.Float64Var(&f.uncertainty, "uncertainty", 0, "also rank again with weights this uncertain: 0.2 is ± 20%")
+	flags.StringVar(&f.weights, "weights", "typed",
+		"typed, fitted (to the labels of --dataset) or learned (by --model)")
+	f.train.add(cmd, "model")
 	return cmd
 }
 
-func reweigh(cmd *cobra.Command, g *dag.Graph, source string, train trainFlags) (*dag.Graph, error) {
-	config, err := train.config(g)
-	switch {
-	case source != "fitted" && source != "learned":
-		return nil, fmt.Errorf("--weights is typed, fitted or learned, not %q", source)
-	case err != nil:
+func (f *ersFlags) run(cmd *cobra.Command, graphName string) error {
+	g, err := f.read.open(graphName)
+	if err != nil {
+		return err
+	}
+	g, err = f.withChosenWeights(cmd, g)
+	if err != nil {
+		return err
+	}
+	result, err := f.score(cmd, g)
+	if err != nil {
+		return err
+	}
+	if f.read.asJSON {
+		return show(cmd, f.read.asJSON, result)
+	}
+	return show(cmd, f.read.asJSON, result, result.tables()...)
+}
+
+// withChosenWeights returns g with the weights that --weights asks for.
+func (f *ersFlags) withChosenWeights(cmd *cobra.Command, g *dag.Graph) (*dag.Graph, error) {
+	if f.weights == "typed" {
+		return g, nil
+	}
+	if f.weights != "fitted" && f.weights != "learned" {
+		return nil, fmt.Errorf("--weights is typed, fitted or learned, not %q", f.weights)
+	}
+	config, err := f.train.config(g)
+	if err != nil {
 		return nil, err
-	case source == "fitted":
+	}
+	if f.weights == "fitted" {
 		return hypothesis.Fit(config.Data, g)
 	}
 	config.Graph = g
@@ -109,44 +146,65 @@ func reweigh(cmd *cobra.Command, g *dag.Graph, source string, train trainFlags) 
 	return m.Learned(cmd.Context())
 }
 
-func (q ersQuestions) answer(cmd *cobra.Command, g *dag.Graph, seed int64) (a ersAnswers, tables []table.Table, err error) {
+func (f *ersFlags) score(cmd *cobra.Command, g *dag.Graph) (*ersResult, error) {
 	ctx := cmd.Context()
-	if a.Scores, err = ers.Score(ctx, g); err == nil && q.exact && a.Lambda2 == nil {
-		err = a.AddExact(ctx)
-	}
+	scores, err := ers.Score(ctx, g)
 	if err != nil {
-		return a, nil, err
+		return nil, err
 	}
-	if len(q.do) > 0 {
-		joint, err := a.Scores.Joint(q.do...)
-		if err != nil {
-			return a, nil, err
+	if f.exact && scores.Lambda2 == nil {
+		if err := scores.AddExact(ctx); err != nil {
+			return nil, err
 		}
-		a.Joint, tables = &joint, append(tables, joint.Table())
+	}
+	result := &ersResult{Scores: scores}
+	if len(f.do) > 0 {
+		joint, err := scores.Joint(f.do...)
+		if err != nil {
+			return nil, err
+		}
+		result.Joint = &joint
 	}
 	if cmd.Flags().Changed("best") {
-		if a.Best, err = a.Scores.Best(ctx, q.best); err != nil {
-			return a, nil, err
-		}
-		tables = append(tables, ers.BestTable(a.Best))
-	}
-	if q.edge != "" {
-		from, to, found := strings.Cut(q.edge, "->")
-		if !found {
-			return a, nil, fmt.Errorf("--paths takes an edge in quotes, such as 'a -> b', not %q", q.edge)
-		}
-		heaviest, err := a.Scores.Heaviest(strings.TrimSpace(from), strings.TrimSpace(to), q.top)
+		result.Best, err = scores.Best(ctx, f.best)
 		if err != nil {
-			return a, nil, err
+			return nil, err
 		}
-		a.Heaviest, tables = &heaviest, append(tables, heaviest.Table())
+	}
+	if f.pathsEdge != "" {
+		from, to, found := strings.Cut(f.pathsEdge, "->")
+		if !found {
+			return nil, fmt.Errorf("--paths takes an edge in quotes, such as 'a -> b', not %q", f.pathsEdge)
+		}
+		heaviest, err := scores.Heaviest(strings.TrimSpace(from), strings.TrimSpace(to), f.topPaths)
+		if err != nil {
+			return nil, err
+		}
+		result.Heaviest = &heaviest
 	}
 	if cmd.Flags().Changed("uncertainty") {
-		stability, err := a.Scores.Stability(ctx, ers.Uncertainty{Relative: q.uncertainty, Seed: seed})
+		stability, err := scores.Stability(ctx, ers.Uncertainty{Relative: f.uncertainty, Seed: f.train.seed})
 		if err != nil {
-			return a, nil, err
+			return nil, err
 		}
-		a.Stability, tables = &stability, append(tables, stability.Table())
+		result.Stability = &stability
 	}
-	return a, tables, nil
+	return result, nil
+}
+
+func (r *ersResult) tables() []table.Table {
+	tables := []table.Table{r.Table(), r.EdgeTable()}
+	if r.Joint != nil {
+		tables = append(tables, r.Joint.Table())
+	}
+	if r.Best != nil {
+		tables = append(tables, ers.BestTable(r.Best))
+	}
+	if r.Heaviest != nil {
+		tables = append(tables, r.Heaviest.Table())
+	}
+	if r.Stability != nil {
+		tables = append(tables, r.Stability.Table())
+	}
+	return tables
 }

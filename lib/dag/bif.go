@@ -5,15 +5,18 @@ import (
 	"strings"
 )
 
-// readBIF takes the edges from the heads of the probability blocks. It has no weights.
+var bifSyntax = syntax{marks: []string{"{", "}", "(", ")", "|", ",", ";"}, comments: []string{"//"}, quotes: `"`}
+
+// readBIF reads the Bayesian Interchange Format. The edges are in the heads of its probability blocks,
+// such as probability (cancer | age, smoking). It has no weights.
 func readBIF(b *builder, text string) error {
-	s := newScanner(text, syntax{marks: []string{"{", "}", "(", ")", "|", ",", ";"}, comments: []string{"//"}})
+	s := newScanner(text, bifSyntax)
 	var list listing
-	described := map[string]bool{}
-	for s.kind != end {
+	hasBlock := map[string]bool{}
+	for s.kind != endToken {
 		switch strings.ToLower(s.token) {
 		case "network":
-			for s.kind != end && !s.at("{") {
+			for s.kind != endToken && !s.at("{") {
 				s.next()
 			}
 		case "variable":
@@ -21,16 +24,11 @@ func readBIF(b *builder, text string) error {
 			s.check(list.node(s.value("a variable"), ""))
 		case "probability":
 			s.next()
-			s.expect("(")
-			child := s.value("a variable")
-			if described[child] {
+			child := readBIFParents(s, &list)
+			if hasBlock[child] {
 				s.check(fmt.Errorf("%s has two probability blocks", child))
 			}
-			for described[child] = true; s.until(")"); {
-				if !s.accept("|") && !s.accept(",") {
-					s.check(list.edge(listed{from: s.value("a parent"), to: child, directed: true}))
-				}
-			}
+			hasBlock[child] = true
 		default:
 			s.expected("network, variable or probability")
 		}
@@ -41,9 +39,21 @@ func readBIF(b *builder, text string) error {
 		return s.err
 	}
 	for _, id := range list.ids {
-		if !described[id] {
+		if !hasBlock[id] {
 			return fmt.Errorf("%s has no probability block, so its parents are unknown: the text may be cut short", id)
 		}
 	}
 	return list.build(b)
+}
+
+// readBIFParents reads (child | parent, parent), lists its edges, and returns the child.
+func readBIFParents(s *scanner, list *listing) string {
+	s.expect("(")
+	child := s.value("a variable")
+	for s.until(")") {
+		if !s.accept("|") && !s.accept(",") {
+			s.check(list.edge(listedEdge{from: s.value("a parent"), to: child, mark: forwardMark}))
+		}
+	}
+	return child
 }

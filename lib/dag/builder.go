@@ -3,13 +3,8 @@ package dag
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
-
-	"golang.org/x/text/unicode/norm"
 )
 
 var (
@@ -17,39 +12,46 @@ var (
 	errTooManyEdges = errors.New("the graph has more edges than the limit of 1,000,000")
 )
 
-// builder checks a graph as it is read, so that input past a limit stops early.
+// builder collects the variables and edges that a reader finds, and makes a [Graph] of them.
+// It checks each as it comes, so that input past a limit stops early.
 type builder struct {
 	format    Format
 	transpose bool
+	labels    edgeLabels
 	notes     []string
 
+	// weightMatrix is set if the edges came from a matrix of weights, which does not say which way they run.
+	weightMatrix bool
+
 	names   []string
-	index   map[string]int
+	index   map[string]int // the number of each name
 	parents [][]Link
 	edges   int
 }
 
-func (b *builder) note(text string) { b.notes = append(b.notes, text) }
-
-// cleanName joins the words of a name with single spaces, and composes its accents.
-func cleanName(name string) (string, error) {
-	name = norm.NFC.String(strings.Join(strings.Fields(name), " "))
-	if name == "" {
-		return "", errors.New("a variable has no name")
+// note adds a sentence to the graph's Note.
+func (b *builder) note(text string) {
+	if !slices.Contains(b.notes, text) {
+		b.notes = append(b.notes, text)
 	}
-	if !utf8.ValidString(name) || strings.ContainsFunc(name, func(r rune) bool { return unicode.IsControl(r) || r == utf8.RuneError || r == '\ufeff' }) {
-		return "", fmt.Errorf("the name %.40q holds a character that is not text", name)
-	}
-	return name, nil
 }
 
+func (b *builder) has(name string) bool {
+	_, known := b.index[name]
+	return known
+}
+
+// node returns the number of a variable, and adds the variable if it is new.
 func (b *builder) node(name string) (int, error) {
 	if i, known := b.index[name]; known {
 		return i, nil
 	}
 	name, err := cleanName(name)
-	if i, known := b.index[name]; known || err != nil {
-		return i, err
+	if err != nil {
+		return 0, err
+	}
+	if i, known := b.index[name]; known {
+		return i, nil
 	}
 	if len(b.names) == MaxNodes {
 		return 0, errTooManyNodes
@@ -63,76 +65,49 @@ func (b *builder) node(name string) (int, error) {
 	return len(b.names) - 1, nil
 }
 
-// relabel names the nodes by their labels, once all edges are in, unless that would merge two.
+// relabel renames the variables from their ids to their labels, unless two would get the same name.
+// Call it after the last edge.
 func (b *builder) relabel(labels map[string]string) {
-	renamed, taken := slices.Clone(b.names), map[string]bool{}
+	renamed := slices.Clone(b.names)
+	index := make(map[string]int, len(renamed))
 	for i, id := range b.names {
 		if label, err := cleanName(labels[id]); err == nil {
 			renamed[i] = label
 		}
-		if taken[renamed[i]] {
+		if _, taken := index[renamed[i]]; taken {
 			b.note(fmt.Sprintf("Two nodes are labelled %s, so variables go by their ids.", renamed[i]))
 			return
 		}
-		taken[renamed[i]] = true
+		index[renamed[i]] = i
 	}
 	b.names = renamed
-}
-
-func checkWeight(from, to string, weight float64) error {
-	if math.IsNaN(weight) || math.IsInf(weight, 0) {
-		return fmt.Errorf("the edge %s -> %s weighs %v: a weight must be a finite number", from, to, weight)
-	}
-	return nil
+	b.index = index
 }
 
 func (b *builder) edge(from, to string, weight float64) error {
 	if err := checkWeight(from, to, weight); err != nil {
 		return err
 	}
-	if b.edges++; b.edges > MaxEdges {
+	b.edges++
+	if b.edges > MaxEdges {
 		return errTooManyEdges
 	}
-	u, err := b.node(from)
+	cause, err := b.node(from)
 	if err != nil {
 		return err
 	}
-	v, err := b.node(to)
+	effect, err := b.node(to)
 	if err != nil {
 		return err
 	}
 	if b.transpose {
-		u, v = v, u
+		cause, effect = effect, cause
 	}
-	b.parents[v] = append(b.parents[v], Link{u, weight})
+	b.parents[effect] = append(b.parents[effect], Link{Parent: cause, Weight: weight})
 	return nil
 }
 
-// arrow is an edge from each of some causes to each of some effects.
-type arrow struct{ causes, effects []string }
-
-// newArrow reads an edge mark of any format, such as ->, <--, <-> or o->.
-func newArrow(left []string, mark string, right []string) (arrow, error) {
-	switch strings.ReplaceAll(mark, "--", "-") {
-	case "->":
-		return arrow{left, right}, nil
-	case "<-":
-		return arrow{right, left}, nil
-	}
-	return arrow{}, directionError(left[len(left)-1], mark, right[0])
-}
-
-func directionError(a, mark, b string) error {
-	kind := "only partly directed"
-	switch strings.Trim(mark, "-") {
-	case "":
-		kind, mark = "undirected", "--"
-	case "<->":
-		kind = "bidirected"
-	}
-	return fmt.Errorf("the edge %s %s %s is %s: a causal graph needs one direction for every edge", a, mark, b, kind)
-}
-
+// connect adds all the edges of some arrows.
 func (b *builder) connect(arrows []arrow, weight float64) error {
 	for _, a := range arrows {
 		for _, from := range a.causes {
@@ -144,6 +119,72 @@ func (b *builder) connect(arrows []arrow, weight float64) error {
 		}
 	}
 	return nil
+}
+
+// join adds the edges that a mark draws between two lists of names.
+func (b *builder) join(left []string, mark string, right []string, weight float64) error {
+	a, err := newArrow(left, mark, right)
+	if err != nil {
+		return err
+	}
+	return b.connect([]arrow{a}, weight)
+}
+
+// graph checks what can be checked only at the end, and returns the graph.
+func (b *builder) graph() (*Graph, error) {
+	if len(b.names) == 0 {
+		return nil, errors.New("the graph is empty: write edges such as a -> b")
+	}
+	if err := b.checkLetterCase(); err != nil {
+		return nil, err
+	}
+	if err := b.mergeRepeatedEdges(); err != nil {
+		return nil, err
+	}
+	order, err := topologicalOrder(b.names, b.parents)
+	if err != nil {
+		return nil, err
+	}
+	if err := b.checkLabels(); err != nil {
+		return nil, err
+	}
+	switch {
+	case b.weightMatrix && b.transpose:
+		b.note("The matrix is read with columns as causes, as --transpose asks.")
+	case b.weightMatrix:
+		b.note("The matrix is read with rows as causes; --transpose takes the columns.")
+	case b.transpose:
+		b.note("Every edge is reversed, as --transpose asks.")
+	}
+	return &Graph{Note: strings.Join(b.notes, " "), names: b.names, parents: b.parents, order: order}, nil
+}
+
+// mergeRepeatedEdges sorts each variable's parents, and keeps one of an edge that is given several times.
+func (b *builder) mergeRepeatedEdges() error {
+	for effect, links := range b.parents {
+		slices.SortStableFunc(links, func(x, y Link) int { return x.Parent - y.Parent })
+		links = slices.Compact(links)
+		for k := 1; k < len(links); k++ {
+			if links[k-1].Parent == links[k].Parent {
+				return fmt.Errorf("the edge %s -> %s is given twice, with weights %v and %v: keep one",
+					b.names[links[k].Parent], b.names[effect], links[k-1].Weight, links[k].Weight)
+			}
+		}
+		b.parents[effect] = links
+	}
+	return nil
+}
+
+// variablesInEdges reports, for each variable, whether it is a cause or an effect of any other.
+func variablesInEdges(parents [][]Link) []bool {
+	inAnEdge := make([]bool, len(parents))
+	for effect, links := range parents {
+		for _, link := range links {
+			inAnEdge[effect] = true
+			inAnEdge[link.Parent] = true
+		}
+	}
+	return inAnEdge
 }
 
 // group is the variables between a pair of braces, each once.
@@ -158,84 +199,8 @@ func (g *group) add(names ...string) {
 	}
 	for _, name := range names {
 		if !g.seen[name] {
-			g.seen[name], g.names = true, append(g.names, name)
+			g.seen[name] = true
+			g.names = append(g.names, name)
 		}
 	}
-}
-
-func (b *builder) graph() (*Graph, error) {
-	if len(b.names) == 0 {
-		return nil, errors.New("the graph is empty: write edges such as a -> b")
-	}
-	// X and x are two symbols, but Smile and smile are more likely a slip.
-	spellings := map[string]string{}
-	for _, name := range b.names {
-		if lower := strings.ToLower(name); lower != name && utf8.RuneCountInString(name) > 2 {
-			other, twice := spellings[lower]
-			if i, exists := b.index[lower]; exists && b.names[i] == lower {
-				other, twice = lower, true
-			}
-			if spellings[lower] = name; twice {
-				return nil, fmt.Errorf("%s and %s differ only in letter case: spell them alike if they are one variable, and apart if not", other, name)
-			}
-		}
-	}
-	switch {
-	case b.format == Matrix && b.transpose:
-		b.note("The matrix is read with columns as causes, as --transpose asks.")
-	case b.format == Matrix:
-		b.note("The matrix is read with rows as causes; --transpose takes the columns.")
-	case b.transpose:
-		b.note("Every edge is reversed, as --transpose asks.")
-	}
-	g := &Graph{Note: strings.Join(b.notes, " "), names: b.names, parents: b.parents}
-	for v, links := range g.parents {
-		slices.SortStableFunc(links, func(a, b Link) int { return a.Parent - b.Parent })
-		links = slices.Compact(links)
-		for k := 1; k < len(links); k++ {
-			if a, b := links[k-1], links[k]; a.Parent == b.Parent {
-				return nil, fmt.Errorf("the edge %s -> %s is given twice, with weights %v and %v: keep one",
-					g.names[a.Parent], g.names[v], a.Weight, b.Weight)
-			}
-		}
-		g.parents[v] = links
-	}
-	if err := g.sort(); err != nil {
-		return nil, err
-	}
-	return g, nil
-}
-
-// sort finds the order by a depth-first walk from effects to causes.
-func (g *Graph) sort() error {
-	const unseen, onTrail, placed = 0, 1, 2
-	state := make([]uint8, g.Len())
-	next := make([]int, g.Len()) // the parent to visit next
-	var trail []int
-	for start := range g.names {
-		if state[start] == unseen {
-			trail = append(trail, start)
-		}
-		for len(trail) > 0 {
-			v := trail[len(trail)-1]
-			state[v] = onTrail
-			if next[v] == len(g.parents[v]) {
-				state[v], trail, g.order = placed, trail[:len(trail)-1], append(g.order, v)
-				continue
-			}
-			u := g.parents[v][next[v]].Parent
-			next[v]++
-			switch state[u] {
-			case unseen:
-				trail = append(trail, u)
-			case onTrail:
-				cycle := []string{g.names[u]}
-				for k := len(trail) - 1; trail[k] != u; k-- {
-					cycle = append(cycle, g.names[trail[k]])
-				}
-				return &CycleError{cycle}
-			}
-		}
-	}
-	return nil
 }

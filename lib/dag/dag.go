@@ -1,22 +1,24 @@
-// Package dag holds named, weighted causal graphs. An edge runs from a cause
-// to its effect, and A[i][j] is the weight of the edge i → j.
+// Package dag holds named, weighted causal graphs, and reads and writes them in the formats of the field.
+//
+// An edge runs from a cause to its effect. In the adjacency matrix, A[i][j] is the weight of the edge i → j.
+//
+// Read dag.go first, for the [Graph] type. read.go has [Parse], which asks detect.go for the format and
+// calls that format's reader. Every reader hands its variables and edges to builder.go, which checks them.
 package dag
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"cfrlab/internal/names"
 )
 
-// The limits of a graph.
+// The limits of a graph. Input past one of them is refused.
 const (
-	MaxFileSize = 64 << 20
+	MaxFileSize = 64 << 20 // bytes
 	MaxNodes    = 100_000
 	MaxEdges    = 1_000_000
-	MaxNesting  = 100
+	MaxNesting  = 100 // levels of brackets or of XML elements
 )
 
 // Edge is a direct effect of one variable on another.
@@ -26,7 +28,7 @@ type Edge struct {
 	Weight float64 `json:"weight"`
 }
 
-// Link is an edge as its effect sees it.
+// Link is an edge into a variable: the number of its cause, and its weight.
 type Link struct {
 	Parent int
 	Weight float64
@@ -42,25 +44,6 @@ type Graph struct {
 	names   []string
 	parents [][]Link
 	order   []int
-}
-
-// CycleError is the error for a graph that is not acyclic.
-type CycleError struct {
-	Cycle []string // each causes the next, and the last causes the first
-}
-
-func (e *CycleError) Error() string {
-	if len(e.Cycle) == 1 {
-		return fmt.Sprintf("the graph has a self-loop, a cycle of one edge: %[1]s -> %[1]s; remove it", e.Cycle[0])
-	}
-	if len(e.Cycle) == 2 {
-		return fmt.Sprintf("the graph has a cycle: %[1]s -> %[2]s -> %[1]s, which is also how a matrix holds an undirected edge; keep one direction", e.Cycle[0], e.Cycle[1])
-	}
-	shown := e.Cycle
-	if len(shown) > 40 {
-		shown = slices.Concat(shown[:20], []string{fmt.Sprintf("(%d more)", len(shown)-40)}, shown[len(shown)-20:])
-	}
-	return fmt.Sprintf("the graph has a cycle: %s -> %s; remove or reverse one of these edges", strings.Join(shown, " -> "), e.Cycle[0])
 }
 
 // New returns the graph of the given variables and edges. Variables that only
@@ -100,10 +83,14 @@ func (g *Graph) Edges() []Edge {
 	edges := []Edge{}
 	for i, links := range g.parents {
 		for _, link := range links {
-			edges = append(edges, Edge{g.names[link.Parent], g.names[i], link.Weight})
+			edges = append(edges, g.edge(link, i))
 		}
 	}
 	return edges
+}
+
+func (g *Graph) edge(link Link, effect int) Edge {
+	return Edge{From: g.names[link.Parent], To: g.names[effect], Weight: link.Weight}
 }
 
 // Depths gives each variable the number of edges on the longest path to it.
@@ -117,17 +104,18 @@ func (g *Graph) Depths() []int {
 	return depths
 }
 
-// Reweighted returns g with the weight of each edge replaced.
+// Reweighted returns g with the weight of each edge replaced. It calls weight in the order of [Graph.Edges].
 func (g *Graph) Reweighted(weight func(Edge) float64) (*Graph, error) {
 	other := &Graph{names: g.names, parents: make([][]Link, g.Len()), order: g.order}
-	for v, links := range g.parents {
-		other.parents[v] = slices.Clone(links)
+	for effect, links := range g.parents {
+		other.parents[effect] = slices.Clone(links)
 		for k, link := range links {
-			w := weight(Edge{g.names[link.Parent], g.names[v], link.Weight})
-			if err := checkWeight(g.names[link.Parent], g.names[v], w); err != nil {
+			e := g.edge(link, effect)
+			replacement := weight(e)
+			if err := checkWeight(e.From, e.To, replacement); err != nil {
 				return nil, err
 			}
-			other.parents[v][k].Weight = w
+			other.parents[effect][k].Weight = replacement
 		}
 	}
 	return other, nil
@@ -135,23 +123,29 @@ func (g *Graph) Reweighted(weight func(Edge) float64) (*Graph, error) {
 
 // Equal reports whether two graphs have the same variables and weighted edges, in any order.
 func (g *Graph) Equal(other *Graph) bool {
-	sorted := func(g *Graph) []Edge {
-		return slices.SortedFunc(slices.Values(g.Edges()), func(a, b Edge) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) })
-	}
-	return slices.Equal(slices.Sorted(slices.Values(g.names)), slices.Sorted(slices.Values(other.names))) && slices.Equal(sorted(g), sorted(other))
+	return sameNames(g.names, other.names) && slices.Equal(g.sortedEdges(), other.sortedEdges())
 }
 
-// SameStructure is [Graph.Equal] but for the weights.
+// SameStructure is like [Graph.Equal], but ignores the weights.
 func (g *Graph) SameStructure(other *Graph) bool {
-	unit := func(g *Graph) *Graph {
-		g, _ = g.Reweighted(func(Edge) float64 { return 1 }) // only a weight can be refused
-		return g
-	}
-	return unit(g).Equal(unit(other))
+	sameEnds := func(a, b Edge) bool { return a.From == b.From && a.To == b.To }
+	return sameNames(g.names, other.names) && slices.EqualFunc(g.sortedEdges(), other.sortedEdges(), sameEnds)
 }
 
-// Over returns g with exactly the given variables, in their order: those that g
-// does not mention have no edges, and one that is not among them is an error.
+// sameNames reports whether two lists hold the same names, in any order.
+func sameNames(a, b []string) bool {
+	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+}
+
+// sortedEdges lists the edges by the names of their ends.
+func (g *Graph) sortedEdges() []Edge {
+	edges := g.Edges()
+	slices.SortFunc(edges, func(a, b Edge) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) })
+	return edges
+}
+
+// Over returns g with exactly the given variables, in their order and their letter case.
+// Those that g does not mention get no edges. It is an error if g has a variable that is not among them.
 func (g *Graph) Over(variables []string) (*Graph, error) {
 	spelling := make(map[string]string, g.Len())
 	for _, name := range variables {
@@ -169,7 +163,8 @@ func (g *Graph) Over(variables []string) (*Graph, error) {
 	}
 	edges := g.Edges()
 	for i, e := range edges {
-		edges[i].From, edges[i].To = spelling[e.From], spelling[e.To]
+		edges[i].From = spelling[e.From]
+		edges[i].To = spelling[e.To]
 	}
 	over, err := New(variables, edges)
 	if err != nil {

@@ -18,8 +18,11 @@ import (
 const smile = "gender, smile -> eyes, mouth : 0.6\nmouth -> eyes\n"
 
 var smileEdges = []dag.Edge{
-	{From: "gender", To: "eyes", Weight: 0.6}, {From: "smile", To: "eyes", Weight: 0.6}, {From: "mouth", To: "eyes", Weight: 1},
-	{From: "gender", To: "mouth", Weight: 0.6}, {From: "smile", To: "mouth", Weight: 0.6},
+	{From: "gender", To: "eyes", Weight: 0.6},
+	{From: "smile", To: "eyes", Weight: 0.6},
+	{From: "mouth", To: "eyes", Weight: 1},
+	{From: "gender", To: "mouth", Weight: 0.6},
+	{From: "smile", To: "mouth", Weight: 0.6},
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
@@ -56,7 +59,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		"My graph\na -> b":            `line 1: "graph" follows "My"`,
 		"a -> b\n\nb ->":              "line 3: a name is missing",
 		"a -> b, c -> d":              "between two arrows",
-		"a -> b; c -> d":              "semicolon",
+		"a; c -> d":                   "semicolon",
 		"a : 2":                       "no edge",
 		`"a -> b`:                     "not closed",
 		"# nothing":                   "empty",
@@ -87,7 +90,8 @@ func TestLimits(t *testing.T) {
 }
 
 func TestOrderOrCycleOfRandomEdges(t *testing.T) {
-	rng, cyclic := rand.New(rand.NewPCG(1, 2)), 0
+	rng := rand.New(rand.NewPCG(1, 2))
+	cyclic := 0
 	for range 500 {
 		var edges []dag.Edge
 		for range 1 + rng.IntN(9) {
@@ -105,7 +109,9 @@ func TestOrderOrCycleOfRandomEdges(t *testing.T) {
 		}
 		for _, g := range []*dag.Graph{g, testkit.Must(dag.Parse(g.String(), dag.Transpose))} {
 			for _, e := range g.Edges() {
-				if slices.Index(g.Order(), testkit.Must(g.Index(e.From))) >= slices.Index(g.Order(), testkit.Must(g.Index(e.To))) {
+				cause := slices.Index(g.Order(), testkit.Must(g.Index(e.From)))
+				effect := slices.Index(g.Order(), testkit.Must(g.Index(e.To)))
+				if cause >= effect {
 					t.Fatalf("%v is no order of %v", g.Order(), edges)
 				}
 			}
@@ -118,7 +124,8 @@ func TestOrderOrCycleOfRandomEdges(t *testing.T) {
 
 func TestOverMatchesNamesInAnyCase(t *testing.T) {
 	g := testkit.Must(dag.Parse("Light -> shadow : 2"))
-	if got := testkit.Must(g.Over([]string{"shadow", "angle", "light"})).String(); got != "shadow, angle, light\nlight -> shadow : 2\n" {
+	got := testkit.Must(g.Over([]string{"shadow", "angle", "light"})).String()
+	if got != "shadow, angle, light\nlight -> shadow : 2\n" {
 		t.Errorf("got %q", got)
 	}
 	_, err := g.Over([]string{"light", "angle"})

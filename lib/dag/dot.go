@@ -1,169 +1,274 @@
 package dag
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"html"
 	"maps"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-
-	"gonum.org/v1/gonum/graph/formats/dot"
-	"gonum.org/v1/gonum/graph/formats/dot/ast"
 )
 
-type dotReader struct {
-	b      *builder
-	labels map[string]string
-	// numbered is set if an edge has a number for a label, and no weight.
-	numbered bool
+var dotSyntax = syntax{
+	marks:            []string{"->", "--", "{", "}", "[", "]", "=", ",", ";", ":", "+"},
+	comments:         []string{"//", "#"},
+	quotes:           `"`,
+	unescape:         removeBackslashes.Replace,
+	angleQuotes:      true,
+	commentsEndWords: true,
 }
 
-// readDOT takes weights from the attribute weight.
+var (
+	// dotWord matches what DOT allows without quotes: an identifier or a numeral.
+	dotWord     = regexp.MustCompile(`^([a-zA-Z_[:^ascii:]][\w[:^ascii:]]*|-?(\.\d+|\d+(\.\d*)?))$`)
+	dotKeywords = []string{"node", "edge", "graph", "digraph", "subgraph", "strict"}
+	htmlTag     = regexp.MustCompile(`<[^<>]*>`)
+)
+
+// dotParser reads Graphviz's DOT language. It takes weights from the attribute weight.
+// gonum's parser is not used, because it refuses the lists a, b -> c and a -> {b, c} that Graphviz reads.
+type dotParser struct {
+	*scanner
+	builder    *builder
+	directed   bool // the text is a digraph
+	nodeLabels map[string]string
+}
+
+// dotScope is a graph or a subgraph.
+type dotScope struct {
+	members      group
+	edgeDefaults attributes           // those set in this scope
+	inherited    attributes           // the defaults in force, with those of the scopes around it
+	subgraphs    map[string]*dotScope // by name, since a subgraph can be opened again
+}
+
 func readDOT(b *builder, text string) error {
-	// gonum's parser recurses without a limit, so check ours first.
-	s := newScanner(text, syntax{marks: []string{"->", "--", "{", "}", ";"}, comments: []string{"//", "#"}, escapes: true})
-	for arrows, tokens := 0, 0; s.kind != end; s.next() {
-		if s.at("->") || s.at("--") {
-			arrows++
-		}
-		if tokens++; arrows > MaxEdges {
-			return errTooManyEdges
-		} else if tokens > 10*MaxNodes+6*arrows+MaxEdges {
-			return errTooManyNodes
-		}
+	p := dotParser{scanner: newScanner(text, dotSyntax), builder: b, nodeLabels: map[string]string{}}
+	p.acceptKeyword("strict")
+	p.directed = p.acceptKeyword("digraph")
+	if !p.directed && !p.acceptKeyword("graph") {
+		p.expected("digraph")
 	}
-	if s.err != nil {
-		return s.err
+	if !p.at("{") {
+		p.id("the graph's name")
 	}
-	file, err := dot.ParseString(text + "\n")
-	if err != nil {
-		return fmt.Errorf("%.200s", strings.Join(strings.Fields(err.Error()), " "))
-	}
-	if len(file.Graphs) != 1 {
-		return fmt.Errorf("it holds %d graphs: keep one", len(file.Graphs))
-	}
-	r := dotReader{b: b, labels: map[string]string{}}
-	if _, err := r.block(file.Graphs[0].Stmts, map[string]string{}); err != nil {
+	p.block(new(dotScope))
+	p.accept(";")
+	if err := p.finish(); err != nil {
 		return err
 	}
-	if r.numbered {
-		b.note("The numbers in edge labels are not taken as weights: write weight=... for that.")
-	}
 	// Programs number their nodes, and put the names in labels.
-	named := func(name string) bool {
-		_, err := strconv.Atoi(name)
-		return err != nil
-	}
-	if !slices.ContainsFunc(b.names, named) {
-		b.relabel(r.labels)
+	if allIntegers(b.names) {
+		b.relabel(p.nodeLabels)
 	}
 	return nil
 }
 
-func dotText(id string) string {
-	if len(id) >= 2 && id[0] == '"' {
-		return unescape.Replace(id[1 : len(id)-1])
+// id takes a name or a value. DOT joins quoted texts that have + between them.
+func (p *dotParser) id(what string) string {
+	if p.kind != quotedToken {
+		return p.value(what)
 	}
-	return id
+	pieces := []string{p.next()}
+	for p.accept("+") {
+		if p.kind != quotedToken {
+			p.expected("a quoted text after +")
+		}
+		pieces = append(pieces, p.next())
+	}
+	return strings.Join(pieces, "")
 }
 
-// dotAttributes returns defaults overridden by attrs.
-func dotAttributes(defaults map[string]string, attrs []*ast.Attr) map[string]string {
-	if len(attrs) == 0 {
+// block reads the statements between two braces.
+func (p *dotParser) block(scope *dotScope) {
+	p.expect("{")
+	for p.until("}") {
+		if !p.accept(";") {
+			p.statement(scope)
+		}
+	}
+}
+
+func (p *dotParser) statement(scope *dotScope) {
+	if p.acceptKeyword("edge") {
+		defaults := p.defaults()
+		scope.edgeDefaults = overridden(scope.edgeDefaults, defaults)
+		scope.inherited = overridden(scope.inherited, defaults)
+		return
+	}
+	if p.acceptKeyword("node") || p.acceptKeyword("graph") {
+		p.defaults()
+		return
+	}
+	isGroup := p.at("{")
+	operands := [][]string{p.operand(scope, true)}
+	for p.at("->") || p.at("--") {
+		mark := p.next()
+		left := operands[len(operands)-1]
+		right := p.operand(scope, false)
+		if p.directed && mark == "--" && len(left) > 0 && len(right) > 0 {
+			p.check(directionError(left[0], mark, right[0]))
+		}
+		if !p.directed && mark == "->" {
+			p.check(errors.New("an edge with -> needs digraph in place of graph"))
+		}
+		operands = append(operands, right)
+		if len(operands) > MaxEdges+1 {
+			p.check(errTooManyEdges)
+		}
+	}
+	own := p.attributes()
+	if len(operands) > 1 {
+		p.check(p.connect(operands, overridden(scope.inherited, own)))
+	} else if label := own["label"]; label != "" && label != `\N` && !isGroup {
+		for _, name := range operands[0] {
+			p.nodeLabels[name] = label
+		}
+	}
+}
+
+// operand reads a subgraph or a list of nodes, and returns its variables. At the start of a statement
+// it also passes over a setting such as rankdir=LR.
+func (p *dotParser) operand(scope *dotScope, startsStatement bool) []string {
+	if p.acceptKeyword("subgraph") || p.at("{") {
+		return p.subgraph(scope)
+	}
+	var names []string
+	for {
+		unquoted := p.kind == wordToken
+		name := p.id("a node")
+		if startsStatement && names == nil && p.accept("=") {
+			p.id("a value")
+			return nil
+		}
+		if unquoted && !p.builder.has(name) {
+			p.check(checkDOTWord(name))
+		}
+		_, err := p.builder.node(name)
+		p.check(err)
+		for p.accept(":") {
+			p.id("a port")
+		}
+		names = append(names, name)
+		scope.members.add(name)
+		if len(names) > MaxNodes {
+			p.check(errTooManyNodes)
+		}
+		if !p.accept(",") {
+			return names
+		}
+	}
+}
+
+func checkDOTWord(word string) error {
+	if slices.Contains(dotKeywords, strings.ToLower(word)) {
+		return notAName(word, "is a keyword of DOT")
+	}
+	if !dotWord.MatchString(word) {
+		return notAName(word, "is neither a word nor a number in DOT")
+	}
+	if strings.HasPrefix(word, "-") {
+		return nil // a negative number
+	}
+	return checkUnquotedName(word)
+}
+
+func (p *dotParser) subgraph(parent *dotScope) []string {
+	scope := new(dotScope)
+	if !p.at("{") {
+		name := p.id("the subgraph's name")
+		if parent.subgraphs == nil {
+			parent.subgraphs = map[string]*dotScope{}
+		}
+		if parent.subgraphs[name] == nil {
+			parent.subgraphs[name] = scope
+		}
+		scope = parent.subgraphs[name]
+	}
+	known := len(scope.members.names)
+	scope.inherited = overridden(parent.inherited, scope.edgeDefaults)
+	p.block(scope)
+	parent.members.add(scope.members.names[known:]...)
+	return scope.members.names
+}
+
+// defaults reads the attributes that must follow the keywords node, edge and graph.
+func (p *dotParser) defaults() attributes {
+	if !p.at("[") {
+		p.expected("[, since node, edge and graph are keywords unless quoted")
+	}
+	return p.attributes()
+}
+
+// dotKeysUsed are the attributes that can change the graph.
+var dotKeysUsed = slices.Concat([]string{"weight", "label", "xlabel", "style"}, drawingKeys)
+
+// attributes reads any number of lists in square brackets.
+func (p *dotParser) attributes() attributes {
+	var list attributes
+	for p.accept("[") {
+		for p.until("]") {
+			if p.accept(",") || p.accept(";") {
+				continue
+			}
+			key := strings.ToLower(p.id("an attribute"))
+			if !p.accept("=") {
+				p.check(fmt.Errorf("the attribute %.40q has no value: write it as key=value", key))
+			}
+			isHTML := p.kind == angleToken
+			value := p.id("a value")
+			if isHTML {
+				value = withoutHTML(value)
+			}
+			if !slices.Contains(dotKeysUsed, key) {
+				continue
+			}
+			if list == nil {
+				list = attributes{}
+			}
+			list[key] = value
+		}
+	}
+	return list
+}
+
+func withoutHTML(label string) string {
+	label = strings.NewReplacer("<br", " <br", "<BR", " <BR").Replace(label)
+	return html.UnescapeString(htmlTag.ReplaceAllString(label, ""))
+}
+
+// overridden returns the defaults with some attributes replaced. It changes neither argument.
+func overridden(defaults, own attributes) attributes {
+	if len(own) == 0 {
 		return defaults
 	}
-	merged := map[string]string{}
-	maps.Copy(merged, defaults)
-	for _, attr := range attrs {
-		merged[strings.ToLower(dotText(attr.Key))] = dotText(attr.Val)
+	if len(defaults) == 0 {
+		return own
 	}
+	merged := maps.Clone(defaults)
+	maps.Copy(merged, own)
 	return merged
 }
 
-// block reads statements under some edge defaults, and returns the variables in them.
-func (r *dotReader) block(statements []ast.Stmt, defaults map[string]string) ([]string, error) {
-	var members group
-	vertex := func(v ast.Vertex) (names []string, err error) {
-		if sub, ok := v.(*ast.Subgraph); ok {
-			names, err = r.block(sub.Stmts, defaults)
-		} else {
-			names = []string{dotText(v.(*ast.Node).ID)}
-			_, err = r.b.node(names[0])
-		}
-		members.add(names...)
-		return names, err
+// connect adds the edges of a chain such as a -> {b c} -> d.
+func (p *dotParser) connect(operands [][]string, edge attributes) error {
+	if strings.Contains(edge["style"], "invis") {
+		return nil // an invisible edge only steers the layout
 	}
-	for _, statement := range statements {
-		var err error
-		switch s := statement.(type) {
-		case *ast.AttrStmt:
-			if s.Kind == ast.EdgeKind {
-				defaults = dotAttributes(defaults, s.Attrs)
-			}
-		case *ast.Subgraph:
-			_, err = vertex(s)
-		case *ast.NodeStmt:
-			if label := dotAttributes(nil, s.Attrs)["label"]; label != "" && label != `\N` {
-				r.labels[dotText(s.Node.ID)] = label
-			}
-			_, err = vertex(s.Node)
-		case *ast.EdgeStmt:
-			err = r.edges(s, dotAttributes(defaults, s.Attrs), vertex)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return members.names, nil
-}
-
-func (r *dotReader) edges(s *ast.EdgeStmt, attrs map[string]string, vertex func(ast.Vertex) ([]string, error)) error {
-	weight, err := parseNumber(cmp.Or(attrs["weight"], "1"))
-	if _, notNumber := parseNumber(attrs["label"]); notNumber == nil && attrs["weight"] == "" {
-		r.numbered = true
-	}
-	left, vertexErr := vertex(s.From)
-	if err = errors.Join(err, vertexErr); err != nil {
+	weight, err := p.builder.labels.weigh(edge["weight"], edge.first("label", "xlabel"))
+	if err != nil {
 		return err
 	}
-	for link := s.To; link != nil; link = link.To {
-		right, err := vertex(link.Vertex)
-		if err != nil {
+	mark := edge.drawnMark(p.directed)
+	for k, right := range operands[1:] {
+		left := operands[k]
+		if len(left) == 0 || len(right) == 0 {
+			continue
+		}
+		if err := p.builder.join(left, mark, right, weight); err != nil {
 			return err
 		}
-		// An invisible edge only steers the layout.
-		if len(left) > 0 && len(right) > 0 && !strings.Contains(attrs["style"], "invis") {
-			a, err := newArrow(left, dotOperator(link.Directed, attrs), right)
-			if err == nil {
-				err = r.b.connect([]arrow{a}, weight)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		left = right
 	}
 	return nil
-}
-
-// dotOperator writes an edge as Graphviz draws it: programs mark undirected and
-// bidirected edges by their arrowheads.
-func dotOperator(directed bool, attrs map[string]string) string {
-	dir := "none"
-	if directed {
-		dir = "forward"
-	}
-	dir = strings.ToLower(cmp.Or(attrs["dir"], dir))
-	ending := func(drawn bool, shape, head string) string {
-		switch {
-		case !drawn || shape == "none":
-			return ""
-		case shape == "odot":
-			return "@"
-		}
-		return head
-	}
-	return ending(dir == "back" || dir == "both", attrs["arrowtail"], "<") + "-" + ending(dir == "forward" || dir == "both", attrs["arrowhead"], ">")
 }

@@ -1,69 +1,116 @@
 package dag
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"html"
+	"regexp"
 	"strings"
+	"unicode"
 )
 
-// readGML takes weights from weight or value, and names from name, label or id.
+var gmlSyntax = syntax{marks: []string{"[", "]"}, comments: []string{"#"}, quotes: `"`}
+
+// numberThenKey matches a number with no space before the next key, as in DoWhy's "directed 1node[".
+var numberThenKey = regexp.MustCompile(`^([-+]?[\d.]+)(node|edge|id|label|source|target|weight|directed)$`)
+
+// gmlParser takes weights from weight or value, and names from name, label or id.
+type gmlParser struct {
+	*scanner
+	list     listing
+	fields   attributes // of the node or edge being read; one map serves them all, for speed
+	directed bool
+	// forward are the edges that run from source to target if the graph is directed, which it may say after them.
+	forward []int
+}
+
 func readGML(b *builder, text string) error {
-	s := newScanner(text, syntax{marks: []string{"[", "]"}, comments: []string{"#"}})
-	var list listing
-	graphs, directed := 0, false
-	for s.kind != end {
-		key := s.value("a key")
-		if !strings.EqualFold(key, "graph") {
-			gmlValue(s)
+	p := gmlParser{scanner: newScanner(text, gmlSyntax), fields: attributes{}}
+	graphs := 0
+	for p.kind != endToken {
+		if !strings.EqualFold(p.value("a key"), "graph") {
+			p.plainValue()
 			continue
 		}
-		if graphs++; graphs > 1 {
-			s.check(errors.New("it holds several graphs: keep one"))
+		graphs++
+		if graphs > 1 {
+			p.check(errSeveralGraphs)
 		}
-		for s.expect("["); s.until("]"); {
-			switch key := strings.ToLower(s.value("a key")); key {
-			case "node":
-				node := gmlRecord(s)
-				s.check(list.node(node["id"], cmp.Or(node["name"], node["label"])))
-			case "edge":
-				edge := gmlRecord(s)
-				s.check(list.edge(listed{edge["source"], edge["target"], cmp.Or(edge["weight"], edge["value"]), true}))
-			case "directed":
-				directed = gmlValue(s) == "1"
-			default:
-				gmlValue(s)
-			}
-		}
+		p.graph()
 	}
-	if s.err != nil {
-		return s.err
+	if p.err != nil {
+		return p.err
 	}
-	for k := range list.edges {
-		list.edges[k].directed = directed
+	if p.directed || len(p.forward) == 0 {
+		return p.list.build(b)
 	}
-	err := list.build(b)
-	if err != nil && !directed && len(list.edges) > 0 {
-		err = fmt.Errorf("%w (the file lacks the line: directed 1)", err)
+	for _, k := range p.forward {
+		p.list.edges[k].mark = undirectedMark
 	}
-	return err
+	return fmt.Errorf("%w (the file lacks the line: directed 1)", p.list.build(b))
 }
 
-// gmlValue returns a plain value, and passes over a list.
-func gmlValue(s *scanner) string {
-	if s.accept("[") {
-		s.skipTo("[", "]")
+func (p *gmlParser) graph() {
+	p.expect("[")
+	for p.until("]") {
+		switch strings.ToLower(p.value("a key")) {
+		case "node":
+			node := p.record(p.fields)
+			p.check(p.list.node(node["id"], node.first("name", "label")))
+		case "edge":
+			p.edge(p.record(p.fields))
+		case "directed":
+			p.directed = p.plainValue() == "1"
+		default:
+			p.plainValue()
+		}
+	}
+}
+
+func (p *gmlParser) edge(record attributes) {
+	mark, err := record.mark(true)
+	p.check(err)
+	if mark == forwardMark {
+		p.forward = append(p.forward, len(p.list.edges))
+	}
+	p.check(p.list.edge(listedEdge{
+		from:   record["source"],
+		to:     record["target"],
+		mark:   mark,
+		weight: record.first("weight", "value"),
+		label:  record["label"],
+	}))
+}
+
+// plainValue takes a number or a text. It passes over a list, and returns "" for it.
+func (p *gmlParser) plainValue() string {
+	if p.accept("[") {
+		p.skipTo("[", "]")
 		return ""
 	}
-	return html.UnescapeString(s.value("a value"))
+	if p.kind == wordToken && unicode.IsLetter(rune(p.token[len(p.token)-1])) {
+		if parts := numberThenKey.FindStringSubmatch(p.token); parts != nil {
+			p.token = parts[2]
+			return parts[1]
+		}
+	}
+	return html.UnescapeString(p.value("a value"))
 }
 
-func gmlRecord(s *scanner) map[string]string {
-	record := map[string]string{}
-	for s.expect("["); s.until("]"); {
-		key := strings.ToLower(s.value("a key"))
-		record[key] = gmlValue(s)
+// record reads the keys and values of a node or an edge into a map, which it empties first and returns.
+func (p *gmlParser) record(record attributes) attributes {
+	clear(record)
+	p.expect("[")
+	for p.until("]") {
+		key := foldKey(p.value("a key"))
+		if key != "graphics" || !p.at("[") {
+			record[key] = p.plainValue()
+			continue
+		}
+		graphics := p.record(attributes{})
+		if graphics.first("sourcearrow", "targetarrow") != "" {
+			record.setShapes(graphics["sourcearrow"], graphics["targetarrow"])
+		}
+		record["arrow"] = graphics["arrow"]
 	}
 	return record
 }

@@ -9,100 +9,144 @@ import (
 	"strings"
 )
 
-// element is an open XML element, with the data of the children that it has closed.
-type element struct {
+// xmlElement is an element whose end tag has not been read yet.
+type xmlElement struct {
 	name  string
 	attrs map[string]string
 	text  []byte
-	data  map[string]string // by the key's lower-case name
+	data  attributes // what its data children held
 }
 
-type graphMLReader struct {
-	listing
-	open          []*element
-	keys          map[string]string // id to lower-case name
-	defaultWeight string
-	graphs        int
+// graphMLParser takes weights from the key named weight, and names from name, label or id.
+type graphMLParser struct {
+	list         listing
+	open         []*xmlElement     // outermost first
+	keyNames     map[string]string // by the key's id
+	edgeDefaults attributes
+	graphs       int
 }
 
-// readGraphML takes weights from the key named weight, and names from name, label or id.
 func readGraphML(b *builder, text string) error {
 	decoder := xml.NewDecoder(strings.NewReader(text))
+	// The text is UTF-8 by now, whatever its declaration says.
 	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
-	r := graphMLReader{keys: map[string]string{}, open: []*element{{}}}
+	document := new(xmlElement)
+	p := graphMLParser{open: []*xmlElement{document}, keyNames: map[string]string{}, edgeDefaults: attributes{}}
 	for {
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) {
-			return r.build(b)
-		}
-		top := r.open[len(r.open)-1]
-		switch t := token.(type) {
-		case xml.StartElement:
-			e := &element{name: t.Name.Local, attrs: map[string]string{}}
-			for _, attr := range t.Attr {
-				e.attrs[attr.Name.Local] = attr.Value
-			}
-			if r.open = append(r.open, e); len(r.open) > 1+MaxNesting {
-				err = errDeep
-			}
-		case xml.CharData:
-			top.text = append(top.text, t...)
-		case xml.EndElement:
-			r.open = r.open[:len(r.open)-1]
-			err = r.closed(top)
+			return p.list.build(b)
 		}
 		if err != nil {
+			return err
+		}
+		if err := p.token(token); err != nil {
 			return err
 		}
 	}
 }
 
-// within returns the innermost open element of one of the given names, or an empty one.
-func (r *graphMLReader) within(names ...string) *element {
-	for _, e := range slices.Backward(r.open) {
+func (p *graphMLParser) token(token xml.Token) error {
+	innermost := p.open[len(p.open)-1]
+	switch t := token.(type) {
+	case xml.StartElement:
+		if len(p.open) > MaxNesting {
+			return errTooDeep
+		}
+		e := &xmlElement{name: t.Name.Local, attrs: map[string]string{}}
+		for _, attr := range t.Attr {
+			e.attrs[attr.Name.Local] = attr.Value
+		}
+		p.open = append(p.open, e)
+	case xml.CharData:
+		innermost.text = append(innermost.text, t...)
+	case xml.EndElement:
+		p.open = p.open[:len(p.open)-1]
+		return p.closeElement(innermost)
+	}
+	return nil
+}
+
+// enclosing returns the innermost open element that has one of the given names, or an empty element.
+func (p *graphMLParser) enclosing(names ...string) *xmlElement {
+	for _, e := range slices.Backward(p.open) {
 		if slices.Contains(names, e.name) {
 			return e
 		}
 	}
-	return new(element)
+	return new(xmlElement)
 }
 
-func (r *graphMLReader) closed(e *element) error {
-	give := func(key string) {
-		owner := r.within("node", "edge", "key")
-		if owner.data == nil {
-			owner.data = map[string]string{}
-		}
-		owner.data[key] = cmp.Or(owner.data[key], strings.TrimSpace(string(e.text)))
+// ownerData returns the data of the node, edge or key that is being read.
+func (p *graphMLParser) ownerData() attributes {
+	owner := p.enclosing("node", "edge", "key")
+	if owner.data == nil {
+		owner.data = attributes{}
 	}
+	return owner.data
+}
+
+// store gives the text of e to its node, edge or key, unless that has a value under the name already.
+func (p *graphMLParser) store(name string, e *xmlElement) {
+	data := p.ownerData()
+	data[name] = cmp.Or(data[name], strings.TrimSpace(string(e.text)))
+}
+
+func (p *graphMLParser) closeElement(e *xmlElement) error {
 	switch e.name {
 	case "default":
-		give("default")
+		p.store("default", e)
 	case "data":
-		give(cmp.Or(r.keys[e.attrs["key"]], strings.ToLower(e.attrs["key"])))
-	case "NodeLabel": // yEd's
-		give("label")
+		p.store(cmp.Or(p.keyNames[e.attrs["key"]], foldKey(e.attrs["key"])), e)
+	case "NodeLabel", "EdgeLabel": // yEd's
+		p.store("label", e)
+	case "Arrows": // yEd's
+		p.ownerData().setShapes(e.attrs["source"], e.attrs["target"])
 	case "key":
-		name := strings.ToLower(cmp.Or(e.attrs["attr.name"], e.attrs["id"]))
-		if r.keys[e.attrs["id"]] = name; name == "weight" && e.attrs["for"] != "node" && e.attrs["for"] != "graph" {
-			r.defaultWeight = e.data["default"]
-		}
+		p.key(e)
 	case "node":
-		return r.node(e.attrs["id"], cmp.Or(e.data["name"], e.data["label"]))
+		return p.list.node(e.attrs["id"], e.data.first("name", "label"))
 	case "edge":
-		directed := r.within("graph").attrs["edgedefault"] == "directed"
-		if own := e.attrs["directed"]; own != "" {
-			directed = own == "true" || own == "1"
-		}
-		return r.edge(listed{e.attrs["source"], e.attrs["target"], cmp.Or(e.data["weight"], r.defaultWeight), directed})
+		return p.edge(e)
 	case "hyperedge":
 		return errors.New("it has a hyperedge, which has no cause and effect")
 	case "graph":
-		if r.within("graph").name == "" {
-			if r.graphs++; r.graphs > 1 {
-				return errors.New("it holds several graphs: keep one")
-			}
+		if p.enclosing("graph").name == "" {
+			p.graphs++
+		}
+		if p.graphs > 1 {
+			return errSeveralGraphs
 		}
 	}
 	return nil
+}
+
+// key records the declaration of an attribute.
+func (p *graphMLParser) key(e *xmlElement) {
+	name := foldKey(cmp.Or(e.attrs["attr.name"], e.attrs["id"]))
+	p.keyNames[e.attrs["id"]] = name
+	forEdges := e.attrs["for"] != "node" && e.attrs["for"] != "graph"
+	used := name == "weight" || slices.Contains(markKeys, name)
+	if forEdges && used && e.data["default"] != "" {
+		p.edgeDefaults[name] = e.data["default"]
+	}
+}
+
+func (p *graphMLParser) edge(e *xmlElement) error {
+	directed := p.enclosing("graph").attrs["edgedefault"] == "directed"
+	if own := e.attrs["directed"]; own != "" {
+		directed = own == "true" || own == "1"
+	}
+	data := overridden(p.edgeDefaults, e.data)
+	mark, err := data.mark(directed)
+	if err != nil {
+		return err
+	}
+	return p.list.edge(listedEdge{
+		from:   e.attrs["source"],
+		to:     e.attrs["target"],
+		mark:   mark,
+		weight: cmp.Or(data["weight"], p.edgeDefaults["weight"]),
+		label:  data["label"],
+	})
 }

@@ -3,12 +3,13 @@ package dag
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 )
 
-// readNative reads a statement a line:
+// nativeParser reads the native format, which has one statement on each line:
 //
 //	# a comment
 //	gender, smile -> eyes_open, mouth_open : 0.6
@@ -17,118 +18,197 @@ import (
 //
 // Every name before an arrow causes every name after it. An edge with no weight
 // weighs 1. A line with no arrow declares variables.
+type nativeParser struct {
+	builder *builder
+	line    int
+
+	// What checkNames needs once all lines are read.
+	punctuated     []mention       // the unquoted names that are not plain, each once
+	seenPunctuated map[string]bool // the same names
+	declaredTwice  mention         // the first name that a list of several declares again
+}
+
+// mention is a name and the line that it is on.
+type mention struct {
+	name string
+	line int
+}
+
 func readNative(b *builder, text string) error {
-	number := 0
+	p := nativeParser{builder: b, seenPunctuated: map[string]bool{}}
 	for line := range strings.Lines(text) {
-		number++
-		if err := parseLine(b, line); err != nil {
-			return fmt.Errorf("line %d: %w", number, err)
+		p.line++
+		if err := p.statement(strings.TrimSpace(line)); err != nil {
+			return fmt.Errorf("line %d: %w", p.line, explainNativeError(err, line, text))
 		}
 	}
-	return nil
+	return p.checkNames(text)
 }
 
-// marks end a bare name. Longer ones come first, so that they match first.
-var marks = []string{"<->", "-->", "->", "<-", "--", "→", "←", "↔", ",", ":", ";", "#", `"`}
+// markedEdge matches an edge with a circle, a star or nothing at its ends, such as a o-> b or a - b.
+var markedEdge = regexp.MustCompile(`([^\s@]+)(?:\s+|\b)([o*@]--?[>o*@-]|[<-]--?[o*@]|-[o@]|-)\s+(\S+)`)
 
-var typographic = strings.NewReplacer("→", "->", "←", "<-", "↔", "<->")
-
-func markAt(s string) string {
-	if s != "" && strings.IndexByte("<-,:;#\"\xe2", s[0]) >= 0 { // the arrows all start with 0xe2
-		return prefixIn(s, marks)
+// explainNativeError replaces an error about the syntax of a line if the true cause is another.
+func explainNativeError(err error, line, text string) error {
+	edge := markedEdge.FindStringSubmatch(statementsOf(headOf(line)))
+	if edge != nil && !strings.HasPrefix(edge[3], ">") {
+		return directionError(edge[1], edge[2], edge[3])
 	}
-	return ""
-}
-
-func bareLength(s string) int {
-	for i, r := range s {
-		if unicode.IsSpace(r) || markAt(s[i:]) != "" {
-			return i
-		}
+	if !hasArrowOutsideComments(text) && !errors.Is(err, errTooManyNodes) {
+		return fmt.Errorf("%w. The text has no arrow; the formats read are %s", err, FormatsRead)
 	}
-	return len(s)
+	return err
 }
 
-// cutNames reads a comma-separated list off the front of s.
-func cutNames(s string) (list []string, rest string, err error) {
-	for {
-		s = strings.TrimSpace(s)
-		raw := s[:bareLength(s)]
-		name := raw
-		if strings.HasPrefix(s, `"`) {
-			if raw, err = strconv.QuotedPrefix(s); err != nil {
-				return nil, "", fmt.Errorf(`the quoted name %.40s is not closed, or has a \ that is not doubled`, s)
-			}
-			name, _ = strconv.Unquote(raw)
-		}
-		if raw == "" {
-			return nil, "", errors.New("a name is missing: write cause -> effect")
-		}
-		if list = append(list, name); len(list) > MaxNodes {
-			return nil, "", errTooManyNodes
-		}
-		rest = strings.TrimSpace(s[len(raw):])
-		if !strings.HasPrefix(rest, ",") {
-			return list, rest, nil
-		}
-		s = rest[1:]
+// nativeMarks end an unquoted name. Longer ones come first, so that they match first.
+var nativeMarks = []string{
+	"<-->", "<->", "-->", "<--", "---", "->", "<-", "--", "→", "←", "↔", ",", ":", ";", "#", `"`,
+}
+
+// nativeMarkStarts is the first bytes of nativeMarks. In UTF-8, the three arrows start with 0xe2.
+const nativeMarkStarts = "<-,:;#\"\xe2"
+
+// nativeMarkAt returns the mark that text starts with, or "".
+func nativeMarkAt(text string) string {
+	if text == "" || strings.IndexByte(nativeMarkStarts, text[0]) < 0 {
+		return ""
 	}
+	return prefixIn(text, nativeMarks)
 }
 
-func parseLine(b *builder, line string) error {
-	line = strings.TrimSpace(line)
+func (p *nativeParser) statement(line string) error {
 	if line == "" || line[0] == '#' {
 		return nil
 	}
-	var arrows []arrow
-	left, rest, err := cutNames(line)
+	left, rest, err := p.cutNames(line)
 	if err != nil {
 		return err
 	}
+	var arrows []arrow
 	for {
-		for _, name := range left {
-			if _, err := b.node(name); err != nil {
-				return err
-			}
-		}
-		mark, last := markAt(rest), left[len(left)-1]
-		switch {
-		case rest == "" || mark == "#" || mark == ":" && len(arrows) > 0:
-			weight, err := parseWeight(rest)
-			if err != nil {
-				return err
-			}
-			return b.connect(arrows, weight)
-		case mark == ":":
-			return fmt.Errorf("%s has a weight but no edge: write cause -> effect : weight, or start a comment with #", last)
-		case mark == ";":
-			return errors.New("a semicolon could end a name or a statement: use commas between names, and a line per statement")
-		case mark == "" || mark == `"`:
-			return fmt.Errorf("%.40q follows %q: put a comma or -> between names, quotes round a name with spaces, or # before a comment", rest, last)
-		case len(arrows) > 0 && len(left) > 1:
-			return fmt.Errorf("the names %.80s stand between two arrows, which could be one chain or two statements: use a line for each", strings.Join(left, ", "))
-		case len(arrows) > MaxEdges:
-			return errTooManyEdges
-		}
-		var right []string
-		if right, rest, err = cutNames(rest[len(mark):]); err != nil {
+		if err := p.declare(left); err != nil {
 			return err
 		}
-		a, err := newArrow(left, typographic.Replace(mark), right)
+		mark := nativeMarkAt(rest)
+		if rest == "" || mark == "#" || (mark == ":" && len(arrows) > 0) {
+			break
+		}
+		if err := checkArrowFollows(left, rest, len(arrows)); err != nil {
+			return err
+		}
+		var right []string
+		right, rest, err = p.cutNames(rest[len(mark):])
+		if err != nil {
+			return err
+		}
+		a, err := newArrow(left, mark, right)
 		if err != nil {
 			return err
 		}
 		arrows = append(arrows, a)
 		left = right
 	}
+	weight, err := parseNativeWeight(rest)
+	if err != nil {
+		return err
+	}
+	return p.builder.connect(arrows, weight)
 }
 
-// parseWeight reads what follows the last name of a line.
-func parseWeight(rest string) (float64, error) {
+// declare adds the variables of one list, and remembers the first that an earlier list had too.
+func (p *nativeParser) declare(list []string) error {
+	for _, name := range list {
+		known := len(p.builder.names)
+		index, err := p.builder.node(name)
+		if err != nil {
+			return err
+		}
+		if index < known && len(list) > 1 && p.declaredTwice.name == "" {
+			p.declaredTwice = mention{name: name, line: p.line}
+		}
+	}
+	return nil
+}
+
+// checkArrowFollows says what is wrong if rest, the text after a list of names, does not go on to an edge.
+func checkArrowFollows(list []string, rest string, arrowsBefore int) error {
+	last := list[len(list)-1]
+	switch nativeMarkAt(rest) {
+	case ":":
+		return fmt.Errorf("%s has a weight but no edge: write cause -> effect : weight, or start a comment with #",
+			last)
+	case ";":
+		return errors.New("a semicolon could end a name or a statement: " +
+			"use commas between names, and a line per statement")
+	case "", `"`:
+		return fmt.Errorf("%.40q follows %q: put a comma or -> between names, "+
+			"quotes round a name with spaces, or # before a comment", rest, last)
+	}
+	if arrowsBefore > 0 && len(list) > 1 {
+		return fmt.Errorf("the names %.80s stand between two arrows, which could be one chain or two statements: "+
+			"use a line for each", strings.Join(list, ", "))
+	}
+	if arrowsBefore > MaxEdges {
+		return errTooManyEdges
+	}
+	return nil
+}
+
+// cutNames reads a comma-separated list of names off the front of text.
+func (p *nativeParser) cutNames(text string) (list []string, rest string, err error) {
+	for {
+		name, rest, err := p.cutName(strings.TrimSpace(text))
+		if err != nil {
+			return nil, "", err
+		}
+		list = append(list, name)
+		if len(list) > MaxNodes {
+			return nil, "", errTooManyNodes
+		}
+		rest = strings.TrimSpace(rest)
+		if !strings.HasPrefix(rest, ",") {
+			return list, rest, nil
+		}
+		text = rest[1:]
+	}
+}
+
+func (p *nativeParser) cutName(text string) (name, rest string, err error) {
+	if strings.HasPrefix(text, `"`) {
+		inQuotes, err := strconv.QuotedPrefix(text)
+		if err != nil {
+			return "", "", fmt.Errorf(`the quoted name %.40s is not closed, or has a \ that is not doubled`, text)
+		}
+		name, err = strconv.Unquote(inQuotes)
+		return name, text[len(inQuotes):], err
+	}
+	name = text[:unquotedLength(text)]
+	if name == "" {
+		return "", "", errors.New("a name is missing: write cause -> effect")
+	}
+	if !isPlainName(name) && !p.seenPunctuated[name] {
+		p.seenPunctuated[name] = true
+		p.punctuated = append(p.punctuated, mention{name: name, line: p.line})
+		err = checkUnquotedName(name)
+	}
+	return name, text[len(name):], err
+}
+
+func unquotedLength(text string) int {
+	for i, r := range text {
+		if unicode.IsSpace(r) || nativeMarkAt(text[i:]) != "" {
+			return i
+		}
+	}
+	return len(text)
+}
+
+// parseNativeWeight reads what follows the last name of a line.
+func parseNativeWeight(rest string) (float64, error) {
 	rest, _, _ = strings.Cut(rest, "#")
 	text, given := strings.CutPrefix(rest, ":")
 	if !given {
 		return 1, nil
 	}
-	return parseNumber(text)
+	return parseWeight(text)
 }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"cfrlab/internal/sheet"
@@ -17,22 +16,38 @@ type Format string
 
 // All of these are read. Native, Dagitty, DOT, EdgeList and Matrix are written too.
 const (
-	Native   Format = "native"
-	Dagitty  Format = "dagitty"
-	DOT      Format = "DOT"
-	GML      Format = "GML"
-	GraphML  Format = "GraphML"
-	Tetrad   Format = "Tetrad"
-	BIF      Format = "BIF"
-	EdgeList Format = "edge-list CSV"
-	Matrix   Format = "matrix CSV"
+	Native      Format = "native"
+	Dagitty     Format = "dagitty"
+	DOT         Format = "DOT"
+	GML         Format = "GML"
+	GraphML     Format = "GraphML"
+	Tetrad      Format = "Tetrad"
+	BIF         Format = "BIF"
+	EdgeList    Format = "edge-list CSV"
+	Matrix      Format = "matrix CSV"
+	Mermaid     Format = "Mermaid"
+	ModelString Format = "bnlearn model string"
+	Formulas    Format = "R formulas"
+	NetworkX    Format = "networkx edge list"
+	Literal     Format = "JSON or Python data"
 )
+
+// FormatsRead lists the formats that [Parse] reads, for help texts and errors.
+const FormatsRead = "native (a -> b), dagitty, DOT, Mermaid, GML, GraphML, Tetrad or causal-learn text, BIF, " +
+	"bnlearn model strings, R formulas, node-link JSON, Python lists of pairs, and edge lists or matrices as text"
 
 // Option changes how a graph is read.
 type Option func(*builder)
 
 // Transpose takes the columns of a matrix as the causes. In any other format it reverses every edge.
 func Transpose(b *builder) { b.transpose = true }
+
+// LabelsAsWeights takes the number in an edge's label as its weight, as LiNGAM's DOT files need.
+// A graph with a number on every edge and no weights is read only with this option or [IgnoreLabels].
+func LabelsAsWeights(b *builder) { b.labels.use = labelsAreWeights }
+
+// IgnoreLabels says that the numbers in the edges' labels are not weights.
+func IgnoreLabels(b *builder) { b.labels.use = labelsAreIgnored }
 
 // Parse reads a graph in any [Format], which it tells from the text. The
 // graph's Note says what had to be assumed.
@@ -56,69 +71,33 @@ func Read(path string, options ...Option) (*Graph, error) {
 	return g, nil
 }
 
-func parse(text, extension string, options []Option) (*Graph, error) {
-	if len(text) > MaxFileSize {
+func parse(file, extension string, options []Option) (*Graph, error) {
+	if len(file) > MaxFileSize {
 		return nil, errors.New("it is larger than the limit of 64 MiB for a graph")
 	}
-	text, err := sheet.Decode(text)
+	if err := refuseBinaryFormats(file); err != nil {
+		return nil, err
+	}
+	text, err := sheet.Decode(file)
 	if err != nil {
 		return nil, err
 	}
-	b := new(builder)
+	text = unwrap(text)
+	if err := refuseTextFormats(text); err != nil {
+		return nil, err
+	}
+	reader := detect(text, extension)
+	b := &builder{format: reader.format}
 	for _, option := range options {
 		option(b)
 	}
-	var read func(*builder, string) error
-	b.format, read = detect(text, extension)
 	var g *Graph
-	if err = read(b, text); err == nil {
+	err = reader.read(b, text)
+	if err == nil {
 		g, err = b.graph()
 	}
 	if err != nil && b.format != Native {
-		err = fmt.Errorf("read as %s: %w", b.format, err)
+		return nil, fmt.Errorf("read as %s: %w", b.format, err)
 	}
 	return g, err
-}
-
-var signatures = []struct {
-	format  Format
-	pattern string
-	read    func(*builder, string) error
-}{
-	{EdgeList, `(?i)^(,|"?(from|source|cause)"?[,;\t]"?(to|target|effect)"?[,;\t\n])`, readCSV}, // whatever its names hold
-	{GraphML, `(?s)^\s*(<[?!].*)?<(\w+:)?graphml[\s>]`, readGraphML},
-	{Tetrad, `(?mi)^\s*Graph Nodes:`, readTetrad},
-	{DOT, `(?mi)^\s*(strict\s+)?(di)?graph(\s+\w+|\s*"[^"\n]*")?\s*\{`, readDOT},
-	{Dagitty, `(?mi)^\s*(strict\s+)?(dag|pdag|mag|pag)(\s+\w+)?\s*\{`, readDagitty},
-	{GML, `(?mi)^\s*graph\s*\[`, readGML},
-	{BIF, `(?mi)^\s*(network|variable)\s+("[^"\n]*"|[^\s{]+)\s*\{`, readBIF},
-}
-
-func detect(text, extension string) (Format, func(*builder, string) error) {
-	head := text[:min(len(text), 1<<15)]
-	if extension == ".csv" || extension == ".tsv" {
-		return EdgeList, readCSV
-	}
-	for _, s := range signatures {
-		if regexp.MustCompile(s.pattern).MatchString(head) {
-			return s.format, s.read
-		}
-	}
-	// Several lines with no arrow are a table, unless they only declare variables.
-	lines := 0
-	for line := range strings.Lines(text) {
-		line, _, _ = strings.Cut(line, "#")
-		for _, arrow := range []string{"->", "<-", "--", "→", "←", "↔"} {
-			if strings.Contains(line, arrow) {
-				return Native, readNative
-			}
-		}
-		if strings.ContainsAny(strings.TrimSpace(line), ",;\t ") {
-			lines++
-		}
-	}
-	if lines < 2 || extension == ".dag" {
-		return Native, readNative
-	}
-	return EdgeList, readCSV
 }

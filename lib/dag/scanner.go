@@ -3,37 +3,54 @@ package dag
 import (
 	"errors"
 	"fmt"
-	"strconv"
+	"slices"
 	"strings"
 	"unicode"
 )
 
-// syntax is the lexical part of a format with brackets.
+// syntax says how the text of a format with brackets is cut into tokens.
 type syntax struct {
 	marks    []string // punctuation, longer ones first
 	comments []string // what starts a comment to the end of the line; with "//" comes /* */
-	escapes  bool     // a backslash in quotes protects the next character
+	quotes   string   // the characters that may enclose a text
+
+	// unescape turns what is between quotes into its text. If it is set, a backslash protects a quote.
+	unescape func(string) string
+
+	angleQuotes      bool // <...> encloses a text too, as in DOT
+	commentsEndWords bool // a comment needs no space before it
 }
 
 // scanner reads such a format a token at a time. After an error it is at the
 // end, so a reader's loops stop and need check err only once.
 type scanner struct {
 	syntax
-	text, rest string
-	depth      int
-	err        error
+	text  string
+	rest  string // what follows the current token
+	depth int    // how many brackets are open
+	err   error
 
-	token string // without quotes
-	kind  tokenKind
+	token      string // the current token, without its quotes
+	kind       tokenKind
+	startsLine bool // whether the token is the first on its line
 }
 
-type tokenKind int
+type tokenKind uint8
 
 const (
-	end tokenKind = iota
-	mark
-	word
-	quoted
+	endToken tokenKind = iota
+	markToken
+	wordToken
+	quotedToken
+	angleToken
+)
+
+var errTooDeep = errors.New("brackets are nested deeper than the limit of 100 levels")
+
+// A name in double quotes has a backslash before each quote and backslash, in DOT and dagitty.
+var (
+	addBackslashes    = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+	removeBackslashes = strings.NewReplacer(`\\`, `\`, `\"`, `"`, "\\\n", "")
 )
 
 func newScanner(text string, syntax syntax) *scanner {
@@ -42,130 +59,198 @@ func newScanner(text string, syntax syntax) *scanner {
 	return s
 }
 
-// check stops the scanner on an error, which gains the line number.
+// check stops the scanner if err is not nil, and keeps the first error with its line number.
 func (s *scanner) check(err error) {
-	if err != nil && s.err == nil {
-		s.err = fmt.Errorf("line %d: %w", 1+strings.Count(s.text[:len(s.text)-len(s.rest)], "\n"), err)
-		s.rest, s.token, s.kind = "", "", end
+	if err == nil || s.err != nil {
+		return
 	}
+	line := 1 + strings.Count(strings.TrimRight(s.text[:len(s.text)-len(s.rest)], "\n"), "\n")
+	s.err = fmt.Errorf("line %d: %w", line, err)
+	s.rest = ""
+	s.token = ""
+	s.kind = endToken
 }
 
+// expected stops the scanner because the current token is not what the format needs.
 func (s *scanner) expected(what string) {
 	found := fmt.Sprintf("%.40q", s.token)
-	if s.kind == end {
+	if s.kind == endToken {
 		found = "the end, as if the text were cut short"
 	}
 	s.check(fmt.Errorf("expected %s, but found %s", what, found))
 }
 
-func prefixIn(s string, prefixes []string) string {
+// prefixIn returns the first of the prefixes that text starts with, or "".
+func prefixIn(text string, prefixes []string) string {
+	if text == "" {
+		return ""
+	}
 	for _, prefix := range prefixes {
-		if s != "" && s[0] == prefix[0] && strings.HasPrefix(s, prefix) {
+		if text[0] == prefix[0] && strings.HasPrefix(text, prefix) {
 			return prefix
 		}
 	}
 	return ""
 }
 
-func (s *scanner) skipBlanks() {
+func (s *scanner) startsBlockComment(text string) bool {
+	return strings.HasPrefix(text, "/*") && slices.Contains(s.comments, "//")
+}
+
+func (s *scanner) skipSpaceAndComments() {
+	before := s.rest
 	for {
 		s.rest = strings.TrimLeftFunc(s.rest, unicode.IsSpace)
 		switch {
 		case prefixIn(s.rest, s.comments) != "":
 			_, s.rest, _ = strings.Cut(s.rest, "\n")
-		case strings.HasPrefix(s.rest, "/*") && prefixIn("//", s.comments) != "":
-			_, s.rest, _ = strings.Cut(s.rest[2:], "*/")
+		case s.startsBlockComment(s.rest):
+			_, s.rest, _ = strings.Cut(s.rest[len("/*"):], "*/")
 		default:
+			s.startsLine = strings.Contains(before[:len(before)-len(s.rest)], "\n")
 			return
 		}
 	}
 }
 
-var errDeep = errors.New("brackets are nested deeper than the limit of 100 levels")
-
-// next moves on, and returns the token that it leaves.
+// next moves to the following token, and returns the one that was current.
 func (s *scanner) next() string {
-	left := s.token
-	s.skipBlanks()
-	n := 0
-	switch m := prefixIn(s.rest, s.marks); {
+	previous := s.token
+	s.skipSpaceAndComments()
+	mark := prefixIn(s.rest, s.marks)
+	switch {
 	case s.rest == "":
-		s.token, s.kind = "", end
-	case m != "":
-		s.token, s.kind, n = m, mark, len(m)
-		switch m {
-		case "{", "[":
-			s.depth++
-		case "}", "]":
-			s.depth--
-		}
-	case s.rest[0] == '"':
-		for n = 1; n < len(s.rest) && s.rest[n] != '"'; n++ {
-			if s.escapes && s.rest[n] == '\\' {
-				n++
-			}
-		}
-		if n++; n > len(s.rest) {
-			s.check(errors.New("a quote is not closed"))
-			return left
-		}
-		if s.token, s.kind = s.rest[1:n-1], quoted; s.escapes {
-			s.token = unescape.Replace(s.token)
-		}
+		s.take(endToken, 0)
+	case mark != "":
+		s.take(markToken, len(mark))
+		s.countBracket()
+	case strings.IndexByte(s.quotes, s.rest[0]) >= 0:
+		s.takeQuoted()
+	case s.angleQuotes && s.rest[0] == '<':
+		s.takeAngleQuoted()
 	default:
-		n = len(s.rest)
-		for i, r := range s.rest {
-			if unicode.IsSpace(r) || r == '"' || prefixIn(s.rest[i:], s.marks) != "" {
-				n = i
-				break
-			}
-		}
-		s.token, s.kind = s.rest[:n], word
+		s.take(wordToken, s.wordLength())
 	}
-	if s.rest = s.rest[n:]; s.depth > MaxNesting {
-		s.check(errDeep)
-	}
-	return left
+	return previous
 }
 
-var (
-	escape   = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
-	unescape = strings.NewReplacer(`\\`, `\`, `\"`, `"`)
-)
+// take makes the next bytes the current token.
+func (s *scanner) take(kind tokenKind, length int) {
+	s.kind = kind
+	s.token = s.rest[:length]
+	s.rest = s.rest[length:]
+}
 
-func (s *scanner) at(m string) bool { return s.kind == mark && s.token == m }
+func (s *scanner) countBracket() {
+	switch s.token {
+	case "{", "[", "(":
+		s.depth++
+	case "}", "]", ")":
+		s.depth--
+	}
+	if s.depth > MaxNesting {
+		s.check(errTooDeep)
+	}
+}
 
-func (s *scanner) accept(m string) bool {
-	if !s.at(m) {
+func (s *scanner) takeQuoted() {
+	quote := s.rest[0]
+	escaped := false
+	for i := 1; i < len(s.rest); i++ {
+		if s.rest[i] == '\\' && s.unescape != nil {
+			escaped = true
+			i++
+		} else if s.rest[i] == quote {
+			s.take(quotedToken, i+1)
+			s.token = s.token[1:i]
+			if escaped {
+				s.token = s.unescape(s.token)
+			}
+			return
+		}
+	}
+	s.check(errors.New("a quote is not closed"))
+}
+
+func (s *scanner) takeAngleQuoted() {
+	open := 0
+	for i, r := range s.rest {
+		switch r {
+		case '<':
+			open++
+		case '>':
+			open--
+		}
+		if open == 0 {
+			s.take(angleToken, i+1)
+			s.token = s.token[1:i]
+			return
+		}
+	}
+	s.check(errors.New("a < is not closed; an edge is written cause -> effect"))
+}
+
+func (s *scanner) wordLength() int {
+	for i, r := range s.rest {
+		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
+			continue // most characters are these, and no mark starts with one
+		}
+		rest := s.rest[i:]
+		if unicode.IsSpace(r) || r == '"' || prefixIn(rest, s.marks) != "" {
+			return i
+		}
+		if s.commentsEndWords && (prefixIn(rest, s.comments) != "" || s.startsBlockComment(rest)) {
+			return i
+		}
+	}
+	return len(s.rest)
+}
+
+// at reports whether the current token is the given mark.
+func (s *scanner) at(mark string) bool { return s.kind == markToken && s.token == mark }
+
+// accept takes the given mark if it is the current token.
+func (s *scanner) accept(mark string) bool {
+	if !s.at(mark) {
 		return false
 	}
 	s.next()
 	return true
 }
 
-func (s *scanner) expect(m string) {
-	if !s.accept(m) {
-		s.expected(m)
+// expect takes the given mark, or stops the scanner.
+func (s *scanner) expect(mark string) {
+	if !s.accept(mark) {
+		s.expected(mark)
 	}
+}
+
+// acceptKeyword takes an unquoted word, in any letter case, if it is the current token.
+func (s *scanner) acceptKeyword(keyword string) bool {
+	if s.kind != wordToken || !strings.EqualFold(s.token, keyword) {
+		return false
+	}
+	s.next()
+	return true
 }
 
 // until reports whether a list goes on, and takes its closing mark if not.
 func (s *scanner) until(closing string) bool {
-	if s.kind == end {
+	if s.kind == endToken {
 		s.expected(closing)
 	}
 	return s.err == nil && !s.accept(closing)
 }
 
-// value takes a word or a quoted text.
+// value takes a word or a quoted text. what describes it, for the error.
 func (s *scanner) value(what string) string {
-	if s.kind != word && s.kind != quoted {
+	if s.kind == endToken || s.kind == markToken {
 		s.expected(what)
 	}
 	return s.next()
 }
 
-// skipTo passes over all up to the mark that closes the bracket just taken.
+// skipTo passes over everything up to the mark that closes the bracket just taken.
 func (s *scanner) skipTo(opening, closing string) {
 	for s.until(closing) {
 		if s.accept(opening) {
@@ -178,16 +263,8 @@ func (s *scanner) skipTo(opening, closing string) {
 
 // finish returns the error, if any, of a text that should be at its end.
 func (s *scanner) finish() error {
-	if s.kind != end {
+	if s.kind != endToken {
 		s.expected("the end of the one graph")
 	}
 	return s.err
-}
-
-func parseNumber(text string) (float64, error) {
-	weight, err := strconv.ParseFloat(strings.Replace(strings.TrimSpace(text), "−", "-", 1), 64)
-	if err != nil {
-		return 0, fmt.Errorf("the weight %.40q is not a number: write one such as 0.6, with a decimal point", strings.TrimSpace(text))
-	}
-	return weight, nil
 }
