@@ -21,8 +21,10 @@ import (
 // DefaultFree is the number of latents for what a user's images show beyond their labels.
 const DefaultFree = 16
 
-// tableNames are the names that a table of labels may have, in order of preference.
-var tableNames = []string{"labels.csv", "labels.tsv", "metadata.csv", "metadata.jsonl"}
+// TableNames lists the names that a table of labels may have, in order of preference.
+func TableNames() []string {
+	return []string{"labels.csv", "labels.tsv", "metadata.csv", "metadata.jsonl"}
+}
 
 // Holds reports whether dir has a table of labels, such as labels.csv.
 func Holds(dir string) bool { return len(findTables(dir)) > 0 }
@@ -30,7 +32,7 @@ func Holds(dir string) bool { return len(findTables(dir)) > 0 }
 // findTables returns the table in dir. If there is none, it returns those in the subfolders that are
 // named for a split, such as train/metadata.csv, which is Hugging Face's layout.
 func findTables(dir string) (paths []string) {
-	if path := source.Find(dir, tableNames...); path != "" {
+	if path := source.Find(dir, TableNames()...); path != "" {
 		return []string{path}
 	}
 	entries, _ := os.ReadDir(dir) // what cannot be listed holds nothing that can be read
@@ -38,7 +40,7 @@ func findTables(dir string) (paths []string) {
 		if _, isSplit := splitWords[strings.ToLower(entry.Name())]; !isSplit {
 			continue
 		}
-		if path := source.Find(filepath.Join(dir, entry.Name()), tableNames...); path != "" {
+		if path := source.Find(filepath.Join(dir, entry.Name()), TableNames()...); path != "" {
 			paths = append(paths, path)
 		}
 	}
@@ -50,7 +52,7 @@ func findTables(dir string) (paths []string) {
 func Open(ctx context.Context, dir string, o Options) (*Set, error) {
 	tables := findTables(dir)
 	if len(tables) == 0 {
-		return nil, fmt.Errorf("%s has no table of labels: save one there as %s", dir, tableNames[0])
+		return nil, fmt.Errorf("%s has no table of labels: save one there as labels.csv", dir)
 	}
 	own, graphPath, unread := readOwnGraph(dir)
 	g, err := o.Graph(own)

@@ -4,13 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"cfrlab/datasets/internal/labels"
 	"cfrlab/datasets/internal/source"
 	"cfrlab/internal/names"
-	"cfrlab/internal/sheet"
 	"cfrlab/lib/dataset"
 )
 
@@ -38,18 +36,14 @@ func readSettings(dir string) (settings, error) {
 	if s.path == "" {
 		return s, nil
 	}
-	err := source.ReadText(s.path, func(file io.Reader) error {
-		content, err := io.ReadAll(file)
-		if err != nil {
-			return err
-		}
-		text, err := sheet.Decode(string(content))
-		if err != nil {
-			return err
-		}
-		return s.parse(text)
-	})
-	return s, err
+	text, err := ReadText(s.path)
+	if err != nil {
+		return s, err
+	}
+	if err := s.parse(text); err != nil {
+		return s, fmt.Errorf("%s: %w", s.path, err)
+	}
+	return s, nil
 }
 
 func (s *settings) parse(text string) error {
