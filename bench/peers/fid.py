@@ -1,5 +1,8 @@
-"""InceptionV3 as pytorch-fid runs it, on weights from a file."""
+"""The feature extractors as Python runs them: InceptionV3 in pytorch-fid, DINOv2 and ResNet-18."""
 
+import json
+import sys
+from collections.abc import Callable
 from pathlib import Path
 from unittest import mock
 
@@ -8,7 +11,9 @@ import pytorch_fid.inception as peer
 import safetensors.torch
 import torch
 import torchvision
+from PIL import Image
 from pytorch_fid import fid_score
+from torchvision.transforms import functional
 
 
 def network(weights: str) -> torch.nn.Module:
@@ -54,3 +59,40 @@ def features(model: torch.nn.Module, folder: Path) -> np.ndarray:
 def distance(a: np.ndarray, b: np.ndarray) -> float:
     moments = [moment for rows in (a, b) for moment in (rows.mean(0), np.cov(rows, rowvar=False))]
     return float(fid_score.calculate_frechet_distance(*moments))
+
+
+def prepared(image: Image.Image, size: tuple[int, int]) -> torch.Tensor:
+    """A batch of one image, prepared as dgm-eval does it for DINOv2. size is the width and the height."""
+    scaled = image.convert("RGB").resize(size, Image.Resampling.BICUBIC)
+    tensor = functional.normalize(functional.to_tensor(scaled), (0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
+    return tensor[None]
+
+
+def pretrained(name: str) -> Callable[[torch.Tensor], torch.Tensor]:
+    """DINOv2 as transformers runs it, or ResNet-18 as timm does."""
+    if name == "dinov2":
+        import transformers
+
+        model = transformers.AutoModel.from_pretrained("facebook/dinov2-small").eval()
+        return lambda batch: model(batch).pooler_output
+    import timm
+
+    return timm.create_model("resnet18.a1_in1k", pretrained=True, num_classes=0).eval()
+
+
+def pretrained_features(name: str, folder: Path) -> np.ndarray:
+    model = pretrained(name)
+    with torch.no_grad():
+        rows = [model(prepared(Image.open(path), (224, 224))) for path in sorted(folder.iterdir())]
+    return torch.cat(rows).double().numpy()
+
+
+def main(name: str, folder: Path) -> None:
+    """Prints, as JSON, the features of the folder a and last its Fréchet distance from the folder b."""
+    stdout, sys.stdout = sys.stdout, sys.stderr  # the libraries print their warnings
+    a, b = pretrained_features(name, folder / "a"), pretrained_features(name, folder / "b")
+    json.dump({"values": [*a.flatten().tolist(), distance(a, b)]}, stdout)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], Path(sys.argv[2]))

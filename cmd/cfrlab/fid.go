@@ -1,70 +1,104 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"cfrlab/lib/backend"
-	"cfrlab/lib/dataset"
 	"cfrlab/lib/features"
 	"cfrlab/lib/metric"
-	"cfrlab/lib/table"
 )
 
+const fidHelp = `Measure the Fréchet distance, and other metrics, between two sets of images.
+
+Each of A and B is a folder of images, a .npy or .npz file of images or of features, or a .npz file
+of statistics (mu and sigma) as pytorch-fid saves them. For precision and recall, A is the real set.
+With --save-stats or --save-features, B is the file to write.`
+
+const fidExamples = `  cfrlab fid real generated --weights pytorch-fid
+  cfrlab fid real generated --features dinov2 --metric kid,prdc
+  cfrlab fid clean foggy --features tuned --dataset pendulum --metric paired
+  cfrlab fid --save-stats real real.npz
+  cfrlab fid real.npz samples.npy --json`
+
+type fidFlags struct {
+	data                    dataFlags
+	extractor               features.Choice
+	backend, graph          string
+	metrics                 []string
+	neighbours              int
+	saveStats, saveFeatures bool
+	asJSON                  bool
+}
+
 func fidCommand() *cobra.Command {
-	var data dataFlags
-	var extractor features.Choice
-	var on, graph string
-	var metrics []string
-	var asJSON bool
+	var f fidFlags
 	cmd := &cobra.Command{
-		Use: "fid A B", Short: "Measure the Fréchet distance between two image folders or .npy matrices", Args: arguments(2),
-		Example: "  cfrlab fid clean foggy --metric kid,paired\n  cfrlab fid clean foggy --features tuned --dataset pendulum\n  cfrlab fid a.npy b.npy --json",
+		Use:     "fid A B",
+		Short:   "Measure FID, KID, precision and recall between two sets of images",
+		Long:    fidHelp,
+		Example: fidExamples,
+		Args:    arguments(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			var also []metric.Metric
-			for _, name := range metrics {
-				also = append(also, metric.Metric(name))
-			}
-			c, err := features.Compare(cmd.Context(), args[0], args[1], func() (features.Extractor, error) {
-				var set dataset.Set
-				choice, err := extractor.Resolve()
-				if err == nil && choice.Name != "inception" {
-					set, _, err = data.openUnder(graph)
-				}
-				if err != nil {
-					return nil, err
-				}
-				return choice.Open(cmd.Context(), set, backend.Name(on))
-			}, also...)
-			switch {
-			case err != nil:
+			result, err := f.run(cmd, args[0], args[1])
+			if err != nil {
 				return err
-			case asJSON:
-				return printJSON(cmd, c)
 			}
-			return printf(cmd, "%s", describe(c))
+			if f.asJSON {
+				return printJSON(cmd, result)
+			}
+			return printf(cmd, "%s\n", result)
 		},
 	}
-	data.add(cmd)
-	addBackendFlag(cmd, &on)
-	addExtractorFlags(cmd, &extractor, "inception", "; the tuned ones are trained on --dataset")
-	cmd.Flags().StringVar(&graph, "graph", "", "graph that chooses the variables of --dataset")
-	cmd.Flags().StringSliceVar(&metrics, "metric", nil, "also measure kid, or paired: the mean squared distance between images of one name")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	f.data.add(cmd)
+	addBackendFlag(cmd, &f.backend)
+	addExtractorFlags(cmd, &f.extractor, "inception", "; the tuned ones are trained on --dataset")
+	addForceFlag(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.graph, "graph", "", "graph that chooses the variables of --dataset")
+	flags.StringSliceVar(&f.metrics, "metric", nil, "also measure kid; prdc: precision, recall, density and coverage; "+
+		"or paired: the mean squared distance between images of one name")
+	flags.IntVar(&f.neighbours, "neighbours", metric.DefaultNeighbours, "the k of the nearest neighbours in prdc")
+	flags.BoolVar(&f.saveStats, "save-stats", false, "write the mean and covariance of A to B, a .npz file")
+	flags.BoolVar(&f.saveFeatures, "save-features", false, "write the features of A to B, a .npy or .npz file")
+	flags.BoolVar(&f.asJSON, "json", false, "print JSON")
 	return cmd
 }
 
-func describe(c features.Comparison) string {
-	text := fmt.Sprintf("Fréchet distance %.10g (%s features, d = %d, N = %d and %d)\n", c.Distance, c.Features, c.Dimensions, c.Sizes[0], c.Sizes[1])
-	if c.KID != nil {
-		text += fmt.Sprintf("kernel distance %.10g\n", *c.KID)
+func (f *fidFlags) run(cmd *cobra.Command, a, b string) (fmt.Stringer, error) {
+	switch {
+	case f.saveStats && f.saveFeatures:
+		return nil, errors.New("--save-stats and --save-features each write B: run them one after the other")
+	case (f.saveStats || f.saveFeatures) && len(f.metrics) > 0:
+		return nil, errors.New("--metric compares two sets, and saving takes one: leave it out")
+	case f.neighbours < 1:
+		return nil, fmt.Errorf("--neighbours must be at least 1, not %d", f.neighbours)
 	}
-	if c.Paired != nil {
-		text += fmt.Sprintf("paired distance %.10g\n", *c.Paired)
+	evaluation, err := f.evaluation()
+	switch {
+	case err != nil:
+		return nil, err
+	case f.saveStats:
+		return evaluation.SaveStatistics(cmd.Context(), a, b)
+	case f.saveFeatures:
+		return evaluation.SaveFeatures(cmd.Context(), a, b)
 	}
-	if c.Weights != "" {
-		text += "weights: " + table.Printable(c.Weights) + "\n"
+	return evaluation.Compare(cmd.Context(), a, b)
+}
+
+func (f *fidFlags) evaluation() (features.Evaluation, error) {
+	choice, err := f.extractor.Resolve()
+	if err != nil {
+		return features.Evaluation{}, err
 	}
-	return text
+	evaluation := features.Evaluation{Extractor: choice, Backend: backend.Name(f.backend), Neighbours: f.neighbours}
+	for _, name := range f.metrics {
+		evaluation.Metrics = append(evaluation.Metrics, metric.Metric(name))
+	}
+	if choice.NeedsData() || f.data.changed("dataset") {
+		evaluation.Data, _, err = f.data.openUnder(f.graph)
+	}
+	return evaluation, err
 }

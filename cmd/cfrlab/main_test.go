@@ -236,7 +236,7 @@ func TestBadInputGetsOneMessageAndNoWork(t *testing.T) {
 		"fid one.npy one.npy":                                 "two images",
 		"fid flat.npy flat.npy":                               "a row per image",
 		"fid cut.npy cut.npy":                                 "cut.npy",
-		"fid in one.npy":                                      "two image folders or two .npy",
+		"fid in one.npy":                                      "two images",
 		"fid in out2 --metric paired":                         "has 0 in",
 		"fid in in --metric l2":                               "frechet, kid, paired",
 		"fid in in --weights fine.dag":                        "not a readable .safetensors",

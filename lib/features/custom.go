@@ -26,7 +26,7 @@ func New(name string, w, h int, extract func(*picture.Image) []float64) (Extract
 // does not follow what it computes, so nothing may be stored under that key alone.
 func UserDefined(e Extractor) bool {
 	switch e.(type) {
-	case *Tuned, *Inception:
+	case *Tuned, *Inception, *backbone:
 		return false
 	}
 	return true

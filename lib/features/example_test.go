@@ -10,8 +10,10 @@ import (
 )
 
 func ExampleNew() {
-	red := nb.Must(features.New("red", 1, 1, func(m *picture.Image) []float64 { return []float64{float64(m.Pix[0])} }))
-	fmt.Println(nb.Must(features.Of(context.Background(), red, []*picture.Image{picture.White(8, 8), picture.New(8, 8)})))
+	meanRed := func(pixel *picture.Image) []float64 { return []float64{float64(pixel.Pix[0])} }
+	red := nb.Must(features.New("red", 1, 1, meanRed))
+	whiteAndBlack := []*picture.Image{picture.White(8, 8), picture.New(8, 8)}
+	fmt.Println(nb.Must(features.Of(context.Background(), red, whiteAndBlack)))
 	// Output:
 	// [[255] [0]]
 }

@@ -3,132 +3,157 @@ package features
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/core/tensors"
 	"github.com/gomlx/gomlx/ml/model"
 
-	"cfrlab/internal/parallel"
+	"cfrlab/internal/pretrained"
 	"cfrlab/lib/backend"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/inception"
 	"cfrlab/lib/neural"
-	"cfrlab/lib/picture"
 )
 
-// Inception gives InceptionV3's 2,048 pooled features. Only a distance on these is called FID.
+// Inception gives InceptionV3's 2,048 pooled features. Only a Fréchet distance on these is called FID.
 type Inception struct {
 	name, key string
-	source    inception.Source
+	source    pretrained.Source
 	backend   backend.Name
-	// network is loaded on first use, so stored results never wait for it.
-	network func() (*neural.Function, error)
+	network   func() (*neural.Function, error) // loads the weights on its first call
 }
 
-// OpenInception returns the network on the weights that [inception.Find] finds; "" is the default ones.
+// inceptionLoader reads Inception's weights once.
+type inceptionLoader = func() (loaded[inception.Variant], error)
+
+// OpenInception returns the network on the weights that [inception.Find] finds.
+// [Pretrained] is the shorter call for the default weights and backend.
 func OpenInception(ctx context.Context, weights string, on backend.Name) (*Inception, error) {
 	e, load, err := findInception(ctx, weights, on)
-	if err == nil {
-		e.run(load)
+	if err != nil {
+		return nil, err
 	}
-	return e, err
+	e.setNetwork(load)
+	return e, nil
 }
 
-type pretrained struct {
-	weights neural.Weights
-	variant inception.Variant
-}
-
-func findInception(ctx context.Context, weights string, on backend.Name) (e *Inception, load func() (pretrained, error), err error) {
-	e = &Inception{name: "inception"}
-	if e.backend, err = on.Resolve(); err != nil {
+// findInception returns an extractor that has no network yet.
+func findInception(ctx context.Context, weights string, on backend.Name) (*Inception, inceptionLoader, error) {
+	on, err := on.Resolve()
+	if err != nil {
 		return nil, nil, err
 	}
-	if neural.Rehearsing(ctx) && inception.NeedsDownload(weights) { // random weights take as long
-		neural.Charge(ctx, neural.Cost{What: "download InceptionV3", Bytes: 96 << 20})
-		return e, func() (pretrained, error) { return pretrained{weights: neural.Weights{}}, nil }, nil
-	}
-	if e.source, err = inception.Find(ctx, weights); err != nil {
-		return nil, nil, err
-	}
-	e.key = fmt.Sprintf("inception 1 %s %s", e.source.SHA256, e.backend)
-	load = sync.OnceValues(func() (p pretrained, err error) {
-		p.weights, p.variant, err = e.source.Load()
-		return p, err
-	})
-	if weights != "" { // a user's file is refused now, not after a model has trained
-		_, err = load()
-	}
-	return e, load, err
+	source, load, err := published[inception.Variant]{
+		catalog: inception.Catalog,
+		read: func(source pretrained.Source) (neural.Weights, inception.Variant, error) {
+			return inception.Source(source).Load()
+		},
+		standard: inception.Torchvision,
+		bytes:    96 << 20,
+	}.find(ctx, weights)
+	key := fmt.Sprintf("inception 1 %s %s", source.SHA256, on)
+	return &Inception{name: inceptionName, key: key, source: source, backend: on}, load, err
 }
 
-// step is the number of images in a call. One image's layers fit a CPU's cache.
-func (e *Inception) step(rows int) int {
+// imagesPerCall is the whole batch on a GPU. On a CPU it is one image, whose layers then fit the cache.
+func (e *Inception) imagesPerCall(batchSize int) int {
 	if e.backend == backend.CUDA {
-		return rows
+		return batchSize
 	}
 	return 1
 }
 
-func (e *Inception) run(load func() (pretrained, error)) {
+// setNetwork defines the function that Extract calls. Its inputs are a batch, and the index of one image in it.
+func (e *Inception) setNetwork(load inceptionLoader) {
 	e.network = sync.OnceValues(func() (*neural.Function, error) {
-		p, err := load()
-		return neural.NewFunction(e.backend, p.weights, func(s *model.Scope, in []*graph.Node) *graph.Node {
-			images := in[0]
-			if e.step(images.Shape().Dim(0)) == 1 {
-				images = graph.Gather(images, in[1])
+		network, err := load()
+		if err != nil {
+			return nil, err
+		}
+		return neural.NewFunction(e.backend, network.weights, func(s *model.Scope, inputs []*graph.Node) *graph.Node {
+			images, index := inputs[0], inputs[1]
+			if e.imagesPerCall(images.Shape().Dim(0)) == 1 {
+				images = graph.Gather(images, index)
 			}
-			return p.variant.Build(s, neural.Unit(images))
-		}), err
+			return network.architecture.Build(s, neural.Unit(images))
+		}), nil
 	})
 }
 
-// TuneInception returns Inception with its last two blocks trained to read the labels of set,
-// for 300 steps of 16 images or three passes over a small set. Like [Tune], it has a fixed seed.
+// The recipe of [TuneInception].
+const (
+	tuningBatch    = 16
+	tuningPasses   = 3
+	maxTuningSteps = 300
+	tuningRate     = 0.001
+	// topBlocksRate scales the learning rate of the pretrained blocks, against that of the new output layer.
+	topBlocksRate = 0.05
+	labelsScope   = "labels"
+)
+
+// TuneInception returns Inception with its last two blocks trained to read the labels of set.
+// It trains for 300 steps of 16 images, or for three passes over a small set. Like [Tune], it has a fixed seed.
 func TuneInception(ctx context.Context, weights string, set dataset.Set, on backend.Name) (*Inception, error) {
 	e, load, err := findInception(ctx, weights, on)
 	if err != nil {
 		return nil, err
 	}
-	const batch = 16
-	info, steps := set.Info(), min(300, 1+3*len(dataset.Select(set, dataset.Train, 0))/batch)
+	set, _, err = tuningSet(ctx, set)
+	if err != nil {
+		return nil, err
+	}
+	trainingImages := len(dataset.Select(set, dataset.Train, 0))
+	steps := min(maxTuningSteps, 1+tuningPasses*trainingImages/tuningBatch)
 	trained, err := neural.Train(ctx, neural.Job{
-		Title: "Inception (" + info.Name + ")", Kind: "extractor", Version: "inception-tuned 1 " + e.source.SHA256,
-		Set: set, Backend: on, Heavy: e.backend != backend.CUDA, Schedule: neural.Schedule{Steps: steps, Batch: batch, Rate: 0.001},
+		Title:    "Inception (" + set.Info().Name + ")",
+		Kind:     "extractor",
+		Version:  "inception-tuned 1 " + e.source.SHA256,
+		Set:      set,
+		Backend:  on,
+		Heavy:    e.backend != backend.CUDA,
+		Schedule: neural.Schedule{Steps: steps, Batch: tuningBatch, Rate: tuningRate},
 		Start: func() (neural.Weights, error) {
-			p, err := load()
-			return p.weights, err
+			network, err := load()
+			return network.weights, err
 		},
-		Phases: []neural.Phase{{
-			Loss: func(s *model.Scope, b neural.Batch) []neural.Term {
-				p, _ := load() // a failure has ended the job at Start
-				read := neural.Output(s.At("labels"), p.variant.Build(s, b.Images), len(info.Variables))
-				return []neural.Term{{Name: "labels", Value: neural.SquaredError(read, b.Labels)}}
-			},
-			Optimisers: []neural.Optimiser{{Scope: "labels", Rate: 1, Beta1: 0.9, Beta2: 0.99}, {Scope: inception.Top, Rate: 0.05, Beta1: 0.9, Beta2: 0.99}},
-		}},
+		Phases: []neural.Phase{tuningPhase(load, len(set.Info().Variables))},
 	})
 	if err != nil {
 		return nil, err
 	}
-	e.name, e.key = "inception-tuned", trained.Key
-	e.run(func() (pretrained, error) {
-		p, err := load()
-		return pretrained{trained.Weights, p.variant}, err
+	e.name = tunedInceptionName
+	e.key = trained.Key
+	e.setNetwork(func() (loaded[inception.Variant], error) {
+		network, err := load()
+		network.weights = trained.Weights
+		return network, err
 	})
 	return e, nil
+}
+
+func tuningPhase(load inceptionLoader, variables int) neural.Phase {
+	return neural.Phase{
+		Loss: func(s *model.Scope, batch neural.Batch) []neural.Term {
+			network, _ := load() // an error would have ended the job at its Start
+			predicted := neural.Output(s.At(labelsScope), network.architecture.Build(s, batch.Images), variables)
+			return []neural.Term{{Name: "labels", Value: neural.SquaredError(predicted, batch.Labels)}}
+		},
+		Optimisers: []neural.Optimiser{
+			{Scope: labelsScope, Rate: 1, Beta1: 0.9, Beta2: 0.99},
+			{Scope: inception.Top, Rate: topBlocksRate, Beta1: 0.9, Beta2: 0.99},
+		},
+	}
 }
 
 // Name is "inception" or "inception-tuned".
 func (e *Inception) Name() string { return e.name }
 
-// Key identifies the weights.
+// Key identifies the weights and the backend.
 func (e *Inception) Key() string { return e.key }
 
 // Weights names the pretrained weights, with their checksum.
-func (e *Inception) Weights() string { return e.source.Name + " sha256:" + e.source.SHA256 }
+func (e *Inception) Weights() string { return e.source.String() }
 
 // Size is the network's own. It scales images of any other size itself, as pytorch-fid does.
 func (e *Inception) Size() (w, h int) { return inception.Side, inception.Side }
@@ -139,23 +164,21 @@ func (e *Inception) Extract(ctx context.Context, batch *tensors.Tensor, n int) (
 	if err != nil {
 		return nil, err
 	}
-	step := e.step(batch.Shape().Dim(0))
-	rows, err := parallel.Map(ctx, (n+step-1)/step, func(k int) ([][]float64, error) {
-		return network.Rows(ctx, min(step, n-k*step), batch, tensors.FromValue([][]int32{{int32(k)}}))
+	return inCalls(ctx, n, e.imagesPerCall(batch.Shape().Dim(0)), func(first, count int) ([][]float64, error) {
+		index := tensors.FromValue([][]int32{{int32(first)}})
+		return network.Rows(ctx, count, batch, index)
 	})
-	return slices.Concat(rows...), err
 }
 
-// of scales each image from its own size, with no rounding to 8 bits between.
-func (e *Inception) of(ctx context.Context, n int, read func(i int) (*picture.Image, error)) ([][]float64, error) {
-	rows, err := parallel.Map(ctx, n, func(i int) ([][]float64, error) {
+// extractEach scales each image from its own size, and does not round the result to 8 bits.
+func (e *Inception) extractEach(ctx context.Context, n int, read imageReader) ([][]float64, error) {
+	return inCalls(ctx, n, 1, func(i, _ int) ([][]float64, error) {
 		image, err := read(i)
 		if err != nil {
 			return nil, err
 		}
-		one := neural.Interpolated(image, inception.Side, inception.Side)
-		defer neural.Free(one)
-		return e.Extract(ctx, one, 1)
+		batch := neural.Interpolated(image, inception.Side, inception.Side)
+		defer neural.Free(batch)
+		return e.Extract(ctx, batch, 1)
 	})
-	return slices.Concat(rows...), err
 }

@@ -7,6 +7,10 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
 	"cfrlab/internal/testkit"
 	"cfrlab/lib/frechet"
 )
@@ -28,13 +32,13 @@ func TestAgainstNumPy(t *testing.T) {
 		n, m, d int
 		want    float64
 	}{
-		{2, 2, 1, 0.33516014135908645},
-		{2, 3, 40, 12.510691893177805},
-		{30, 50, 200, 35.654072949136726},
-		{64, 64, 64, 6.775231090289061},
-		{500, 300, 64, 3.2940240125416373},
-		{20, 400, 100, 16.02644062442515},
-		{200, 200, 2048, 349.9060835836861},
+		{n: 2, m: 2, d: 1, want: 0.33516014135908645},
+		{n: 2, m: 3, d: 40, want: 12.510691893177805},
+		{n: 30, m: 50, d: 200, want: 35.654072949136726},
+		{n: 64, m: 64, d: 64, want: 6.775231090289061},
+		{n: 500, m: 300, d: 64, want: 3.2940240125416373},
+		{n: 20, m: 400, d: 100, want: 16.02644062442515},
+		{n: 200, m: 200, d: 2048, want: 349.9060835836861},
 	} {
 		got := testkit.Must(frechet.Distance(wave(c.n, c.d, 3, 1), wave(c.m, c.d, 17, 1.25)))
 		testkit.Near(t, fmt.Sprint(c), got, c.want, 1e-10*c.want)
@@ -99,11 +103,55 @@ func TestAStreamGivesWhatTheWholeDoes(t *testing.T) {
 	for range 100 {
 		d := 1 + rng.IntN(30)
 		a, b := normal(rng, 2+rng.IntN(120), d), normal(rng, 40, d)
+		for _, row := range a[:len(a)*rng.IntN(2)] { // half of the covariances are singular
+			row[0], row[d/2] = 7, row[d-1]
+		}
 		var stream frechet.Stream
 		for part := range slices.Chunk(a, 1+rng.IntN(40)) {
 			testkit.OK(t, stream.Add(part))
 		}
 		want := testkit.Must(frechet.Distance(a, b))
-		testkit.Near(t, "in parts", testkit.Must(testkit.Must(stream.Gaussian()).Distance(testkit.Must(frechet.Fit(b)))), want, 1e-9*want)
+		got := testkit.Must(testkit.Must(stream.Gaussian()).Distance(testkit.Must(frechet.Fit(b))))
+		testkit.Near(t, "in parts", got, want, 1e-9*want)
 	}
+}
+
+// gonum's covariance is the oracle. Many of the sets have fewer rows than dimensions.
+func TestMomentsGiveWhatTheFeaturesDo(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	for range 100 {
+		d := 1 + rng.IntN(150)
+		a := normal(rng, 2+rng.IntN(200), d)
+		var covariance mat.SymDense
+		stat.CovarianceMatrix(&covariance, mat.NewDense(len(a), d, slices.Concat(a...)), nil)
+		wide := mat.DenseCopyOf(&covariance).RawMatrix().Data
+		fitted := testkit.Must(frechet.Fit(a))
+		testkit.Near(t, "the covariance", floats.Distance(fitted.Covariance(), wide, 2), 0, 1e-12*floats.Norm(wide, 2))
+
+		other := testkit.Must(frechet.Fit(normal(rng, 50, d)))
+		want := testkit.Must(fitted.Distance(other))
+		fromMoments := func(covariance []float64) float64 {
+			return testkit.Must(testkit.Must(frechet.FromMoments(fitted.Mean(), covariance)).Distance(other))
+		}
+		testkit.Near(t, "from float64", fromMoments(wide), want, 1e-7*want)
+		var narrow []float64
+		for _, value := range wide {
+			narrow = append(narrow, float64(float32(value)))
+		}
+		testkit.Near(t, "from float32", fromMoments(narrow), want, 1e-4*want)
+	}
+}
+
+func TestOnlyACovarianceIsTaken(t *testing.T) {
+	mean := []float64{0, 0}
+	for _, matrix := range [][]float64{{1, 0.5, 0, 1}, {1, 2, 2, 1}, {-1, 0, 0, 1}, {0, 1, 1, 0}} {
+		_, err := frechet.FromMoments(mean, matrix)
+		testkit.Fails(t, err, "not a covariance")
+	}
+	_, err := frechet.FromMoments(mean, []float64{1, 0, 0, math.NaN()})
+	testkit.Fails(t, err, "not a number")
+
+	point := testkit.Must(frechet.FromMoments(mean, []float64{0, 0, 0, 0}))
+	spread := testkit.Must(frechet.FromMoments([]float64{3, 0}, []float64{4, 0, 0, 1}))
+	testkit.Near(t, "from a point", testkit.Must(point.Distance(spread)), 9+4+1, 1e-12)
 }

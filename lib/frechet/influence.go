@@ -1,48 +1,62 @@
 package frechet
 
 import (
-	"errors"
-
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"cfrlab/internal/linalg"
 )
 
-// Influence returns the derivative of the distance from g to other in the weight of each pair of
-// images, up to a constant. a and b are the rows that the two were fitted to, pair by pair.
+// rankTolerance is the share of the largest singular value below which one counts as 0.
+const rankTolerance = 1e-13
+
+// Influence returns how much each pair of images adds to the distance from g to other: the derivative
+// of the distance in the pair's weight, up to a constant. g and other were fitted to a and b, whose rows pair up.
 //
-// With A·Bᵀ = U·S·Vᵀ, pair i has ½·Σₖ (Uᵢₖ² + Vᵢₖ²)·Sₖ of the sum of the singular values.
+// With the roots' product Rₐ·Rᵦᵀ = U·S·Vᵀ, the share of pair i in the sum of the
+// singular values is ½·Σₖ (Uᵢₖ² + Vᵢₖ²)·Sₖ.
 func (g *Gaussian) Influence(other *Gaussian, a, b [][]float64) ([]float64, error) {
-	var product, left, right mat.Dense
+	var product mat.Dense
 	product.Mul(g.root, other.root.T())
 	var svd mat.SVD
 	if !svd.Factorize(&product, mat.SVDThin) {
-		return nil, errors.New("the singular values of the features did not converge")
+		return nil, linalg.ErrNoConvergence
 	}
-	svd.UTo(&left)
-	svd.VTo(&right)
-	singular, n := svd.Values(nil), float64(len(a))
-	influence := make([]float64, len(a))
-	side := func(rows [][]float64, own, across *Gaussian, vectors *mat.Dense) {
-		centred := mat.NewDense(len(rows), len(own.mean), nil)
-		for i, row := range rows {
-			floats.SubTo(centred.RawRowView(i), row, own.mean)
-		}
-		var directions, projected mat.Dense // the second is √(N−1)·U·S
-		directions.Mul(across.root.T(), vectors)
-		projected.Mul(centred, &directions)
-		shift := floats.SubTo(make([]float64, len(own.mean)), own.mean, across.mean)
-		for i := range rows {
-			x := centred.RawRowView(i)
-			spread := floats.Dot(x, x)
-			for k, p := range projected.RawRowView(i) {
-				if singular[k] > 1e-13*singular[0] {
-					spread -= p * p / singular[k]
-				}
-			}
-			influence[i] += spread*n/(n-1) + 2*floats.Dot(shift, x)
-		}
-	}
-	side(a, g, other, &right)
-	side(b, other, g, &left)
+	var u, v mat.Dense
+	svd.UTo(&u)
+	svd.VTo(&v)
+	singular := svd.Values(nil)
+	influence := g.influenceOfRows(a, other, &v, singular)
+	floats.Add(influence, other.influenceOfRows(b, g, &u, singular))
 	return influence, nil
+}
+
+// influenceOfRows is the part of the influence that comes through g's own rows.
+// otherVectors are the singular vectors on the other Gaussian's side of the product.
+func (g *Gaussian) influenceOfRows(
+	rows [][]float64, other *Gaussian, otherVectors *mat.Dense, singular []float64,
+) []float64 {
+	centred := mat.NewDense(len(rows), len(g.mean), nil)
+	for i, row := range rows {
+		floats.SubTo(centred.RawRowView(i), row, g.mean)
+	}
+	var directions mat.Dense
+	directions.Mul(other.root.T(), otherVectors)
+	var projected mat.Dense // √(N−1)·U·S, or the same with V
+	projected.Mul(centred, &directions)
+
+	meanGap := floats.SubTo(make([]float64, len(g.mean)), g.mean, other.mean)
+	n := float64(len(rows))
+	influence := make([]float64, len(rows))
+	for i := range rows {
+		x := centred.RawRowView(i)
+		onCovariance := floats.Dot(x, x)
+		for k, projection := range projected.RawRowView(i) {
+			if singular[k] > rankTolerance*singular[0] {
+				onCovariance -= projection * projection / singular[k]
+			}
+		}
+		influence[i] = onCovariance*n/(n-1) + 2*floats.Dot(meanGap, x)
+	}
+	return influence
 }

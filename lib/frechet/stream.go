@@ -11,11 +11,28 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
+// maxMagnitude is the largest sum of a row's absolute values. Its square is far from overflow.
+const maxMagnitude = 1e100
+
+// CheckRow returns an error if a row of features holds NaN, infinity or a huge value. index counts from 0.
+func CheckRow(index int, row []float64) error {
+	if !finite(row) {
+		return fmt.Errorf("row %d of the features holds a value that is infinite, huge or not a number", index+1)
+	}
+	return nil
+}
+
+func finite(values []float64) bool { return floats.Norm(values, 1) < maxMagnitude }
+
 // Stream is [Fit] for features that come in parts. Its memory does not grow with their number.
+//
+// It keeps the scatter matrix Σ(x − μ)(x − μ)ᵀ as the sum of two terms: RᵀR for some recent rows R,
+// and a d×d matrix for the earlier ones. Rows are the more exact form, and the smaller while there are few.
 type Stream struct {
-	n    int
-	mean []float64
-	root []float64 // the rows of a matrix R, of which RᵀR is the scatter about the mean
+	count   int
+	mean    []float64
+	recent  []float64 // the rows of R, one after another
+	earlier []float64 // the upper triangle of a d×d matrix; nil until R has had more rows than columns
 }
 
 // Add takes in more features, a row per image.
@@ -23,64 +40,95 @@ func (s *Stream) Add(features [][]float64) error {
 	if len(features) == 0 {
 		return nil
 	}
-	if s.n == 0 {
+	if s.count == 0 {
 		s.mean = make([]float64, len(features[0]))
 	}
-	d, m := len(s.mean), float64(len(features))
+	partMean, err := s.meanOf(features)
+	if err != nil {
+		return err
+	}
+	d := len(s.mean)
+	if len(s.recent) > d*d {
+		s.flush()
+	}
+	s.recent = slices.Grow(s.recent, (len(features)+1)*d)
+	for _, row := range features {
+		s.recent = append(s.recent, row...)
+		floats.Sub(s.recent[len(s.recent)-d:], partMean)
+	}
+	// The scatter of two parts is that of each about its own mean, plus one row for the gap between the means.
+	before, added := float64(s.count), float64(len(features))
+	gap := floats.SubTo(make([]float64, d), partMean, s.mean)
+	floats.AddScaled(s.mean, added/(before+added), gap)
+	if s.count > 0 {
+		floats.Scale(math.Sqrt(before*added/(before+added)), gap)
+		s.recent = append(s.recent, gap...)
+	}
+	s.count += len(features)
+	return nil
+}
+
+// meanOf checks new rows, and returns their mean.
+func (s *Stream) meanOf(features [][]float64) ([]float64, error) {
+	d := len(s.mean)
 	if d == 0 {
-		return errors.New("the features have no dimensions")
+		return nil, errors.New("the features have no dimensions")
 	}
 	mean := make([]float64, d)
 	for i, row := range features {
 		if len(row) != d {
-			return fmt.Errorf("row %d has %d features, and the first has %d", s.n+i+1, len(row), d)
+			return nil, fmt.Errorf("row %d has %d features, and the first has %d", s.count+i+1, len(row), d)
 		}
-		if size := floats.Norm(row, 1); !(size < 1e100) {
-			return fmt.Errorf("row %d of the features holds a value that is infinite, huge or not a number", s.n+i+1)
+		if err := CheckRow(s.count+i, row); err != nil {
+			return nil, err
 		}
 		floats.Add(mean, row)
 	}
-	floats.Scale(1/m, mean)
-	s.shrink()
-	s.root = slices.Grow(s.root, (len(features)+1)*d)
-	for _, row := range features {
-		s.root = append(s.root, row...)
-		floats.Sub(s.root[len(s.root)-d:], mean)
-	}
-	// Two parts scatter as each does about its own mean, plus one row for the gap between the means.
-	n, gap := float64(s.n), floats.SubTo(mean, mean, s.mean)
-	if floats.AddScaled(s.mean, m/(n+m), gap); n > 0 {
-		s.root = append(s.root, floats.ScaleTo(gap, math.Sqrt(n*m/(n+m)), gap)...)
-	}
-	s.n += len(features)
-	return nil
+	floats.Scale(1/float64(len(features)), mean)
+	return mean, nil
 }
 
-// shrink replaces a root of more rows than columns by the R of its Q·R, which has the same RᵀR.
-func (s *Stream) shrink() {
+// flush moves the recent rows into the matrix of the earlier ones.
+func (s *Stream) flush() {
 	d := len(s.mean)
-	if len(s.root) <= d*d {
-		return
+	if s.earlier == nil {
+		s.earlier = make([]float64, d*d)
 	}
-	a := mat.NewDense(len(s.root)/d, d, s.root).RawMatrix()
-	tau, work := make([]float64, d), []float64{0}
-	lapack64.Geqrf(a, tau, work, -1)
-	work = make([]float64, int(work[0]))
-	lapack64.Geqrf(a, tau, work, len(work))
-	s.root = s.root[:d*d]
-	for i := range d {
-		clear(s.root[i*d:][:i])
-	}
+	addGram(s.earlier, s.recent, d)
+	s.recent = s.recent[:0]
 }
 
-// Gaussian summarises all that was added, and empties the stream.
+// Gaussian returns the mean and covariance of all that was added, and empties the stream.
 func (s *Stream) Gaussian() (*Gaussian, error) {
-	if err := TooFew(s.n); err != nil {
+	if err := TooFew(s.count); err != nil {
 		return nil, err
 	}
-	s.shrink()
-	floats.Scale(1/math.Sqrt(float64(s.n-1)), s.root)
-	g := &Gaussian{mean: s.mean, root: mat.NewDense(len(s.root)/len(s.mean), len(s.mean), s.root), trace: floats.Dot(s.root, s.root)}
+	d := len(s.mean)
+	root := s.recent
+	switch {
+	case s.earlier != nil:
+		s.flush()
+		root = choleskyRoot(s.earlier, d, float64(d)*epsilon)
+	case len(s.recent) > d*d:
+		root = triangularRoot(s.recent, d)
+	}
+	floats.Scale(1/math.Sqrt(float64(s.count-1)), root)
+	gaussian := newGaussian(s.mean, root)
 	*s = Stream{}
-	return g, nil
+	return gaussian, nil
+}
+
+// triangularRoot overwrites a matrix A of d columns with the d×d factor R of A = Q·R. RᵀR equals AᵀA.
+func triangularRoot(rows []float64, d int) []float64 {
+	const querySize = -1 // asks LAPACK for the best size of its workspace
+	matrix := mat.NewDense(len(rows)/d, d, rows).RawMatrix()
+	tau := make([]float64, d)
+	size := []float64{0}
+	lapack64.Geqrf(matrix, tau, size, querySize)
+	work := make([]float64, int(size[0]))
+	lapack64.Geqrf(matrix, tau, work, len(work))
+	for i := range d {
+		clear(rows[i*d:][:i]) // Q is stored below the diagonal
+	}
+	return rows[:d*d]
 }

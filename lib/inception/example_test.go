@@ -19,7 +19,8 @@ func ExampleVariant_Build() {
 	network := neural.NewFunction(backend.Go, nil, func(s *model.Scope, in []*graph.Node) *graph.Node {
 		return inception.Torchvision.Build(s, neural.Unit(in[0]))
 	})
-	features := nb.Must(network.Rows(context.Background(), 1, neural.Pack([]*picture.Image{picture.White(32, 32)}, 1, 32, 32)))
+	batch := neural.Pack([]*picture.Image{picture.White(32, 32)}, 1, 32, 32)
+	features := nb.Must(network.Rows(context.Background(), 1, batch))
 	fmt.Println(len(features[0]))
 	// Output:
 	// 2048

@@ -16,10 +16,12 @@ import (
 // pairs returns features on a few hidden factors, and partners that are shifted, shrunk and noisy.
 func pairs(rng *rand.Rand, n, d int) (clean, moved [][]float64) {
 	for range n {
-		a, b, u, v, hard := make([]float64, d), make([]float64, d), rng.NormFloat64(), rng.NormFloat64(), rng.ExpFloat64()
+		a, b := make([]float64, d), make([]float64, d)
+		u, v := rng.NormFloat64(), rng.NormFloat64()
+		shift := rng.ExpFloat64()
 		for j := range a {
 			a[j] = u*math.Sin(float64(j)) + v*math.Cos(float64(3*j)) + 0.1*rng.NormFloat64()
-			b[j] = 0.7*a[j] + hard*(0.3+0.1*rng.NormFloat64())
+			b[j] = 0.7*a[j] + shift*(0.3+0.1*rng.NormFloat64())
 		}
 		clean, moved = append(clean, a), append(moved, b)
 	}
@@ -45,7 +47,8 @@ func TestByHand(t *testing.T) {
 func TestNoChangeIsExactlyZero(t *testing.T) {
 	clean, _ := pairs(rand.New(rand.NewPCG(1, 1)), 30, 8)
 	for _, m := range all {
-		if got := measure(m, clean, clean); got.Distance != 0 || slices.ContainsFunc(got.Influence, func(x float32) bool { return x != 0 }) {
+		got := measure(m, clean, clean)
+		if got.Distance != 0 || !slices.Equal(got.Influence, make([]float32, len(clean))) {
 			t.Errorf("%s: %+v", m, got)
 		}
 	}
@@ -61,7 +64,9 @@ func TestInfluenceIsTheEffectOfOneMorePair(t *testing.T) {
 			whole := measure(m, clean, moved)
 			for i := range 4 {
 				more := measure(m, append(clean, clean[i]), append(moved, moved[i])).Distance
-				testkit.Near(t, fmt.Sprint(m, d), float64(whole.Influence[i]), (more-whole.Distance)*(n*copies+1), 0.02*(whole.Distance+math.Abs(float64(whole.Influence[i]))))
+				got := float64(whole.Influence[i])
+				want := (more - whole.Distance) * (n*copies + 1)
+				testkit.Near(t, fmt.Sprint(m, d), got, want, 0.02*(whole.Distance+math.Abs(got)))
 			}
 		}
 	}
@@ -73,12 +78,15 @@ func TestInfluenceGivesTheSpreadOverFreshImages(t *testing.T) {
 		var distances, variances []float64
 		for range 120 {
 			clean, moved := pairs(rng, size[0], size[1])
-			m, squares := measure(metric.Frechet, clean, moved), 0.0
+			m := measure(metric.Frechet, clean, moved)
+			squares := 0.0
 			for _, x := range m.Influence {
 				squares += float64(x * x)
 			}
-			distances, variances = append(distances, m.Distance), append(variances, squares/float64(size[0]*size[0]))
+			distances = append(distances, m.Distance)
+			variances = append(variances, squares/float64(size[0]*size[0]))
 		}
-		testkit.Near(t, fmt.Sprint("predicted over real spread at ", size), math.Sqrt(stat.Mean(variances, nil))/stat.StdDev(distances, nil), 1, 0.2)
+		ratio := math.Sqrt(stat.Mean(variances, nil)) / stat.StdDev(distances, nil)
+		testkit.Near(t, fmt.Sprint("predicted over real spread at ", size), ratio, 1, 0.2)
 	}
 }

@@ -1,10 +1,12 @@
 //go:build !goexperiment.simd
 
-package frechet
+package linalg
 
 import "gonum.org/v1/gonum/floats"
 
-func dots(x, y *[4][]float64, n int) (sums [4][4]float64) {
+// These are the functions of kernels_simd.go, which describes them.
+
+func dots(x, y *[tile][]float64, n int) (sums [tile][tile]float64) {
 	for r := range sums {
 		for c := range sums[r] {
 			sums[r][c] = floats.Dot(x[r][:n], y[c][:n])

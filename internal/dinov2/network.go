@@ -1,0 +1,100 @@
+// Package dinov2 is the vision transformer DINOv2 (Oquab et al. 2023), on weights in the layout of
+// Hugging Face's transformers. Its features are the class token after the last layer norm. Each layer computes
+//
+//	x += λ₁ · attention(norm₁(x))
+//	x += λ₂ · mlp(norm₂(x))
+//
+// Read network.go first.
+package dinov2
+
+import (
+	"github.com/gomlx/compute"
+	"github.com/gomlx/gomlx/core/graph"
+	"github.com/gomlx/gomlx/ml/layers/activation"
+	"github.com/gomlx/gomlx/ml/model"
+	"github.com/gomlx/gomlx/ml/nn"
+
+	"cfrlab/internal/pretrained"
+	"cfrlab/lib/neural"
+)
+
+// Side is that of the square images that the network takes.
+const Side = 224
+
+const (
+	channels    = 3
+	patchSide   = 14
+	patchValues = channels * patchSide * patchSide
+	gridSide    = Side / patchSide // the patches along each side of an image
+	patches     = gridSide * gridSide
+	tokens      = 1 + patches // the class token comes first
+	headWidth   = 64
+	mlpRatio    = 4
+	normEpsilon = 1e-6
+)
+
+// Size tells the small, base and large models apart.
+type Size struct {
+	Width  int // the length of a token, and so of the features
+	Layers int
+}
+
+// Small is the size of the default weights.
+var Small = Size{Width: 384, Layers: 12}
+
+// Build returns the features of [batch, Side, Side, 3] images from 0 to 1.
+func (size Size) Build(s *model.Scope, images *graph.Node) *graph.Node {
+	x := size.embed(s, pretrained.Normalise(images))
+	for index := range size.Layers {
+		layer := s.At("layer%d", index)
+		x = graph.Add(x, size.attention(layer, layerNorm(layer.At("norm1"), x)))
+		x = graph.Add(x, size.mlp(layer, layerNorm(layer.At("norm2"), x)))
+	}
+	classToken := graph.Slice(x, graph.AxisRange(), graph.AxisRange(0, 1))
+	return graph.Reshape(layerNorm(s.At("norm"), classToken), -1, size.Width)
+}
+
+// embed returns [batch, tokens, width]: the class token and a projection of each patch, plus their positions.
+func (size Size) embed(s *model.Scope, images *graph.Node) *graph.Node {
+	batch := images.Shape().Dim(0)
+	grid := graph.Reshape(images, batch*gridSide, patchSide, gridSide, patchSide, channels)
+	// The projection was trained as a convolution, whose kernel is ordered by channel, row and column.
+	ordered := graph.Reshape(graph.TransposeAllAxes(grid, 0, 2, 4, 1, 3), batch, patches, patchValues)
+	projected := linear(s.At("patches"), ordered, size.Width, activation.TypeNone)
+	classToken := graph.BroadcastToDims(neural.Weight(s, "class", images, 0, 1, 1, size.Width), batch, 1, size.Width)
+	positions := neural.Weight(s, "positions", images, 0, 1, tokens, size.Width)
+	return graph.Add(graph.Concatenate([]*graph.Node{classToken, projected}, 1), positions)
+}
+
+func (size Size) attention(s *model.Scope, x *graph.Node) *graph.Node {
+	batch := x.Shape().Dim(0)
+	heads := func(name string) *graph.Node {
+		projected := linear(s.At("%s", name), x, size.Width, activation.TypeNone)
+		return graph.Reshape(projected, batch, tokens, size.Width/headWidth, headWidth)
+	}
+	layout := compute.AttentionAxesLayoutBSHD // batch, sequence, heads, dimensions
+	attended := nn.FusedScaledDotProductAttention(heads("query"), heads("key"), heads("value"), layout)
+	return linear(s.At("output"), graph.Reshape(attended, batch, tokens, size.Width), size.Width, activation.TypeNone)
+}
+
+func (size Size) mlp(s *model.Scope, x *graph.Node) *graph.Node {
+	hidden := linear(s.At("fc1"), x, mlpRatio*size.Width, activation.TypeGelu)
+	return linear(s.At("fc2"), hidden, size.Width, activation.TypeNone)
+}
+
+// linear maps each token of [batch, tokens, inputs]. Its weights are [outputs, inputs], as in PyTorch.
+func linear(s *model.Scope, x *graph.Node, outputs int, then activation.Type) *graph.Node {
+	batch, inputs := x.Shape().Dim(0), x.Shape().Dim(-1)
+	weight := neural.Weight(s, "weight", x, pretrained.RandomDeviation, outputs, inputs)
+	bias := neural.Weight(s, "bias", x, 0, outputs)
+	mapped := nn.Dense(graph.Reshape(x, -1, inputs), weight, bias, compute.DenseLayoutOutputsInput, then)
+	return graph.Reshape(mapped, batch, -1, outputs)
+}
+
+func layerNorm(s *model.Scope, x *graph.Node) *graph.Node {
+	width := x.Shape().Dim(-1)
+	scale := neural.Weight(s, "weight", x, 1, width)
+	shift := neural.Weight(s, "bias", x, 0, width)
+	perToken := func(vector *graph.Node) *graph.Node { return graph.ExpandLeftToRank(vector, x.Rank()) }
+	return nn.LayerNorm(x, []int{x.Rank() - 1}, normEpsilon, perToken(scale), perToken(shift), nil)
+}

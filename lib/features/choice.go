@@ -1,0 +1,104 @@
+package features
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"cfrlab/internal/dinov2"
+	"cfrlab/internal/names"
+	"cfrlab/internal/pretrained"
+	"cfrlab/internal/resnet"
+	"cfrlab/lib/backend"
+	"cfrlab/lib/dataset"
+	"cfrlab/lib/inception"
+)
+
+const (
+	tunedName          = "tuned"
+	inceptionName      = "inception"
+	tunedInceptionName = "inception-tuned"
+	dinov2Name         = "dinov2"
+	resnetName         = "resnet18"
+)
+
+// Names lists the built-in extractors.
+func Names() []string {
+	return []string{tunedName, inceptionName, tunedInceptionName, dinov2Name, resnetName}
+}
+
+// Choice names a built-in extractor.
+type Choice struct {
+	Name string // one of [Names]
+	// Weights replaces a pretrained network's default weights. It is a .safetensors or PyTorch file,
+	// a Hugging Face repository, or [inception.PyTorchFID].
+	Weights string
+}
+
+// Pretrained returns "inception", "dinov2" or "resnet18", on its default weights and the default backend.
+// For anything else, use [Choice.Open].
+func Pretrained(ctx context.Context, name string) (Extractor, error) {
+	var defaultBackend backend.Name
+	return Choice{Name: name}.Open(ctx, nil, defaultBackend)
+}
+
+// Resolve checks the choice and corrects the letter case of its name. It loads nothing.
+func (c Choice) Resolve() (Choice, error) {
+	i, err := names.Find("feature extractor", c.Name, Names())
+	if err != nil {
+		return c, err
+	}
+	c.Name = Names()[i]
+	if c.Name == tunedName && c.Weights != "" {
+		return c, errors.New("weights are for Inception, DINOv2 and ResNet-18, and the tuned features have none: " +
+			"choose inception, inception-tuned, dinov2 or resnet18")
+	}
+	return c, nil
+}
+
+// NeedsData reports whether the extractor of a resolved choice is trained on a data set.
+func (c Choice) NeedsData() bool { return c.Name == tunedName || c.Name == tunedInceptionName }
+
+// Open returns the extractor. The tuned ones are trained on set, unless the store has them.
+// For the others set may be nil. ResNet-18 works at the size of the set's images, or without a set at 224×224.
+func (c Choice) Open(ctx context.Context, set dataset.Set, on backend.Name) (Extractor, error) {
+	c, err := c.Resolve()
+	if err != nil {
+		return nil, err
+	}
+	if c.NeedsData() && set == nil {
+		return nil, fmt.Errorf("the %s features are trained on a data set, and none is given", c.Name)
+	}
+	switch c.Name {
+	case inceptionName:
+		return OpenInception(ctx, c.Weights, on)
+	case tunedInceptionName:
+		return TuneInception(ctx, c.Weights, set, on)
+	case dinov2Name:
+		return openDINOv2(ctx, c.Weights, on)
+	case resnetName:
+		return openResNet(ctx, c.Weights, set, on)
+	}
+	return Tune(ctx, set, on)
+}
+
+// FetchWeights downloads the choice's pretrained weights if need be, and trains nothing.
+// It returns what [WeightsOf] will say of the extractor.
+func (c Choice) FetchWeights(ctx context.Context) (string, error) {
+	c, err := c.Resolve()
+	if err != nil {
+		return "", err
+	}
+	var source pretrained.Source
+	switch c.Name {
+	case tunedName:
+		return "", nil
+	case dinov2Name:
+		source, err = dinov2.Catalog.Find(ctx, c.Weights)
+	case resnetName:
+		source, err = resnet.Catalog.Find(ctx, c.Weights)
+	default:
+		source, err = inception.Catalog.Find(ctx, c.Weights)
+	}
+	return source.String(), err
+}
