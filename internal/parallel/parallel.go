@@ -1,4 +1,4 @@
-// Package parallel spreads independent work over the cores.
+// Package parallel spreads independent pieces of work over the cores. Start with [For].
 package parallel
 
 import (
@@ -9,16 +9,19 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// For calls work(0) to work(n-1). It stops at the first error, or when ctx ends.
+// For calls work(0) to work(n-1), as many at once as there are cores. After the first error, or when ctx ends,
+// it starts no more calls, waits for those that are running, and returns that error.
 func For(ctx context.Context, n int, work func(i int) error) error { return AtMost(ctx, n, n, work) }
 
 // AtMost is [For] with no more than the given number of calls at once.
 func AtMost(ctx context.Context, calls, n int, work func(i int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
-	var next atomic.Int64
-	for range min(n, max(calls, 1), runtime.GOMAXPROCS(0)) {
+	var taken atomic.Int64
+	takeNext := func() int { return int(taken.Add(1)) - 1 }
+	workers := min(n, max(calls, 1), runtime.GOMAXPROCS(0))
+	for range workers {
 		group.Go(func() error {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+			for i := takeNext(); i < n; i = takeNext() {
 				if err := ctx.Err(); err != nil {
 					return err
 				}

@@ -1,4 +1,8 @@
 // Package raster draws the anti-aliased shapes of the rendered data sets.
+//
+// A shape is given by its span: where it starts and ends on each horizontal line. A pixel becomes
+// old + coverage·(colour − old), where coverage is the share of its area that lies in the shape.
+// Start with [Canvas]; its method fill does all the drawing.
 package raster
 
 import (
@@ -20,50 +24,64 @@ type Canvas struct {
 	Clip image.Rectangle
 }
 
-// Ellipse fills an upright ellipse.
+// Ellipse fills an ellipse whose axes are horizontal and vertical.
 func (c Canvas) Ellipse(centre Point, rx, ry float64, colour Colour) {
-	c.fill(centre.Y-ry, centre.Y+ry, colour, func(y float64) (float64, float64) {
+	c.fill(centre.Y-ry, centre.Y+ry, colour, func(y float64) (left, right float64) {
 		t := (y - centre.Y) / ry
 		half := rx * math.Sqrt(max(0, 1-t*t))
 		return centre.X - half, centre.X + half
 	})
 }
 
-// Stroke draws lines through the points, with flat ends. No level line may cross the stroke twice.
+// Stroke draws lines through the points, with flat ends. No horizontal line may cross the stroke twice.
 func (c Canvas) Stroke(width float64, colour Colour, points ...Point) {
-	var pieces [][]Point
-	for k, b := range points[1:] {
-		a := points[k]
-		if length := math.Hypot(b.X-a.X, b.Y-a.Y); length > 0 {
-			dx, dy := (b.Y-a.Y)/length*width/2, (a.X-b.X)/length*width/2
-			pieces = append(pieces, []Point{{a.X + dx, a.Y + dy}, {b.X + dx, b.Y + dy}, {b.X - dx, b.Y - dy}, {a.X - dx, a.Y - dy}})
+	var rectangles [][]Point
+	for k, end := range points[1:] {
+		start := points[k]
+		length := math.Hypot(end.X-start.X, end.Y-start.Y)
+		if !(length > 0) {
+			continue
 		}
+		// (dx, dy) is half the width, at a right angle to the line.
+		dx := (end.Y - start.Y) / length * width / 2
+		dy := (start.X - end.X) / length * width / 2
+		rectangles = append(rectangles, []Point{
+			{X: start.X + dx, Y: start.Y + dy},
+			{X: end.X + dx, Y: end.Y + dy},
+			{X: end.X - dx, Y: end.Y - dy},
+			{X: start.X - dx, Y: start.Y - dy},
+		})
 	}
-	c.polygons(colour, pieces...)
+	c.polygons(colour, rectangles...)
 }
 
-// Extend moves the end of a line on by a distance, away from the point before it.
-func Extend(before, end Point, by float64) Point {
-	share := by / max(math.Hypot(end.X-before.X, end.Y-before.Y), 1e-300)
-	return Point{end.X + share*(end.X-before.X), end.Y + share*(end.Y-before.Y)}
+// Extend returns the point at a distance beyond the end of a line, which comes from the point before.
+func Extend(before, end Point, distance float64) Point {
+	const leastLength = 1e-300 // so that a line of no length stays where it is
+	share := distance / max(math.Hypot(end.X-before.X, end.Y-before.Y), leastLength)
+	return Point{X: end.X + share*(end.X-before.X), Y: end.Y + share*(end.Y-before.Y)}
 }
 
-// Snap moves a vertex to the nearest pixel corner plus an offset, as Matplotlib does for level and upright lines.
+// Snap moves a point to the nearest corner of a pixel, plus an offset.
+// Matplotlib does so with the ends of horizontal and vertical lines, to keep them sharp.
 func (p Point) Snap(offset float64) Point {
-	return Point{math.Floor(p.X+0.5) + offset, math.Floor(p.Y+0.5) + offset}
+	return Point{X: math.Floor(p.X+0.5) + offset, Y: math.Floor(p.Y+0.5) + offset}
 }
 
-// Box fills an upright rectangle.
+// Box fills a rectangle whose sides are horizontal and vertical.
 func (c Canvas) Box(topLeft, bottomRight Point, colour Colour) {
-	c.polygons(colour, []Point{topLeft, {bottomRight.X, topLeft.Y}, bottomRight, {topLeft.X, bottomRight.Y}})
+	topRight := Point{X: bottomRight.X, Y: topLeft.Y}
+	bottomLeft := Point{X: topLeft.X, Y: bottomRight.Y}
+	c.polygons(colour, []Point{topLeft, topRight, bottomRight, bottomLeft})
 }
 
-// polygons fills each level line from the leftmost to the rightmost side that it crosses.
+// polygons fills each horizontal line from the leftmost to the rightmost side that it crosses.
 func (c Canvas) polygons(colour Colour, all ...[]Point) {
 	top, bottom := math.Inf(1), math.Inf(-1)
 	for _, corners := range all {
 		for _, p := range corners {
-			top, bottom = min(top, p.Y), max(bottom, p.Y)
+			top = min(top, p.Y)
+			bottom = max(bottom, p.Y)
 		}
 	}
 	c.fill(top, bottom, colour, func(y float64) (left, right float64) {
@@ -71,9 +89,10 @@ func (c Canvas) polygons(colour Colour, all ...[]Point) {
 		for _, corners := range all {
 			p := corners[len(corners)-1]
 			for _, q := range corners {
-				if (p.Y <= y) != (q.Y <= y) {
+				if crosses := (p.Y <= y) != (q.Y <= y); crosses {
 					x := p.X + (y-p.Y)/(q.Y-p.Y)*(q.X-p.X)
-					left, right = min(left, x), max(right, x)
+					left = min(left, x)
+					right = max(right, x)
 				}
 				p = q
 			}
@@ -82,39 +101,45 @@ func (c Canvas) polygons(colour Colour, all ...[]Point) {
 	})
 }
 
-// fill blends colour by covered area: exact across, and sampled on several lines down each pixel.
+// scanLines is the number of horizontal lines on which each row of pixels is sampled.
+const scanLines = 8
+
+// fill blends colour into the pixels of a shape, which lies between top and bottom.
+// Coverage is exact along each scan line.
 func (c Canvas) fill(top, bottom float64, colour Colour, span func(y float64) (left, right float64)) {
-	const lines = 8
-	top, bottom = max(top, float64(c.Clip.Min.Y)), min(bottom, float64(c.Clip.Max.Y))
-	if !(top < bottom) {
+	top = max(top, float64(c.Clip.Min.Y))
+	bottom = min(bottom, float64(c.Clip.Max.Y))
+	if !(top < bottom) { // also if either is NaN
 		return
 	}
-	// Coverage is the running sum of steps, so a span costs the same at any width.
-	steps := make([]float64, c.W+2)
-	step := func(x, by float64) {
-		i := int(x)
-		steps[i] += by * (float64(i+1) - x)
-		steps[i+1] += by * (x - float64(i))
+	// changes[x] is the coverage of pixel x less that of pixel x-1, so a span of any width takes two updates.
+	changes := make([]float64, c.W+2)
+	addEdge := func(x, change float64) {
+		column := int(x)
+		changes[column] += change * (float64(column+1) - x)
+		changes[column+1] += change * (x - float64(column))
 	}
 	for row := int(top); float64(row) < bottom; row++ {
-		first, last := c.W, -1
-		for k := range lines {
-			left, right := span(float64(row) + (float64(k)+0.5)/lines)
-			left, right = max(left, float64(c.Clip.Min.X)), min(right, float64(c.Clip.Max.X))
+		first, last := c.W, -1 // the columns that the shape touches
+		for k := range scanLines {
+			left, right := span(float64(row) + (float64(k)+0.5)/scanLines)
+			left = max(left, float64(c.Clip.Min.X))
+			right = min(right, float64(c.Clip.Max.X))
 			if left < right {
-				step(left, 1.0/lines)
-				step(right, -1.0/lines)
-				first, last = min(first, int(left)), max(last, int(right))
+				addEdge(left, 1.0/scanLines)
+				addEdge(right, -1.0/scanLines)
+				first = min(first, int(left))
+				last = max(last, int(right))
 			}
 		}
-		cover := 0.0
+		coverage := 0.0
 		for x := first; x <= min(last, c.Clip.Max.X-1); x++ {
-			cover += steps[x]
+			coverage += changes[x]
 			pixel := c.Pix[3*(row*c.W+x):][:3]
 			for k, old := range pixel {
-				pixel[k] = uint8(float64(old) + cover*(float64(colour[k])-float64(old)) + 0.5)
+				pixel[k] = uint8(float64(old) + coverage*(float64(colour[k])-float64(old)) + 0.5)
 			}
 		}
-		clear(steps)
+		clear(changes)
 	}
 }
