@@ -1,6 +1,10 @@
-// Package corrupt implements the 19 image corruptions of Hendrycks and
-// Dietterich (2019) for images of any size, with the constants and the quirks of
-// the Python package imagecorruptions, on which published results rest.
+// Package corrupt implements the 19 image corruptions of Hendrycks and Dietterich (2019), for images of any size.
+//
+// It has the constants and the quirks of the Python package imagecorruptions, on which published results rest.
+// Each corruption is a function of an image and a severity from 1 to 5, with a table that has one entry for each
+// severity. Its result is clipped to 0..255 and rounded down.
+//
+// Read corrupt.go first, for [Kind] and [Kind.Apply]. noise.go has the simplest corruptions.
 package corrupt
 
 import (
@@ -9,6 +13,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"cfrlab/internal/names"
 	"cfrlab/internal/parallel"
@@ -20,15 +25,16 @@ import (
 // Severities is the number of severities, which count from 1.
 const Severities = 5
 
-// version must change with any output, because stored results are found by it.
+// version is part of the keys of stored results. Raise it when the output changes at a size that a data set can have.
 const version = "2"
 
 // Kind is one corruption.
 type Kind struct {
 	Name   string
-	custom bool
-	// apply takes the severity counted from 0.
-	apply func(w *work, m *picture.Image, level int) *picture.Image
+	custom bool // made by New
+	// prepare, if set, runs before apply, and gets whatever may fail.
+	prepare func(ctx context.Context, w *work) error
+	apply   func(w *work, m *picture.Image, severity int) *picture.Image
 }
 
 // All lists the 19 corruptions, in the order of imagecorruptions.
@@ -42,7 +48,7 @@ func All() []Kind {
 		{Name: "motion_blur", apply: motionBlur},
 		{Name: "zoom_blur", apply: zoomBlur},
 		{Name: "snow", apply: snow},
-		{Name: "frost", apply: frost},
+		{Name: "frost", prepare: chooseFrost, apply: frost},
 		{Name: "fog", apply: fog},
 		{Name: "brightness", apply: brightness},
 		{Name: "contrast", apply: contrast},
@@ -56,7 +62,8 @@ func All() []Kind {
 	}
 }
 
-// Attack is the perturbation that moves a model's counterfactual most. It needs a model, so only a study can apply it.
+// Attack is the adversarial perturbation that changes a model's counterfactual most.
+// It needs a model, so only a study can apply it.
 var Attack = Kind{Name: "attack"}
 
 // AttackLevels is the root mean square of the attack's perturbation at each severity, in levels of 255.
@@ -65,8 +72,11 @@ var AttackLevels = [Severities]float64{0.5, 1, 2, 4, 8}
 // IsAttack reports whether k is [Attack].
 func (k Kind) IsAttack() bool { return k.Name == Attack.Name && k.apply == nil }
 
+// kindsInPapers counts from the start of [All].
+const kindsInPapers = 16
+
 // Papers lists the 16 corruptions of the papers' grid.
-func Papers() []Kind { return All()[:16] }
+func Papers() []Kind { return All()[:kindsInPapers] }
 
 // Names returns the name of each kind.
 func Names(kinds []Kind) []string {
@@ -77,24 +87,20 @@ func Names(kinds []Kind) []string {
 	return list
 }
 
-// Named returns the named corruptions, each once. "all" names the 19, "noise"
-// the four noises, "attack" [Attack], and no name at all the papers' 16.
+// Named returns the named corruptions, each once. "all" stands for the 19, "noise" for the four noises, and "attack"
+// for [Attack]. With no name, it returns [Papers].
 func Named(wanted ...string) ([]Kind, error) {
 	if len(wanted) == 0 {
 		return Papers(), nil
 	}
-	all := All()
-	groups := [][]Kind{all, {all[0], all[1], all[2], all[15]}, {Attack}}
-	for _, kind := range all {
-		groups = append(groups, []Kind{kind})
-	}
+	choices := append([]string{"all", "noise", Attack.Name}, Names(All())...)
 	var kinds []Kind
 	for _, name := range wanted {
-		i, err := names.Find("corruption", name, append([]string{"all", "noise", Attack.Name}, Names(all)...))
+		i, err := names.Find("corruption", name, choices)
 		if err != nil {
 			return nil, err
 		}
-		for _, kind := range groups[i] {
+		for _, kind := range kindsFor(choices[i]) {
 			if !slices.Contains(Names(kinds), kind.Name) {
 				kinds = append(kinds, kind)
 			}
@@ -103,12 +109,25 @@ func Named(wanted ...string) ([]Kind, error) {
 	return kinds, nil
 }
 
+// kindsFor returns the corruptions that the name of a group, or of one corruption, stands for.
+func kindsFor(choice string) []Kind {
+	switch choice {
+	case "all":
+		return All()
+	case "noise":
+		return slices.DeleteFunc(All(), func(k Kind) bool { return !strings.HasSuffix(k.Name, "_noise") })
+	case Attack.Name:
+		return []Kind{Attack}
+	}
+	return slices.DeleteFunc(All(), func(k Kind) bool { return k.Name != choice })
+}
+
 // New defines a corruption of your own. apply changes a copy of the image in
 // place, and must take its random numbers from rng.
 func New(name string, apply func(m *picture.Image, severity int, rng *rand.Rand)) Kind {
-	return Kind{Name: name, custom: true, apply: func(w *work, m *picture.Image, level int) *picture.Image {
+	return Kind{Name: name, custom: true, apply: func(w *work, m *picture.Image, severity int) *picture.Image {
 		out := clone(m)
-		apply(out, level+1, w.Rand)
+		apply(out, severity, w.Rand)
 		return out
 	}}
 }
@@ -138,7 +157,9 @@ func CheckSeverities(severities ...int) ([]int, error) {
 // Apply returns a corrupted copy of m, whose alpha is kept as it is. The random
 // draws follow from the seed and the image's name alone. The first use of frost
 // installs its photographs.
-func (k Kind) Apply(ctx context.Context, m *picture.Image, severity int, seedValue int64, name string) (*picture.Image, error) {
+func (k Kind) Apply(
+	ctx context.Context, m *picture.Image, severity int, seedValue int64, name string,
+) (*picture.Image, error) {
 	if _, err := CheckSeverities(severity); err != nil {
 		return nil, err
 	}
@@ -150,18 +171,17 @@ func (k Kind) Apply(ctx context.Context, m *picture.Image, severity int, seedVal
 	}
 	w := newWork(seed.Source(seedValue, "corrupt", k.Name, severity, name))
 	defer w.release()
-	if k.Name == "frost" && !k.custom {
-		var err error
-		if w.frost, err = frostPhotograph(ctx, w.IntN(5)); err != nil {
+	if k.prepare != nil {
+		if err := k.prepare(ctx, w); err != nil {
 			return nil, err
 		}
 	}
-	out := k.apply(w, m, severity-1)
+	out := k.apply(w, m, severity)
 	out.Alpha = slices.Clone(m.Alpha)
 	return out, nil
 }
 
-// Images applies the named corruption to images that have no names, and so draws for each by its pixels.
+// Images applies the named corruption to each image. The random draws for an image follow from its pixels.
 func Images(ctx context.Context, images []*picture.Image, name string, severity int) ([]*picture.Image, error) {
 	all := All()
 	i, err := names.Find("corruption", name, Names(all))
@@ -171,8 +191,4 @@ func Images(ctx context.Context, images []*picture.Image, name string, severity 
 	return parallel.Map(ctx, len(images), func(k int) (*picture.Image, error) {
 		return all[i].Apply(ctx, images[k], severity, 0, store.Hash(images[k].Pix))
 	})
-}
-
-func clone(m *picture.Image) *picture.Image {
-	return &picture.Image{W: m.W, H: m.H, Pix: slices.Clone(m.Pix)}
 }

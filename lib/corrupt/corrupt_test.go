@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -37,7 +38,8 @@ func TestAnySizeKeepsItsShapeAlphaAndInput(t *testing.T) {
 		for _, kind := range corrupt.All() {
 			for severity := 1; severity <= corrupt.Severities; severity++ {
 				out := apply(t, kind.Name, m, severity)
-				if out.W != m.W || out.H != m.H || len(out.Pix) != len(before) || !bytes.Equal(out.Alpha, m.Alpha) || !bytes.Equal(m.Pix, before) {
+				sameShape := out.W == m.W && out.H == m.H && len(out.Pix) == len(before)
+				if !sameShape || !bytes.Equal(out.Alpha, m.Alpha) || !bytes.Equal(m.Pix, before) {
 					t.Errorf("%s %d on %v changed the size, the alpha or its input", kind.Name, severity, size)
 				}
 				// Scratch memory is reused, so a read before a write would show here.
@@ -50,9 +52,32 @@ func TestAnySizeKeepsItsShapeAlphaAndInput(t *testing.T) {
 	}
 }
 
+// Memory that is allocated and freed again counts here too.
+func TestThinImagesAllocateInProportionToTheirPixels(t *testing.T) {
+	const long, short, bytesEachPixel = 40_000, 2, 400
+	for _, m := range []*picture.Image{random(long, short), random(short, long)} {
+		for _, kind := range corrupt.All() {
+			limit := uint64(bytesEachPixel * long * short)
+			if kind.Name == "fog" {
+				limit += 4 * 4096 * 4096 // the largest cloud that any image may have, whatever its pixels
+			}
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			apply(t, kind.Name, m, corrupt.Severities)
+			runtime.ReadMemStats(&after)
+			if allocated := after.TotalAlloc - before.TotalAlloc; allocated > limit {
+				t.Errorf("%s of %d×%d pixels allocated %d MiB", kind.Name, m.W, m.H, allocated>>20)
+			}
+		}
+	}
+}
+
 func TestDrawsFollowTheSeedAndTheName(t *testing.T) {
 	m := random(64, 64)
-	fixed := []string{"defocus_blur", "zoom_blur", "brightness", "contrast", "pixelate", "jpeg_compression", "gaussian_blur", "saturate"}
+	fixed := []string{
+		"defocus_blur", "zoom_blur", "brightness", "contrast",
+		"pixelate", "jpeg_compression", "gaussian_blur", "saturate",
+	}
 	for _, kind := range corrupt.All() {
 		run := func(seed int64, name string) []byte {
 			return testkit.Must(kind.Apply(t.Context(), m, 3, seed, name)).Pix
@@ -82,15 +107,17 @@ func TestNoiseHasItsDistributionsMoments(t *testing.T) {
 	}
 }
 
-// The image is tall and wide enough for several bands and the vector path.
+// The image is tall and wide enough for several tiles and the vector path.
 func TestGaussianBlurIsTheDirectSum(t *testing.T) {
 	m := random(45, 300)
 	for i, got := range apply(t, "gaussian_blur", m, 1).Pix {
-		y, x, sum, total := i/3/m.W, i/3%m.W, 0.0, 0.0
+		y, x := i/3/m.W, i/3%m.W
+		var sum, total float64
 		for dy := -4; dy <= 4; dy++ {
 			for dx := -4; dx <= 4; dx++ {
 				weight := math.Exp(-float64(dy*dy+dx*dx) / 2)
-				sum += weight * float64(m.Pix[3*(min(max(y+dy, 0), m.H-1)*m.W+min(max(x+dx, 0), m.W-1))+i%3])
+				row, column := min(max(y+dy, 0), m.H-1), min(max(x+dx, 0), m.W-1)
+				sum += weight * float64(m.Pix[3*(row*m.W+column)+i%3])
 				total += weight
 			}
 		}
@@ -107,14 +134,16 @@ func TestFlatImages(t *testing.T) {
 		level    uint8
 		want     [3]uint8
 	}{
-		{"brightness", 3, 0, [3]uint8{76, 76, 76}},
-		{"saturate", 5, 255, [3]uint8{255, 204, 204}},
-		{"defocus_blur", 4, 128, [3]uint8{129, 129, 129}},
-		{"zoom_blur", 3, 255, [3]uint8{255, 255, 255}}, // the peer darkens an edge at this size
-		{"fog", 5, 0, [3]uint8{0, 0, 0}},
-		{"jpeg_compression", 5, 128, [3]uint8{128, 128, 128}},
+		{name: "brightness", severity: 3, level: 0, want: [3]uint8{76, 76, 76}},
+		{name: "saturate", severity: 5, level: 255, want: [3]uint8{255, 204, 204}},
+		{name: "defocus_blur", severity: 4, level: 128, want: [3]uint8{129, 129, 129}},
+		// imagecorruptions darkens an edge at this size.
+		{name: "zoom_blur", severity: 3, level: 255, want: [3]uint8{255, 255, 255}},
+		{name: "fog", severity: 5, level: 0, want: [3]uint8{0, 0, 0}},
+		{name: "jpeg_compression", severity: 5, level: 128, want: [3]uint8{128, 128, 128}},
 	} {
-		if got := apply(t, c.name, flat(36, 36, c.level), c.severity).Pix; !bytes.Equal(got, bytes.Repeat(c.want[:], 36*36)) {
+		got := apply(t, c.name, flat(36, 36, c.level), c.severity).Pix
+		if !bytes.Equal(got, bytes.Repeat(c.want[:], 36*36)) {
 			t.Errorf("%s of a flat %d starts %v, want all %v", c.name, c.level, got[:3], c.want)
 		}
 	}
@@ -133,8 +162,10 @@ func BenchmarkCorruptions(b *testing.B) {
 		run := func(name string, kinds ...corrupt.Kind) {
 			b.Run(fmt.Sprint(side, "/", name), func(b *testing.B) {
 				for b.Loop() {
-					for i := range len(kinds) * corrupt.Severities {
-						testkit.Must(kinds[i/5].Apply(b.Context(), m, 1+i%5, 0, "x"))
+					for _, kind := range kinds {
+						for severity := 1; severity <= corrupt.Severities; severity++ {
+							testkit.Must(kind.Apply(b.Context(), m, severity, 0, "x"))
+						}
 					}
 				}
 			})

@@ -2,7 +2,12 @@
 
 package corrupt
 
-func widen(to []float32, from []uint8)                   { widenScalar(to, from) }
-func narrow(to []uint8, from []float32, plus float32)    { narrowScalar(to, from, plus) }
-func roundTrip(levels []uint8, stride int, steps *block) { roundTripScalar(levels, stride, steps) }
-func weigh(to, pixels []uint8, w [4]int32)               { weighScalar(to, pixels, w) }
+func toFloats(to []float32, from []uint8) { toFloatsScalar(to, from) }
+
+func toLevels(to []uint8, from []float32, offset float32) { toLevelsScalar(to, from, offset) }
+
+func weighColours(to, pixels []uint8, weights colourWeights) { weighColoursScalar(to, pixels, weights) }
+
+func quantiseBlock(levels []uint8, stride int, transposedSteps *block) {
+	quantiseBlockScalar(levels, stride, transposedSteps)
+}

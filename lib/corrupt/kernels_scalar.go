@@ -2,6 +2,6 @@
 
 package corrupt
 
-func mix(out, in []float32, sources []source) { mixScalar(out, in, sources) }
+func weightedSum(out, in []float32, terms []term) { weightedSumScalar(out, in, terms) }
 
 func resample(out, padded []float32, r resampling) { resampleScalar(out, padded, r, 0) }

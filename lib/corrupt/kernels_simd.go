@@ -4,23 +4,24 @@ package corrupt
 
 import "simd"
 
-// mix is [mixScalar] in vectors, four at a time so that the sums do not wait on each other.
-func mix(out, in []float32, sources []source) {
+// weightedSum is [weightedSumScalar] in vectors. It keeps four sums, so that none waits for another.
+func weightedSum(out, in []float32, terms []term) {
 	var zero simd.Float32s
 	n := zero.Len()
 	if len(out) < 4*n {
-		mixScalar(out, in, sources)
+		weightedSumScalar(out, in, terms)
 		return
 	}
 	for i := 0; i < len(out); i += 4 * n {
-		i = min(i, len(out)-4*n) // the last block overlaps the one before
-		a, b, c, d := zero, zero, zero, zero
-		for _, s := range sources {
-			weight, v := simd.BroadcastFloat32s(s.weight), in[s.offset+i:][:4*n]
-			a = simd.LoadFloat32s(v).MulAdd(weight, a)
-			b = simd.LoadFloat32s(v[n:]).MulAdd(weight, b)
-			c = simd.LoadFloat32s(v[2*n:]).MulAdd(weight, c)
-			d = simd.LoadFloat32s(v[3*n:]).MulAdd(weight, d)
+		i = min(i, len(out)-4*n) // the last step overlaps the one before
+		var a, b, c, d simd.Float32s
+		for _, t := range terms {
+			weight := simd.BroadcastFloat32s(t.weight)
+			values := in[t.offset+i:][:4*n]
+			a = simd.LoadFloat32s(values).MulAdd(weight, a)
+			b = simd.LoadFloat32s(values[n:]).MulAdd(weight, b)
+			c = simd.LoadFloat32s(values[2*n:]).MulAdd(weight, c)
+			d = simd.LoadFloat32s(values[3*n:]).MulAdd(weight, d)
 		}
 		a.Store(out[i:])
 		b.Store(out[i+n:])
@@ -32,18 +33,19 @@ func mix(out, in []float32, sources []source) {
 // resample is [resampleScalar] in vectors.
 func resample(out, padded []float32, r resampling) {
 	var zero simd.Float32s
-	n, whole := zero.Len(), len(out)/lanes
-	for block := range whole {
-		stretches := r.stretches[r.starts[block]:r.starts[block+1]]
+	n := zero.Len()
+	wholeBlocks := len(out) / lanes
+	for block := range wholeBlocks {
+		slices := r.slices[r.starts[block]:r.starts[block+1]]
 		for lane := 0; lane < lanes; lane += n {
 			to := out[block*lanes+lane:]
 			sum := simd.LoadFloat32s(to)
-			for k := range stretches {
-				s := &stretches[k]
-				sum = simd.LoadFloat32s(padded[s.offset+lane:]).MulAdd(simd.LoadFloat32s(s.weights[lane:]), sum)
+			for k := range slices {
+				values := simd.LoadFloat32s(padded[slices[k].offset+lane:])
+				sum = values.MulAdd(simd.LoadFloat32s(slices[k].weights[lane:]), sum)
 			}
 			sum.Store(to)
 		}
 	}
-	resampleScalar(out, padded, r, whole)
+	resampleScalar(out, padded, r, wholeBlocks)
 }

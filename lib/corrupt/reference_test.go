@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
-	"strconv"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
@@ -14,7 +14,7 @@ import (
 	"cfrlab/lib/picture"
 )
 
-func TestAgainstThePeer(t *testing.T) {
+func TestAgainstImagecorruptions(t *testing.T) {
 	dir := testkit.Reference(t, "corruptions")
 	rows := testkit.Records(filepath.Join(dir, "stats.csv"))
 	if len(rows) != 3*19*5 {
@@ -33,7 +33,8 @@ func TestAgainstThePeer(t *testing.T) {
 				compareStatistics(t, row, input, run)
 				return
 			}
-			want := testkit.Must(picture.Read(filepath.Join(dir, "expected", row["input"], name+"-"+strconv.Itoa(severity)+".png")))
+			file := fmt.Sprintf("%s-%d.png", name, severity)
+			want := testkit.Must(picture.Read(filepath.Join(dir, "expected", row["input"], file)))
 			if name == "jpeg_compression" {
 				testkit.Near(t, "mean difference", picture.MeanDifference(run(0), want), 0, 0.25)
 				return
@@ -52,25 +53,21 @@ func compareStatistics(t *testing.T, row testkit.Record, input *picture.Image, r
 	measures := map[string][]float64{}
 	for seed := range runs {
 		out := run(seed)
-		gradient := 0.0
-		for i, p := range out.Pix {
-			if i%(3*out.W) >= 3 {
-				gradient += math.Abs(float64(p) - float64(out.Pix[i-3]))
-			}
-		}
 		measures["mad"] = append(measures["mad"], picture.MeanDifference(out, input))
-		measures["pixel"] = append(measures["pixel"], picture.MeanDifference(out, picture.New(out.W, out.H)))
-		measures["hgrad"] = append(measures["hgrad"], gradient/float64(3*out.H*(out.W-1)))
+		measures["pixel"] = append(measures["pixel"], meanLevel(out))
+		measures["hgrad"] = append(measures["hgrad"], meanStep(out, 0, 1))
 	}
 	for name, values := range measures {
 		mean, deviation := stat.MeanStdDev(values, nil)
-		want := row.Number(name + "_sd")
-		// The peer's float error costs flat areas a level, where it blurs and truncates.
+		wantDeviation := row.Number(name + "_sd")
+		// Where the package blurs and then truncates, its rounding error makes flat areas a level darker.
 		slack := 0.05
-		if c := row["corruption"]; name != "hgrad" && (c == "glass_blur" || c == "motion_blur" || c == "elastic_transform") {
+		blurs := slices.Contains([]string{"glass_blur", "motion_blur", "elastic_transform"}, row["corruption"])
+		if blurs && name != "hgrad" {
 			slack = 1
 		}
-		testkit.Near(t, name, mean, row.Number(name+"_mean"), 4.5*want*math.Sqrt(1.0/runs+1/row.Number("seeds"))+slack)
-		testkit.Near(t, name+"'s deviation", deviation, want, 0.5*want+slack/2)
+		standardError := wantDeviation * math.Sqrt(1.0/runs+1/row.Number("seeds"))
+		testkit.Near(t, name, mean, row.Number(name+"_mean"), 4.5*standardError+slack)
+		testkit.Near(t, name+"'s deviation", deviation, wantDeviation, 0.5*wantDeviation+slack/2)
 	}
 }

@@ -11,11 +11,11 @@ import (
 // work is the random numbers and scratch memory of one corruption of one image.
 type work struct {
 	*rand.Rand
-	source *rand.PCG
-	frost  *picture.Image
+	source *rand.PCG      // what Rand draws from; inner loops call it directly, which is faster
+	frost  *picture.Image // the photograph that was drawn for frost
 
-	arena []float32
-	used  int
+	arena []float32 // scratch memory, which is kept from one image to the next
+	used  int       // floats of the arena that are handed out
 }
 
 var workPool = sync.Pool{New: func() any { return new(work) }}
@@ -25,13 +25,15 @@ const arenaSize = 1 << 20
 
 func newWork(source *rand.PCG) *work {
 	w := workPool.Get().(*work)
-	w.Rand, w.source, w.used = rand.New(source), source, 0
+	w.Rand = rand.New(source)
+	w.source = source
+	w.used = 0
 	return w
 }
 
 func (w *work) release() { workPool.Put(w) }
 
-// floats returns n values that hold anything.
+// floats returns n values that are not cleared. They come from the arena if it has room.
 func (w *work) floats(n int) []float32 {
 	if w.used+n > arenaSize {
 		return make([]float32, n)
@@ -39,13 +41,20 @@ func (w *work) floats(n int) []float32 {
 	if w.arena == nil {
 		w.arena = make([]float32, arenaSize)
 	}
+	start := w.used
 	w.used += n
-	return w.arena[w.used-n : w.used : w.used]
+	return w.arena[start:w.used:w.used]
 }
+
+// mark returns the state of the arena, for [work.freeAfter].
+func (w *work) mark() int { return w.used }
+
+// freeAfter takes back all the floats that were handed out since the mark.
+func (w *work) freeAfter(mark int) { w.used = mark }
 
 func (w *work) uniform(low, high float64) float64 { return low + (high-low)*w.Float64() }
 
-// normalQuantiles turns 16 random bits into a normal draw, which is finer than 8-bit output can show.
+// normalQuantiles turns 16 random bits into a standard normal draw. That is finer than 8-bit output can show.
 var normalQuantiles = sync.OnceValue(func() *[1 << 16]float32 {
 	var table [1 << 16]float32
 	for i := range table {
@@ -54,22 +63,17 @@ var normalQuantiles = sync.OnceValue(func() *[1 << 16]float32 {
 	return &table
 })
 
-func (w *work) normals(n int, mean, deviation float32) []float32 {
-	table, draws := normalQuantiles(), w.floats(n+3)
+// normals returns n independent normal draws. Each 64 random bits give four.
+func (w *work) normals(n int, mean, sigma float32) []float32 {
+	table := normalQuantiles()
+	draws := w.floats(n + 3)
 	for i := 0; i < n; i += 4 {
-		bits, four := w.source.Uint64(), draws[i:i+4]
-		four[0], four[1] = mean+deviation*table[uint16(bits)], mean+deviation*table[uint16(bits>>16)]
-		four[2], four[3] = mean+deviation*table[uint16(bits>>32)], mean+deviation*table[uint16(bits>>48)]
+		bits := w.source.Uint64()
+		four := draws[i : i+4]
+		four[0] = mean + sigma*table[uint16(bits)]
+		four[1] = mean + sigma*table[uint16(bits>>16)]
+		four[2] = mean + sigma*table[uint16(bits>>32)]
+		four[3] = mean + sigma*table[uint16(bits>>48)]
 	}
 	return draws[:n]
 }
-
-// nudge keeps float32 error from costing a flat area a whole level.
-const nudge = 1.0 / 1024
-
-// truncate clips a level to 0..255 and rounds it down, as the peer does.
-func truncate(level float32) uint8 { return clip(int32(level + nudge)) }
-
-func nearest(level float32) uint8 { return clip(int32(level + 0.5)) }
-
-func clip(level int32) uint8 { return uint8(min(max(level, 0), 255)) }
