@@ -53,6 +53,22 @@ var heldOut = []scenario{
 			return math.Hypot(math.Hypot(z[0], z[1]), math.Hypot(z[2], z[3])) + 0.5*s.normal() + push
 		},
 	}, {
+		name: "the larger of two parents, capped", n: 1500, parents: normals(2), push: linear(0.15),
+		child: func(s source, z []float64, push float64) float64 {
+			return min(1, max(z[0], z[1])) + 0.5*s.normal() + push
+		},
+	}, {
+		name: "a staircase in one of three parents", n: 1200, parents: normals(3), push: linear(0.2),
+		child: func(s source, z []float64, push float64) float64 {
+			return math.Floor(z[0]) + z[1]*logistic(z[2]) + s.normal() + push
+		},
+	}, {
+		name: "a binary parent that switches the mechanism", n: 1000, push: linear(0.2),
+		parents: func(s source) []float64 { return []float64{s.yes(0.3), 4*s.Float64() - 2} },
+		child: func(s source, z []float64, push float64) float64 {
+			return z[0]*math.Exp(z[1]) + (1-z[0])*math.Sin(3*z[1]) + 0.5*s.normal() + push
+		},
+	}, {
 		name: "a U-shaped edge", n: 500, parents: normals(1),
 		push:  func(_ source, x float64) float64 { return 0.3 * x * x },
 		child: func(s source, z []float64, push float64) float64 { return 0.5*z[0] + s.normal() + push },

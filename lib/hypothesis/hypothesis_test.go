@@ -59,6 +59,18 @@ func TestFlowAndTheScene(t *testing.T) {
 	}
 }
 
+func TestAnEquivalentGraphPasses(t *testing.T) {
+	chain := testkit.Must(scene.New(named("a -> b -> c : 0.8").Graph, 1))
+	for text, set := range map[string]dataset.Set{
+		"c -> b -> a":            chain,
+		"b -> a -> c\nb, c -> d": testkit.Must(scene.New(nil, 1)),
+	} {
+		if v := verdict(t, set, named(text).Graph); !v.Passed {
+			t.Errorf("%s: %+v", text, v)
+		}
+	}
+}
+
 func randomGraph(rng *rand.Rand, prefix string, n int) *dag.Graph {
 	var names []string
 	var edges []dag.Edge

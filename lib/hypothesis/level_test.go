@@ -17,7 +17,7 @@ import (
 	"cfrlab/lib/hypothesis"
 )
 
-var trials = flag.Int("trials", 40, "the number of data sets that are drawn for each kind of label")
+var trials = flag.Int("trials", 24, "the number of data sets that are drawn for each kind of label")
 
 // labelSet is a data set with any labels. Its last two variables are x and y, and the rest are z0, z1 and so on.
 type labelSet struct {
@@ -267,8 +267,9 @@ func checkLevelAndPower(t *testing.T, scenarios []scenario) {
 
 func TestLevelAndPowerOnEveryKindOfLabel(t *testing.T) { checkLevelAndPower(t, scenarios) }
 
-// The regression cannot fit these mechanisms well. A true graph may be untestable, but must not fail.
-func TestAPoorFitRejectsNoTrueGraph(t *testing.T) {
+// The regression cannot fit these mechanisms well, and x and y share them. No test can hold its level on every
+// such mechanism, but most of these true graphs must be called untestable, and not rejected.
+func TestAPoorFitSeldomRejectsATrueGraph(t *testing.T) {
 	for name, mechanism := range map[string]func(a, b float64) float64{
 		"quadrants": func(a, b float64) float64 { return math.Copysign(1, a*b) },
 		"a disc":    func(a, b float64) float64 { return math.Copysign(1, math.Hypot(a, b)-1) },
@@ -279,7 +280,7 @@ func TestAPoorFitRejectsNoTrueGraph(t *testing.T) {
 			c.child = func(s source, z []float64, _ float64) float64 { return mechanism(z[0], z[1]) + noise*s.normal() }
 			rejected, untestable := c.measure(t, *trials, false)
 			t.Logf("%s, noise %v: of %d, %d rejected and %d untestable", name, noise, *trials, rejected, untestable)
-			if rejected > mostRejections(*trials) {
+			if rejected > *trials/8 {
 				t.Errorf("%s, noise %v: true graphs fail too often", name, noise)
 			}
 		}

@@ -18,7 +18,7 @@ const (
 	// A dependence is put down to a poor fit if neighbours show it at a z-score above misfitZ,
 	// and with more than misfitShare of its size.
 	misfitZ     = 1.0
-	misfitShare = 0.15
+	misfitShare = 0.08
 )
 
 // rowPair is two rows, the lower number first.
