@@ -74,8 +74,9 @@ func Open(ctx context.Context, dir string, o folder.Options) (*folder.Set, error
 			return nil, err
 		}
 	}
-	listing := folder.Listing{Dir: images, Info: info, Items: items, SplitOrigin: filepath.Base(partition), Side: o.Side}
-	return folder.New(ctx, listing)
+	return folder.New(ctx, folder.Listing{
+		Dir: images, Info: info, Items: items, SplitOrigin: filepath.Base(partition), Side: o.Side,
+	})
 }
 
 // cropCentre is the authors' crop of an aligned image. Any other, such as a counterfactual, is left whole.

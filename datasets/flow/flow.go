@@ -1,6 +1,13 @@
 // Package flow renders the Flow data set of Yang et al. (CausalVAE, 2021): a ball
-// raises the water in a cup, and the water's height and a hole's drive a jet. The
-// ball reaches the jet only through the water, which catches a do that travels one edge.
+// raises the water in a cup, and the heights of the water and of a hole drive a jet.
+//
+//	water_height = (ball_size/30)³ + filling/10
+//	flow         = 10·√(2·0.98·water_height·(hole/3 − 0.5)) + noise
+//
+// The ball affects the jet only through the water. So this set exposes a model whose
+// interventions reach a variable's children but not its grandchildren.
+//
+// Start with flow.go, which has the mechanisms. render.go draws the images.
 package flow
 
 import (
@@ -21,7 +28,26 @@ const (
 	Hole
 )
 
-const sizes, fillings, holes = 30, 30, 9
+// The grid of settings: how many values each takes, and the first of them.
+const (
+	sizes, firstSize       = 30, 5
+	fillings, firstFilling = 30, 10
+	holes, firstHole       = 9, 6
+)
+
+// A label or a setting is this many times its length or speed in the figure's units.
+const (
+	sizePerRadius    = 30
+	fillingPerHeight = 10
+	holePerHeight    = 3
+	flowPerSpeed     = 10
+)
+
+const (
+	flowDeviation = 3    // of the flow's own noise, at a noise of 1
+	pushDeviation = 0.01 // of the random acceleration that the authors' generator gives each jet
+	testOneIn     = 5
+)
 
 // Set is the grid of 8,100 images.
 type Set struct {
@@ -44,8 +70,9 @@ func New(noise float64) (*Set, error) {
 		Variables: []dataset.Variable{
 			BallSize:    {Name: "ball_size", Centre: 20, Scale: 15},
 			WaterHeight: {Name: "water_height", Centre: 2, Scale: 2},
-			Flow:        {Name: "flow", Centre: 41.5, Scale: 26.5}, // the authors' centre of 59.5 is near the top of 17 to 66
-			Hole:        {Name: "hole", Centre: 10.5, Scale: 4.5},
+			// The authors' centre of 59.5 is near the top of the range, 17 to 66.
+			Flow: {Name: "flow", Centre: 41.5, Scale: 26.5},
+			Hole: {Name: "hole", Centre: 10.5, Scale: 4.5},
 		},
 	}}, nil
 }
@@ -58,14 +85,21 @@ func (s *Set) Len() int { return sizes * fillings * holes }
 
 // settings are what image i is generated from. The filling is the water's own noise, and has no label.
 func settings(i int) (size, filling, hole int) {
-	return 5 + i/(fillings*holes), 10 + i/holes%fillings, 6 + i%holes
+	size = firstSize + i/(fillings*holes)
+	filling = firstFilling + i/holes%fillings
+	hole = firstHole + i%holes
+	return size, filling, hole
 }
 
-// Item returns the exact labels of image i. Every fifth image is held out. Names
-// hold the settings: the authors' hold truncated labels, and so overwrite each other.
+// Item returns the exact labels of image i. Every fifth image is held out.
+// A name is made of the settings. The authors' names are made of truncated labels, so some of theirs collide.
 func (s *Set) Item(i int) dataset.Item {
 	size, filling, hole := settings(i)
-	return dataset.Item{Name: fmt.Sprintf("a_%d_%d_%d.png", size, filling, hole), Test: i%5 == 4, Labels: s.Counterfactual(i, nil)}
+	return dataset.Item{
+		Name:   fmt.Sprintf("a_%d_%d_%d.png", size, filling, hole),
+		Test:   i%testOneIn == testOneIn-1,
+		Labels: s.Counterfactual(i, nil),
+	}
 }
 
 // Image renders image i.
@@ -74,23 +108,24 @@ func (s *Set) Image(i int) (*picture.Image, error) { return s.Render(i, s.Counte
 // Counterfactual solves the structural equations of image i with its own noise.
 func (s *Set) Counterfactual(i int, do map[int]float64) []float64 {
 	size, filling, hole := settings(i)
-	labels := make([]float64, 4)
+	labels := make([]float64, len(s.info.Variables))
+	// solve gives variable v the value of its equation, unless do sets it.
 	solve := func(v int, value float64) {
-		c, set := do[v]
-		if labels[v] = value; set {
-			labels[v] = c
+		labels[v] = value
+		if forced, set := do[v]; set {
+			labels[v] = forced
 		}
 	}
 	solve(BallSize, float64(size))
 	solve(Hole, float64(hole))
-	radius := labels[BallSize] / 30
-	solve(WaterHeight, radius*radius*radius+float64(filling)/10)
-	speed := math.Sqrt(max(0, 2*gravity*labels[WaterHeight]*(labels[Hole]/3-floor)))
-	solve(Flow, max(0, 10*speed+s.noise*3*seed.Rand(0, "flow", i).NormFloat64()))
+	radius := labels[BallSize] / sizePerRadius
+	solve(WaterHeight, radius*radius*radius+float64(filling)/fillingPerHeight)
+	speed := math.Sqrt(max(0, 2*gravity*labels[WaterHeight]*(labels[Hole]/holePerHeight-floor)))
+	solve(Flow, max(0, flowPerSpeed*speed+s.noise*flowDeviation*seed.Rand(0, "flow", i).NormFloat64()))
 	return labels
 }
 
-// Render draws any four labels, with the slight unlabelled push that image i's jet has.
+// Render draws any four labels. The jet has image i's own slight random acceleration, which no label records.
 func (s *Set) Render(i int, labels []float64) *picture.Image {
-	return draw(labels, 0.01*max(math.Abs(seed.Rand(0, "push", i).NormFloat64()), 1))
+	return draw(labels, pushDeviation*max(math.Abs(seed.Rand(0, "push", i).NormFloat64()), 1))
 }

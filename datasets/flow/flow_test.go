@@ -20,13 +20,15 @@ func TestAgainstTheAuthorsGenerator(t *testing.T) {
 	}
 	for _, row := range rows {
 		item := published.Item(int(row.Number("index")))
-		for v, want := range []float64{row.Number("r"), row.Number("water_height"), 10 * row.Number("flow"), row.Number("hole")} {
+		labels := []float64{row.Number("r"), row.Number("water_height"), 10 * row.Number("flow"), row.Number("hole")}
+		for v, want := range labels {
 			testkit.Near(t, "a label", item.Labels[v], want, 1e-12)
 		}
 		if item.Test != (row["split"] == "test") {
 			t.Errorf("%s is in the wrong split", item.Name)
 		}
-		difference := picture.MeanDifference(draw(item.Labels, row.Number("epsilon")), testkit.Must(picture.Read(filepath.Join(dir, row["file"]))))
+		theirs := testkit.Must(picture.Read(filepath.Join(dir, row["file"])))
+		difference := picture.MeanDifference(draw(item.Labels, row.Number("epsilon")), theirs)
 		t.Logf("%s: %.3f levels", item.Name, difference)
 		testkit.Near(t, item.Name, difference, 0, 0.15)
 	}
@@ -44,11 +46,13 @@ func TestNoImageIsLost(t *testing.T) {
 
 func TestTheBallReachesTheJetThroughTheWaterAlone(t *testing.T) {
 	// Image 0 has a filling of 1 and its hole at 2; a ball of radius 1 makes the height 2.
-	testkit.Near(t, "flow", published.Counterfactual(0, map[int]float64{BallSize: 30})[Flow], 10*math.Sqrt(2*0.98*2*1.5), 1e-12)
+	raised := published.Counterfactual(0, map[int]float64{BallSize: 30})
+	testkit.Near(t, "flow", raised[Flow], 10*math.Sqrt(2*0.98*2*1.5), 1e-12)
 	held := map[int]float64{BallSize: 30, WaterHeight: published.Item(0).Labels[WaterHeight]}
 	testkit.Near(t, "with the water held", published.Counterfactual(0, held)[Flow], published.Item(0).Labels[Flow], 0)
 	for _, v := range []float64{0, -1e6, 1e6} {
-		if m := published.Render(0, published.Counterfactual(0, map[int]float64{BallSize: v, Hole: v})); m.Pix[0] != 255 {
+		labels := published.Counterfactual(0, map[int]float64{BallSize: v, Hole: v})
+		if m := published.Render(0, labels); m.Pix[0] != 255 {
 			t.Errorf("labels of %v spoil the canvas", v)
 		}
 	}

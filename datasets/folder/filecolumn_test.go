@@ -19,7 +19,9 @@ func twelveImagesAndMasks(t *testing.T) workspace {
 
 // rows returns a table whose cells have the row's number for %[1]d and its image's for %[2]d.
 func rows(header, cells string) string {
-	return table(header+",x", 12, func(i int) string { return fmt.Sprintf(cells+",%[3]d", i, shifted(i), 10*shifted(i)) })
+	return table(header+",x", 12, func(i int) string {
+		return fmt.Sprintf(cells+",%[3]d", i, shifted(i), 10*shifted(i))
+	})
 }
 
 func checkOwnLabels(w workspace, labels, column string) {

@@ -172,7 +172,8 @@ func (r *reader) openTable(ctx context.Context, tablePath string) (*tableReader,
 func hasRowNames(table *labels.Table) bool {
 	k := slices.IndexFunc(table.Header, func(header string) bool { return fileHeader.MatchString(names.Fold(header)) })
 	return k >= 0 && !slices.ContainsFunc(table.Head, func(row sheet.Row) bool {
-		return len(row.Cells) != len(table.Header)+1 || hasImageExtension(row.Cell(k)) || !hasImageExtension(row.Cell(k+1))
+		shifted := !hasImageExtension(row.Cell(k)) && hasImageExtension(row.Cell(k+1))
+		return !shifted || len(row.Cells) != len(table.Header)+1
 	})
 }
 
@@ -225,7 +226,8 @@ func (t *tableReader) place(row sheet.Row) (image labelledImage, usable bool, er
 		return image, false, fmt.Errorf("line %d: %q may be %s or %s: give its whole path",
 			row.Line, cell, t.images.files[found.image].Name, t.images.files[found.other].Name)
 	case t.lineOf[found.image] > 0:
-		return image, false, fmt.Errorf("lines %d and %d both label %s: keep one", t.lineOf[found.image], row.Line, cell)
+		return image, false, fmt.Errorf("lines %d and %d both label %s: keep one",
+			t.lineOf[found.image], row.Line, cell)
 	}
 	t.lineOf[found.image] = row.Line
 	image = labelledImage{table: t, line: row.Line, hasSplit: t.split != nil}
@@ -258,7 +260,8 @@ func (r *reader) describeTable(t *tableReader) error {
 		return fmt.Errorf("%s: no row names an image in its folder: the column %q has %.200q, but the images "+
 			"have names such as %s", t.Path, t.file.header, t.Head[0].Cell(t.file.index), t.images.files[0].Name)
 	}
-	text := fmt.Sprintf("In %s, the column %q names the images.", path.Join(t.subfolder, filepath.Base(t.Path)), t.file.header)
+	name := path.Join(t.subfolder, filepath.Base(t.Path))
+	text := fmt.Sprintf("In %s, the column %q names the images.", name, t.file.header)
 	var unused []string
 	used := t.usedColumns()
 	for k, header := range t.Header {

@@ -1,6 +1,12 @@
 // Package pendulum renders the Pendulum data set of Yang et al. (CausalVAE,
 // 2021): a pendulum's angle and the light's position cause the length and the
-// position of a shadow.
+// position of a shadow. With θ the angle and φ the light, the shadow's ends lie at
+//
+//	10 − 11·cot φ    and    10 + 9.5·sin θ − (11 − 9.5·cos θ)·cot φ
+//
+// Its length is their distance, but at least 3, and its position is their mean. Each then gets noise of its own.
+//
+// Start with pendulum.go, which has the mechanisms. render.go draws the images.
 package pendulum
 
 import (
@@ -22,11 +28,31 @@ const (
 )
 
 // DefaultNoise gives the shadow's length a standard deviation of 0.7 and its
-// position one of 1. Without noise the shadows are a function of their causes,
-// and nothing tells a decoder which latent draws them.
+// position one of 1. Without noise the shadows are a function of their causes, so a decoder
+// could draw them from the angle and the light alone, and ignore an intervention on a shadow.
 const DefaultNoise = 1.0
 
-const angles, lights = 84, 87
+// The grid of causes: how many values each takes, and the first of them.
+const (
+	angles, firstAngle = 84, -40
+	lights, firstLight = 87, 60
+	lightOverhead      = 100 // which the published grid leaves out
+	stepsPerHalfTurn   = 200
+)
+
+// The geometry of the shadow, in the units of the figure's axes.
+const (
+	pivotX          = 10
+	pivotOverGround = 11
+	pivotToRim      = 9.5 // the rod and the ball's radius
+	shortestShadow  = 3   // before noise
+	shortestNoisy   = 1
+)
+
+const (
+	lengthDeviation = 0.7 // of the length's own noise, at a noise of 1; the position's is 1
+	testOneIn       = 4
+)
 
 // Set is the grid of 7,308 images.
 type Set struct {
@@ -44,7 +70,8 @@ func New(noise float64) (*Set, error) {
 		return nil, err
 	}
 	return &Set{noise: noise, info: dataset.Info{
-		Name: "pendulum", Key: fmt.Sprintf("pendulum 1, noise %v", noise), W: side, H: side, Graph: g, Benchmark: "pendulum",
+		Name: "pendulum", Key: fmt.Sprintf("pendulum 1, noise %v", noise), Benchmark: "pendulum",
+		W: side, H: side, Graph: g,
 		Variables: []dataset.Variable{
 			Angle:          {Name: "angle", Centre: 0, Scale: 44},
 			Light:          {Name: "light", Centre: 100, Scale: 40},
@@ -62,7 +89,7 @@ func (s *Set) Len() int { return angles * lights }
 
 // Item returns the exact labels of image i. Every fourth image is held out.
 func (s *Set) Item(i int) dataset.Item {
-	return dataset.Item{Name: name(i), Test: i > 0 && i%4 == 0, Labels: s.Counterfactual(i, nil)}
+	return dataset.Item{Name: name(i), Test: i > 0 && i%testOneIn == 0, Labels: s.Counterfactual(i, nil)}
 }
 
 // Image renders image i.
@@ -70,34 +97,39 @@ func (s *Set) Image(i int) (*picture.Image, error) { return s.Render(i, s.Counte
 
 // Counterfactual solves the structural equations of image i with its own noise.
 func (s *Set) Counterfactual(i int, do map[int]float64) []float64 {
-	unless := func(v int, value float64) float64 {
-		if c, set := do[v]; set {
-			return c
+	// solve returns the value of variable v's equation, unless do sets it.
+	solve := func(v int, value float64) float64 {
+		if forced, set := do[v]; set {
+			return forced
 		}
 		return value
 	}
-	a, l := causes(i)
-	angle, light := unless(Angle, float64(a)), unless(Light, float64(l))
+	ownAngle, ownLight := causes(i)
+	angle := solve(Angle, float64(ownAngle))
+	light := solve(Light, float64(ownLight))
 	length, position := Shadow(angle, light)
-	rng := seed.Rand(0, "pendulum", a, l)
-	length = max(1, length+s.noise*0.7*rng.NormFloat64())
+	rng := seed.Rand(0, "pendulum", ownAngle, ownLight)
+	length = max(shortestNoisy, length+s.noise*lengthDeviation*rng.NormFloat64())
 	position += s.noise * rng.NormFloat64()
-	return []float64{angle, light, unless(ShadowLength, length), unless(ShadowPosition, position)}
+	return []float64{angle, light, solve(ShadowLength, length), solve(ShadowPosition, position)}
 }
 
 // Shadow is the noise-free mechanism.
 func Shadow(angle, light float64) (length, position float64) {
 	sin, cos := math.Sincos(radians(angle))
 	cot := 1 / math.Tan(radians(light))
-	pivotEnd, ballEnd := 10-11*cot, 10+9.5*sin-(11-9.5*cos)*cot
-	return max(3, math.Abs(pivotEnd-ballEnd)), (pivotEnd + ballEnd) / 2
+	pivotEnd := pivotX - pivotOverGround*cot
+	ballEnd := pivotX + pivotToRim*sin - (pivotOverGround-pivotToRim*cos)*cot
+	return max(shortestShadow, math.Abs(pivotEnd-ballEnd)), (pivotEnd + ballEnd) / 2
 }
 
-func radians(steps float64) float64 { return steps * math.Pi / 200 }
+func radians(steps float64) float64 { return steps * math.Pi / stepsPerHalfTurn }
 
+// causes returns the angle and the light of image i.
 func causes(i int) (angle, light int) {
-	angle, light = i/lights-40, i%lights+60
-	if light >= 100 { // the published grid leaves out the light straight above
+	angle = firstAngle + i/lights
+	light = firstLight + i%lights
+	if light >= lightOverhead {
 		light++
 	}
 	return angle, light

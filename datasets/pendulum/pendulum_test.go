@@ -31,14 +31,17 @@ func TestAgainstTheAuthorsGenerator(t *testing.T) {
 		if item.Test != (row["split"] == "test") {
 			t.Errorf("%s is in the wrong split", item.Name)
 		}
-		difference := picture.MeanDifference(testkit.Must(published.Image(i)), testkit.Must(picture.Read(filepath.Join(dir, row["file"]))))
+		theirs := testkit.Must(picture.Read(filepath.Join(dir, row["file"])))
+		difference := picture.MeanDifference(testkit.Must(published.Image(i)), theirs)
 		t.Logf("%s: %.3f levels", item.Name, difference)
 		testkit.Near(t, item.Name, difference, 0, 0.15)
 	}
 }
 
 func TestSplits(t *testing.T) {
-	train, validation, test := dataset.Select(noisy, dataset.Train, 0), dataset.Select(noisy, dataset.Validation, 0), dataset.Select(noisy, dataset.Test, 0)
+	train := dataset.Select(noisy, dataset.Train, 0)
+	validation := dataset.Select(noisy, dataset.Validation, 0)
+	test := dataset.Select(noisy, dataset.Test, 0)
 	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(train, validation, test))))
 	if len(all) != 7308 || len(test) != 1826 || len(train)+len(validation) != 5482 {
 		t.Errorf("%d train, %d validation and %d test images make %d", len(train), len(validation), len(test), len(all))
@@ -64,7 +67,8 @@ func TestCounterfactualsKeepTheNoise(t *testing.T) {
 		noise := factual[pendulum.ShadowPosition] - published.Item(i).Labels[pendulum.ShadowPosition]
 		// Under a light straight above, the shadow runs from below the pivot to below the ball's rim.
 		above := noisy.Counterfactual(i, map[int]float64{pendulum.Light: 100})
-		testkit.Near(t, "position", above[pendulum.ShadowPosition], 10+9.5*math.Sin(factual[pendulum.Angle]*math.Pi/200)/2+noise, 1e-12)
+		middle := 10 + 9.5*math.Sin(factual[pendulum.Angle]*math.Pi/200)/2
+		testkit.Near(t, "position", above[pendulum.ShadowPosition], middle+noise, 1e-12)
 
 		want := slices.Clone(factual)
 		want[pendulum.ShadowLength] = 7

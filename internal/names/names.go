@@ -1,4 +1,4 @@
-// Package names looks up what users type, and says what they could have typed.
+// Package names looks up a name that a user has typed, and lists the valid ones if it is unknown. Start with [Find].
 package names
 
 import (
@@ -22,14 +22,14 @@ func Find(what, name string, known []string) (int, error) {
 
 var separators = strings.NewReplacer(" ", "_", "-", "_", "\u00a0", "_")
 
-// Fold is the same for names that differ only in letter case, or in spaces, hyphens and underscores.
+// Fold returns a name in lower case, with underscores for spaces and hyphens, so that "Is Wet" equals "is_wet".
 func Fold(name string) string { return separators.Replace(strings.ToLower(strings.TrimSpace(name))) }
 
 // List joins names for a message, cutting a long list short.
 func List(names []string) string {
-	const most = 64
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	const maxListed = 64
+	if len(names) > maxListed {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxListed], ", "), len(names)-maxListed)
 	}
 	return strings.Join(names, ", ")
 }

@@ -96,7 +96,8 @@ func newScanner(lines *Lines, maxRows, maxColumns int) (*Scanner, error) {
 // isPreamble reports whether a line is blank, a comment, or Excel's "sep=;".
 func isPreamble(line []byte) bool {
 	const hint = "sep="
-	return len(line) == 0 || line[0] == '#' || len(line) >= len(hint) && strings.EqualFold(string(line[:len(hint)]), hint)
+	start := string(line[:min(len(line), len(hint))])
+	return len(line) == 0 || line[0] == '#' || strings.EqualFold(start, hint)
 }
 
 func (s *Scanner) csvReader(text io.Reader) *csv.Reader {
@@ -179,7 +180,8 @@ func (r *recordSource) Read(p []byte) (int, error) {
 			return 0, err
 		}
 		if len(r.record) > r.lines.maxBytes {
-			return 0, fmt.Errorf("a row is past the limit of %d MiB: look for a quote that is not closed", r.lines.maxBytes>>20)
+			return 0, fmt.Errorf("a row is past the limit of %d MiB: look for a quote that is not closed",
+				r.lines.maxBytes>>20)
 		}
 		r.record = append(append(r.record, line...), '\n')
 	}

@@ -80,9 +80,10 @@ func TestWhatIsWrittenReadsBack(t *testing.T) {
 
 // FuzzScanner checks that no file panics, and that a stream of single bytes gives the rows that a whole file does.
 func FuzzScanner(f *testing.F) {
-	for _, text := range []string{"a,b\n1,2", "# x y\r1 2\r\n", "t\n;a;\"b\nc\"\n;1,5;5\"", "\xff\xfea\x00\t\x00b\x00"} {
-		f.Add(text)
-	}
+	f.Add("a,b\n1,2")
+	f.Add("# x y\r1 2\r\n")
+	f.Add("t\n;a;\"b\nc\"\n;1,5;5\"")
+	f.Add("\xff\xfea\x00\t\x00b\x00")
 	f.Fuzz(func(t *testing.T, file string) {
 		whole, wholeErr := scanAll(strings.NewReader(file))
 		bytewise, bytewiseErr := scanAll(iotest.OneByteReader(strings.NewReader(file)))

@@ -37,7 +37,8 @@ func TestImportanceFollowsArea(t *testing.T) {
 		testkit.Near(t, "from the renderer", got, float64(v+1)/2, 1e-12)
 	}
 	// With no renderer, correlated variables share their areas: a and b move all six rows between them.
-	if got := testkit.Must(dataset.Importance(t.Context(), toy.Set{})); got[1] < got[0] || math.Abs(got[0]+got[1]+got[2]-3) > 1e-12 {
+	got := testkit.Must(dataset.Importance(t.Context(), toy.Set{}))
+	if got[1] < got[0] || math.Abs(got[0]+got[1]+got[2]-3) > 1e-12 {
 		t.Errorf("from mean images: %v", got)
 	}
 }
@@ -50,7 +51,11 @@ func TestASampleContainsEverySmallerOne(t *testing.T) {
 }
 
 func TestBadInterventions(t *testing.T) {
-	for phrase, do := range map[string]dataset.Do{"a, b, c": {"z": 0}, "twice": {"a": 0, "A": 1}, "NaN": {"a": math.NaN()}} {
+	for phrase, do := range map[string]dataset.Do{
+		"a, b, c": {"z": 0},
+		"twice":   {"a": 0, "A": 1},
+		"NaN":     {"a": math.NaN()},
+	} {
 		_, err := do.Resolve(toy.Set{}.Info())
 		testkit.Fails(t, err, phrase)
 	}

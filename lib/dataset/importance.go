@@ -12,6 +12,15 @@ import (
 	"cfrlab/lib/picture"
 )
 
+const (
+	// A simulator renders this many images, each at this many values of the variable.
+	renderedImages, renderedValues = 100, 9
+	// Any other set compares the means of the lowest and the highest quarter, of at most this many images each.
+	meanImages = 256
+	// visibleChange is the number of levels, of 255, by which a channel must change for its pixel to count.
+	visibleChange = 16
+)
+
 // Importance is the spatial importance of each variable: the mean share of
 // pixels that change visibly when it alone moves across its range, divided by
 // the mean over the variables. A study's scaled score is distance × importance.
@@ -21,20 +30,7 @@ func Importance(ctx context.Context, set Set) ([]float64, error) {
 		return nil, fmt.Errorf("%s has fewer than two training images", set.Info().Name)
 	}
 	shares, err := parallel.Map(ctx, len(set.Info().Variables), func(v int) (float64, error) {
-		values := make([]float64, set.Len())
-		for _, i := range train {
-			values[i] = set.Item(i).Labels[v]
-		}
-		sorted := slices.SortedStableFunc(slices.Values(train), func(a, b int) int { return cmp.Compare(values[a], values[b]) })
-		if simulator, ok := set.(Simulator); ok {
-			return renderedShare(simulator, train[:min(100, len(train))], v, values[sorted[0]], values[sorted[len(sorted)-1]]), nil
-		}
-		n := min(256, (len(sorted)+3)/4)
-		ends, err := Images(ctx, set, slices.Concat(sorted[:n], sorted[len(sorted)-n:]))
-		if err != nil {
-			return 0, err
-		}
-		return changedShare(picture.Mean(ends[:n]), picture.Mean(ends[n:])), nil
+		return movedShare(ctx, set, train, v)
 	})
 	if err != nil {
 		return nil, err
@@ -45,25 +41,48 @@ func Importance(ctx context.Context, set Set) ([]float64, error) {
 	return shares, nil
 }
 
+// movedShare is the share of pixels that variable v changes, over the numbered images.
+func movedShare(ctx context.Context, set Set, items []int, v int) (float64, error) {
+	values := make([]float64, set.Len())
+	for _, i := range items {
+		values[i] = set.Item(i).Labels[v]
+	}
+	byValue := slices.Clone(items)
+	slices.SortStableFunc(byValue, func(a, b int) int { return cmp.Compare(values[a], values[b]) })
+	if simulator, ok := set.(Simulator); ok {
+		low, high := values[byValue[0]], values[byValue[len(byValue)-1]]
+		return renderedShare(simulator, items[:min(renderedImages, len(items))], v, low, high), nil
+	}
+	quarter := (len(byValue) + 3) / 4 // rounded up
+	n := min(meanImages, quarter)
+	ends, err := Images(ctx, set, slices.Concat(byValue[:n], byValue[len(byValue)-n:]))
+	if err != nil {
+		return 0, err
+	}
+	return changedShare(picture.Mean(ends[:n]), picture.Mean(ends[n:])), nil
+}
+
+// renderedShare is the mean share of pixels that change when variable v alone is drawn at values from low to high.
 func renderedShare(set Simulator, items []int, v int, low, high float64) float64 {
-	values := floats.Span(make([]float64, 9), low, high)
+	values := floats.Span(make([]float64, renderedValues), low, high)
 	sum := 0.0
 	for _, i := range items {
 		labels := slices.Clone(set.Item(i).Labels)
 		factual := set.Render(i, labels)
-		for _, labels[v] = range values {
+		for _, value := range values {
+			labels[v] = value
 			sum += changedShare(factual, set.Render(i, labels))
 		}
 	}
 	return sum / float64(len(items)*len(values))
 }
 
+// changedShare is the share of pixels that differ visibly between two images.
 func changedShare(a, b *picture.Image) float64 {
-	const visible = 16 // levels of 255, in any channel
 	changed := 0
-	for p := 0; p < len(a.Pix); p += 3 {
-		for c := p; c < p+3; c++ {
-			if max(a.Pix[c], b.Pix[c])-min(a.Pix[c], b.Pix[c]) > visible {
+	for p := 0; p < len(a.Pix); p += channels {
+		for c := p; c < p+channels; c++ {
+			if max(a.Pix[c], b.Pix[c])-min(a.Pix[c], b.Pix[c]) > visibleChange {
 				changed++
 				break
 			}

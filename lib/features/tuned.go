@@ -13,6 +13,17 @@ import (
 	"cfrlab/lib/picture"
 )
 
+// The network and its training. A change to any of these needs a new tunedVersion.
+const (
+	tunedVersion = "tuned 1"
+	// The widths of its layers: for each patch, over the whole image, and the features.
+	tunedPatchWidth, tunedHiddenWidth, tunedFeatures = 16, 128, 64
+	// No model is likely to have this seed, and so to start from the same first layers.
+	tunedSeed = -0x7475
+)
+
+var tunedSchedule = neural.Schedule{Steps: 1500, Batch: 32, Rate: 0.003}
+
 // Tuned is a small network that is trained to read a data set's labels off its
 // clean images. Its last hidden layer, of 64 numbers, is the features.
 type Tuned struct {
@@ -34,7 +45,7 @@ func tuningSet(ctx context.Context, set dataset.Set) (sorted dataset.Set, positi
 }
 
 // Tune returns the extractor of set from the store, or trains it. Its seed is
-// fixed, so that models of every seed are measured on one scale.
+// fixed, so that models of every seed and graph are measured on one scale.
 func Tune(ctx context.Context, set dataset.Set, on backend.Name) (*Tuned, error) {
 	set, positions, err := tuningSet(ctx, set)
 	if err != nil {
@@ -43,19 +54,19 @@ func Tune(ctx context.Context, set dataset.Set, on backend.Name) (*Tuned, error)
 	info := set.Info()
 	t := &Tuned{patches: neural.PatchesFor(info.W, info.H), positions: positions}
 	features := func(s *model.Scope, in []*graph.Node) *graph.Node {
-		return t.patches.Read(s, neural.Unit(in[0]), 16, 128, 64)
+		return t.patches.Read(s, neural.Unit(in[0]), tunedPatchWidth, tunedHiddenWidth, tunedFeatures)
 	}
 	labels := func(s *model.Scope, in []*graph.Node) *graph.Node {
 		return neural.Output(s.At("labels"), features(s, in), len(info.Variables))
 	}
+	loss := func(s *model.Scope, batch neural.Batch) []neural.Term {
+		read := labels(s, []*graph.Node{batch.Images})
+		return []neural.Term{{Name: "labels", Value: neural.SquaredError(read, batch.Labels)}}
+	}
 	trained, err := neural.Train(ctx, neural.Job{
-		Title: "the tuned features (" + info.Name + ")", Kind: "extractor", Version: "tuned 1",
-		// No model is likely to have this seed, and so to start from the same first layers.
-		Set: set, Seed: -0x7475, Backend: on,
-		Schedule: neural.Schedule{Steps: 1500, Batch: 32, Rate: 0.003},
-		Phases: []neural.Phase{{Loss: func(s *model.Scope, batch neural.Batch) []neural.Term {
-			return []neural.Term{{Name: "labels", Value: neural.SquaredError(labels(s, []*graph.Node{batch.Images}), batch.Labels)}}
-		}}},
+		Title: "the tuned features (" + info.Name + ")", Kind: "extractor", Version: tunedVersion,
+		Set: set, Seed: tunedSeed, Backend: on, Schedule: tunedSchedule,
+		Phases: []neural.Phase{{Loss: loss}},
 	})
 	if err != nil {
 		return nil, err

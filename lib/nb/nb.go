@@ -58,7 +58,8 @@ func (v *progressView) show(e progress.Event) {
 }
 
 func progressHTML(e progress.Event) string {
-	text := `<div class="tex2jax_ignore mathjax_ignore" style="opacity:.7;font-size:90%">` // a $ in a label is no formula
+	// The classes keep Jupyter from reading a $ in a user's label as the start of a formula.
+	text := `<div class="tex2jax_ignore mathjax_ignore" style="opacity:.7;font-size:90%">`
 	if e.Total > 0 && !e.Finished() {
 		text += fmt.Sprintf(`<progress max="%d" value="%d"></progress> `, e.Total, e.Done)
 	}

@@ -1,5 +1,7 @@
-// Package progress carries news of long work from the library to whoever
-// shows it, through the context. Without a listener the library is silent.
+// Package progress passes notes and the state of long tasks from the library to whatever displays them,
+// through the context. Without a listener the library is silent.
+//
+// It is all in progress.go: [With] sets the listener, and [Note], [Notice] and [Start] report to it.
 package progress
 
 import (
@@ -70,22 +72,28 @@ func Note(ctx context.Context, format string, args ...any) {
 	send(ctx, Event{Text: fmt.Sprintf(format, args...)})
 }
 
+const reportEvery = time.Second
+
 // Task counts the steps of one piece of work, and reports about once a second.
 // Its methods may be called concurrently.
 type Task struct {
-	mu            sync.Mutex
-	send          func(Event)
-	state         Event
-	resumedAt     int
-	start, latest time.Time
+	mu        sync.Mutex
+	send      func(Event)
+	state     Event
+	resumedAt int // the steps that were done before start, which say nothing of the pace
+	start     time.Time
+	reported  time.Time // when the last event was sent
 }
 
 // Start begins a task of total steps, done of which were finished earlier.
 func Start(ctx context.Context, text string, done, total int) *Task {
 	now := time.Now()
 	return &Task{
-		send:  func(e Event) { send(ctx, e) },
-		state: Event{Text: text, Done: done, Total: total}, resumedAt: done, start: now, latest: now,
+		send:      func(e Event) { send(ctx, e) },
+		state:     Event{Text: text, Done: done, Total: total},
+		resumedAt: done,
+		start:     now,
+		reported:  now,
 	}
 }
 
@@ -105,10 +113,14 @@ func (t *Task) Add(n int) {
 	defer t.mu.Unlock()
 	e := &t.state
 	e.Done += n
-	if now := time.Now(); e.Finished() || now.Sub(t.latest) >= time.Second {
-		t.latest = now
-		e.Elapsed = now.Sub(t.start)
-		e.Left = e.Elapsed / time.Duration(e.Done-t.resumedAt) * time.Duration(e.Total-e.Done)
-		t.send(*e)
+	now := time.Now()
+	if !e.Finished() && now.Sub(t.reported) < reportEvery {
+		return
 	}
+	t.reported = now
+	e.Elapsed = now.Sub(t.start)
+	if steps := e.Done - t.resumedAt; steps > 0 {
+		e.Left = e.Elapsed / time.Duration(steps) * time.Duration(e.Total-e.Done)
+	}
+	t.send(*e)
 }

@@ -29,7 +29,8 @@ func (c *Column) Variable(all, training []float64) (v dataset.Variable, descript
 		return v, "", err
 	}
 	if binary {
-		v = dataset.Variable{Name: c.Name, Centre: (high + low) / 2, Scale: (high - low) / 2, Binary: true, Words: c.words}
+		v = dataset.Variable{Name: c.Name, Binary: true, Words: c.words}
+		v.Centre, v.Scale = binaryUnits(low, high)
 		return v, fmt.Sprintf("%s is binary (+1 is %s, -1 is %s)", c.Name, c.spell(high), c.spell(low)), nil
 	}
 
@@ -44,8 +45,14 @@ func (c *Column) Variable(all, training []float64) (v dataset.Variable, descript
 	return v, describeNumber(v, low, high), nil
 }
 
+// binaryUnits returns the centre and the scale that normalise two values to -1 and 1.
+func binaryUnits(low, high float64) (centre, scale float64) {
+	return (high + low) / 2, (high - low) / 2
+}
+
 func describeNumber(v dataset.Variable, low, high float64) string {
-	return fmt.Sprintf("%s is a number from %.7g to %.7g (centre %.5g, scale %.5g)", v.Name, low, high, v.Centre, v.Scale)
+	return fmt.Sprintf("%s is a number from %.7g to %.7g (centre %.5g, scale %.5g)",
+		v.Name, low, high, v.Centre, v.Scale)
 }
 
 // DescribeNumbers returns a note of the range of each variable, for a set whose variables are all numbers.
@@ -71,7 +78,7 @@ func (c *Column) isBinary(distinct []float64) (bool, error) {
 	case d.kind() == KindNumber || len(distinct) != 2:
 		return false, nil
 	}
-	centre, scale := (distinct[1]+distinct[0])/2, (distinct[1]-distinct[0])/2
+	centre, scale := binaryUnits(distinct[0], distinct[1])
 	agrees := func(declared *float64, want float64) bool {
 		const rounding = 1e-9
 		return declared == nil || math.Abs(*declared-want) <= rounding*scale
