@@ -22,7 +22,7 @@ type Approximation struct {
 	Nodes   int         `json:"nodes"`
 	Density float64     `json:"density"`
 	All     Correlation `json:"all"`   // across all interventions
-	First   Correlation `json:"first"` // across all but the last two in topological order
+	First   Correlation `json:"first"` // across all but the last two variables in topological order
 }
 
 // Correlation summarises Pearson's r over the graphs whose scores are not constant.
@@ -32,30 +32,44 @@ type Correlation struct {
 	Graphs int     `json:"graphs"`
 }
 
-var tableNodes, tablePercents = []int{4, 6, 8, 10, 20}, []int{20, 40, 60, 80, 100}
+// The rows and columns of the paper's tables. A density is the share of all possible edges that a graph has.
+var (
+	tableNodes           = []int{4, 6, 8, 10, 20}
+	tableDensityPercents = []int{20, 40, 60, 80, 100}
+)
 
-// Approximations regenerates the two tables from 300 graphs a cell. Like the
+const graphsPerCell = 300
+
+// Approximations regenerates the two tables from 300 random graphs for each cell. Like the
 // paper, it leaves out the cells with fewer edges than nodes.
 func Approximations(ctx context.Context, seedValue int64) ([]Approximation, error) {
 	var cells []Approximation
 	for _, nodes := range tableNodes {
-		for _, percent := range tablePercents {
-			edges := percent * nodes * (nodes - 1) / 200
+		for _, percent := range tableDensityPercents {
+			possibleEdges := nodes * (nodes - 1) / 2
+			edges := percent * possibleEdges / 100
 			if edges < nodes {
 				continue
 			}
-			all, first := make([]float64, 300), make([]float64, 300)
-			err := parallel.For(ctx, len(all), func(i int) error {
-				estimates, drops, err := estimatesAndDrops(seed.Rand(seedValue, "tables", nodes, percent, i), nodes, edges)
-				if err == nil {
-					all[i], first[i] = stat.Correlation(estimates, drops, nil), stat.Correlation(estimates[:nodes-2], drops[:nodes-2], nil)
+			all := make([]float64, graphsPerCell)
+			first := make([]float64, graphsPerCell)
+			err := parallel.For(ctx, graphsPerCell, func(i int) error {
+				rng := seed.Rand(seedValue, "tables", nodes, percent, i)
+				estimates, drops, err := estimatesAndDrops(rng, nodes, edges)
+				if err != nil {
+					return err
 				}
-				return err
+				all[i] = stat.Correlation(estimates, drops, nil)
+				first[i] = stat.Correlation(estimates[:nodes-2], drops[:nodes-2], nil)
+				return nil
 			})
 			if err != nil {
 				return nil, err
 			}
-			cells = append(cells, Approximation{nodes, float64(percent) / 100, summarise(all), summarise(first)})
+			cell := Approximation{Nodes: nodes, Density: float64(percent) / 100}
+			cell.All = summarise(all)
+			cell.First = summarise(first)
+			cells = append(cells, cell)
 		}
 	}
 	return cells, nil
@@ -64,9 +78,10 @@ func Approximations(ctx context.Context, seedValue int64) ([]Approximation, erro
 func summarise(correlations []float64) Correlation {
 	correlations = slices.DeleteFunc(correlations, math.IsNaN)
 	mean, deviation := stat.MeanStdDev(correlations, nil)
-	return Correlation{mean, deviation, len(correlations)}
+	return Correlation{Mean: mean, SD: deviation, Graphs: len(correlations)}
 }
 
+// estimatesAndDrops draws a graph, and returns each variable's ERS and the true drop λ₁ − λ̂₁ that it estimates.
 func estimatesAndDrops(rng *rand.Rand, nodes, edges int) (estimates, drops []float64, err error) {
 	g, err := randomGraph(rng, nodes, edges)
 	if err != nil {
@@ -76,57 +91,74 @@ func estimatesAndDrops(rng *rand.Rand, nodes, edges int) (estimates, drops []flo
 	if err != nil {
 		return nil, nil, err
 	}
-	estimates, drops = make([]float64, nodes), make([]float64, nodes)
+	estimates = make([]float64, nodes)
+	drops = make([]float64, nodes)
 	for _, v := range s.Variables {
-		after, err := s.spectrum.after([]int{v.index}, false)
+		after, err := s.spectrum.lambda1After([]int{v.index}, edgesOnly)
 		if err != nil {
 			return nil, nil, err
 		}
-		estimates[v.index], drops[v.index] = v.ERS, s.Lambda1-after
+		estimates[v.index] = v.ERS
+		drops[v.index] = s.Lambda1 - after
 	}
 	return estimates, drops, nil
 }
 
-// randomGraph draws edges from the upper triangle, with weights uniform on 0..1, until no node is isolated.
-func randomGraph(rng *rand.Rand, nodes, count int) (*dag.Graph, error) {
+// randomGraph draws edges from earlier to later nodes, with weights uniform on 0 to 1.
+// It draws again until no node is isolated.
+func randomGraph(rng *rand.Rand, nodes, edges int) (*dag.Graph, error) {
 	var names []string
-	var pairs []dag.Edge
+	var possible []dag.Edge
 	for v := range nodes {
-		for _, from := range names {
-			pairs = append(pairs, dag.Edge{From: from, To: strconv.Itoa(v)})
+		name := strconv.Itoa(v)
+		for _, earlier := range names {
+			possible = append(possible, dag.Edge{From: earlier, To: name})
 		}
-		names = append(names, strconv.Itoa(v))
+		names = append(names, name)
 	}
 	for {
-		rng.Shuffle(len(pairs), func(i, j int) { pairs[i], pairs[j] = pairs[j], pairs[i] })
-		linked := map[string]bool{}
-		for k, e := range pairs[:count] {
-			pairs[k].Weight, linked[e.From], linked[e.To] = rng.Float64(), true, true
+		rng.Shuffle(len(possible), func(i, j int) { possible[i], possible[j] = possible[j], possible[i] })
+		chosen := possible[:edges]
+		inAnEdge := map[string]bool{}
+		for k, e := range chosen {
+			chosen[k].Weight = rng.Float64()
+			inAnEdge[e.From] = true
+			inAnEdge[e.To] = true
 		}
-		if len(linked) == nodes {
-			return dag.New(names, pairs[:count])
+		if len(inAnEdge) == nodes {
+			return dag.New(names, chosen)
 		}
 	}
 }
 
-// ApproximationTables lays the cells out as the paper does.
+// ApproximationTables lays the cells out as the paper's Tables 1 and 2.
 func ApproximationTables(cells []Approximation) (all, first table.Table) {
-	layOut := func(title string, pick func(Approximation) Correlation) table.Table {
-		t := table.Table{Title: title, Header: []string{"nodes"}}
-		for _, percent := range tablePercents {
-			t.Header = append(t.Header, fmt.Sprint("density ", float64(percent)/100))
-		}
-		for _, nodes := range tableNodes {
-			t.Rows = append(t.Rows, append([]string{strconv.Itoa(nodes)}, slices.Repeat([]string{"–"}, len(tablePercents))...))
-		}
-		for _, c := range cells {
-			row, column := slices.Index(tableNodes, c.Nodes), slices.Index(tablePercents, int(math.Round(100*c.Density)))
-			t.Rows[row][1+column] = fmt.Sprintf("%.3f ± %.3f", pick(c).Mean, pick(c).SD)
-		}
-		return t
+	all = approximationTable(cells, func(c Approximation) Correlation { return c.All })
+	all.Title = "Table 1. Correlation of ERS with λ₁ − λ₁ after, across all interventions (mean ± sd over 300 graphs)"
+	first = approximationTable(cells, func(c Approximation) Correlation { return c.First })
+	first.Title = "Table 2. The same across all but the last two variables"
+	first.Notes = []string{
+		"With 4 nodes two points are left, which always correlate perfectly. The paper repeats Table 1's row there.",
 	}
-	all = layOut("Table 1. Correlation of ERS with λ₁ − λ₁ after, across all interventions (mean ± sd over 300 graphs)", func(c Approximation) Correlation { return c.All })
-	first = layOut("Table 2. The same across all but the last two variables", func(c Approximation) Correlation { return c.First })
-	first.Notes = []string{"With 4 nodes two points are left, which always correlate perfectly. The paper repeats Table 1's row there."}
 	return all, first
+}
+
+// approximationTable has a row for each number of nodes, and a column for each density.
+func approximationTable(cells []Approximation, correlationOf func(Approximation) Correlation) table.Table {
+	t := table.Table{Header: []string{"nodes"}}
+	for _, percent := range tableDensityPercents {
+		t.Header = append(t.Header, fmt.Sprint("density ", float64(percent)/100))
+	}
+	for _, nodes := range tableNodes {
+		row := slices.Repeat([]string{"–"}, len(t.Header))
+		row[0] = strconv.Itoa(nodes)
+		t.Rows = append(t.Rows, row)
+	}
+	for _, c := range cells {
+		row := slices.Index(tableNodes, c.Nodes)
+		column := 1 + slices.Index(tableDensityPercents, int(math.Round(100*c.Density)))
+		correlation := correlationOf(c)
+		t.Rows[row][column] = fmt.Sprintf("%.3f ± %.3f", correlation.Mean, correlation.SD)
+	}
+	return t
 }

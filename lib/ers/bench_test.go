@@ -36,7 +36,8 @@ func BenchmarkSparse100000(b *testing.B) {
 	var edges []dag.Edge
 	for v := 3; v < dag.MaxNodes; v++ {
 		for k := range 3 {
-			edges = append(edges, dag.Edge{From: fmt.Sprint(rng.IntN(v/3)*3 + k), To: fmt.Sprint(v), Weight: rng.Float64()})
+			parent := rng.IntN(v/3)*3 + k
+			edges = append(edges, dag.Edge{From: fmt.Sprint(parent), To: fmt.Sprint(v), Weight: rng.Float64()})
 		}
 	}
 	text := testkit.Must(dag.New(nil, edges)).String()

@@ -12,15 +12,29 @@ import (
 
 // Number writes a score to four decimals, or with an exponent if it is very large or small.
 func Number(x float64) string {
-	if size := math.Abs(x); size >= 1e6 || size < 5e-5 && size > 1e-12 {
+	const (
+		large         = 1e6
+		roundsToZero  = 5e-5
+		roundingError = 1e-12 // anything smaller is shown as 0
+	)
+	size := math.Abs(x)
+	if size >= large || (roundingError < size && size < roundsToZero) {
 		return strconv.FormatFloat(x, 'e', 3, 64)
 	}
-	return strconv.FormatFloat(math.Round(x*1e4)/1e4+0, 'f', 4, 64)
+	rounded := math.Round(x*1e4) / 1e4
+	if rounded == 0 {
+		return "0.0000" // and never -0.0000
+	}
+	return strconv.FormatFloat(rounded, 'f', 4, 64)
 }
 
-// Table lists the variables by rank, and says what to make of them.
+// Table lists the variables by rank, with [Scores.Findings] as its notes.
 func (s *Scores) Table() table.Table {
-	t := table.Table{Title: "λ₁ = " + Number(s.Lambda1), Header: []string{"rank", "do(variable)", "ERS"}, Notes: s.Findings()}
+	t := table.Table{
+		Title:  "λ₁ = " + Number(s.Lambda1),
+		Header: []string{"rank", "do(variable)", "ERS"},
+		Notes:  s.Findings(),
+	}
 	if s.Lambda2 != nil {
 		t.Title += ", λ₂ = " + Number(*s.Lambda2)
 		t.Header = append(t.Header, "λ₁ after", "its rank", "gain", "its rank", "Theorem 1")
@@ -28,14 +42,16 @@ func (s *Scores) Table() table.Table {
 	for _, v := range s.Variables {
 		row := []string{strconv.Itoa(v.Rank), v.Name, Number(v.ERS)}
 		if v.Exact != nil {
-			row = append(row, Number(v.Lambda1After), strconv.Itoa(v.Lambda1Rank), Number(v.Gain), strconv.Itoa(v.GainRank), v.condition())
+			row = append(row, Number(v.Lambda1After), strconv.Itoa(v.Lambda1Rank))
+			row = append(row, Number(v.Gain), strconv.Itoa(v.GainRank))
+			row = append(row, v.theorem1Text())
 		}
 		t.Rows = append(t.Rows, row)
 	}
 	return t
 }
 
-func (e *Exact) condition() string {
+func (e *Exact) theorem1Text() string {
 	if e.Theorem1 {
 		return "holds"
 	}
@@ -62,10 +78,12 @@ func (s *Scores) Findings() []string {
 			s.agreement("the true gain", func(v Variable) int { return v.GainRank }))
 	}
 	if s.Multiplicity > 1 && len(s.Edges) > 0 {
-		findings = append(findings, fmt.Sprintf("λ₁ is repeated %d times, so the scores are averaged over its singular vectors.", s.Multiplicity))
+		findings = append(findings, fmt.Sprintf(
+			"λ₁ is repeated %d times, so the scores are averaged over its singular vectors.", s.Multiplicity))
 	}
 	if slices.ContainsFunc(s.Edges, func(e Edge) bool { return e.Weight < 0 }) {
-		findings = append(findings, "Some weights are negative, so scores can be: cutting an edge with a negative score raises λ₁.")
+		findings = append(findings,
+			"Some weights are negative, so scores can be: cutting an edge with a negative score raises λ₁.")
 	}
 	if s.Note != "" {
 		findings = append(findings, s.Note)
@@ -73,26 +91,28 @@ func (s *Scores) Findings() []string {
 	return findings
 }
 
+// agreement compares the ranking by ERS with the ranking by an exact value, which what names.
 func (s *Scores) agreement(what string, rank func(Variable) int) string {
-	var moved, byERS, byExact []string
+	var moved, bestByERS, bestByExact []string
 	for _, v := range s.Variables {
 		if rank(v) != v.Rank {
 			moved = append(moved, v.Name)
 		}
 		if v.Rank == 1 {
-			byERS = append(byERS, v.Name)
+			bestByERS = append(bestByERS, v.Name)
 		}
 		if rank(v) == 1 {
-			byExact = append(byExact, v.Name)
+			bestByExact = append(bestByExact, v.Name)
 		}
 	}
 	switch {
 	case moved == nil:
 		return fmt.Sprintf("ERS and %s give the same ranking.", what)
-	case len(byExact) == len(s.Variables):
+	case len(bestByExact) == len(s.Variables):
 		return fmt.Sprintf("ERS and %s disagree: that is the same for every variable.", what)
-	case slices.Equal(byERS, byExact):
+	case slices.Equal(bestByERS, bestByExact):
 		return fmt.Sprintf("ERS and %s agree on the best, but disagree on the rank of %s.", what, names.List(moved))
 	}
-	return fmt.Sprintf("ERS and %s disagree on the best: %s by ERS, but %s exactly.", what, names.List(byERS), names.List(byExact))
+	return fmt.Sprintf("ERS and %s disagree on the best: %s by ERS, but %s exactly.",
+		what, names.List(bestByERS), names.List(bestByExact))
 }

@@ -1,11 +1,16 @@
-// Package ers computes the Edge Robustness Score of Benhamza, Clausel and Tami,
-// and the exact values that it estimates.
+// Package ers computes the Edge Robustness Score (ERS) of Benhamza, Clausel and Tami. The score predicts
+// which interventions on a causal graph are robust to noise. The package also computes the exact values
+// that the score estimates.
 //
-// P = (I − Aᵀ)⁻¹ carries noise from each variable to its effects, and its largest
-// singular value λ₁ is the worst-case gain. With w and y the right and left
-// singular vectors, the paper's sum over all paths through an edge is
+// Let A[u][v] be the weight of the edge u → v. The path matrix P = (I − Aᵀ)⁻¹ carries noise from each
+// variable to its effects. Its largest singular value λ₁ is the most that any noise is amplified.
+// With w and y the right and left singular vectors of λ₁, the paper's sum over all paths through an edge is
 //
 //	ERS(u→v) = (P·w)[u] · A[u][v] · (Pᵀ·y)[v] = A[u][v] · ∂λ₁/∂A[u][v]
+//
+// An intervention cuts the edges into a variable. The sum of their scores estimates how far λ₁ then falls.
+//
+// Read ers.go first, for the scores, and then exact.go. spectrum.go and lanczos.go find λ₁, w and y.
 package ers
 
 import (
@@ -14,7 +19,6 @@ import (
 	"math"
 	"slices"
 
-	"cfrlab/internal/parallel"
 	"cfrlab/lib/dag"
 )
 
@@ -24,10 +28,11 @@ const ExactLimit = 2000
 
 // Scores ranks the interventions on a graph.
 type Scores struct {
+	// Lambda1 is λ₁, the largest singular value of the path matrix.
 	Lambda1 float64 `json:"lambda1"`
 	// Multiplicity is how often λ₁ is repeated. Scores are averaged over its singular vectors.
 	Multiplicity int        `json:"multiplicity"`
-	Lambda2      *float64   `json:"lambda2,omitempty"` // with the exact values
+	Lambda2      *float64   `json:"lambda2,omitempty"` // nil until the exact values are computed
 	Edges        []Edge     `json:"edges"`             // as [dag.Graph.Edges] lists them
 	Variables    []Variable `json:"variables"`         // by rank
 	Note         string     `json:"note,omitempty"`
@@ -44,97 +49,73 @@ type Edge struct {
 // Variable is an intervention on one variable.
 type Variable struct {
 	Name string `json:"name"`
-	// ERS sums the edges that do cuts. Higher predicts more robustness to noise.
+	// ERS is the sum of the scores of the edges into the variable. Higher predicts more robustness to noise.
 	ERS float64 `json:"ers"`
 	// Rank 1 is the most robust by ERS, and ties share a rank.
 	Rank int `json:"rank"`
+	// Exact is nil until the exact values are computed.
 	*Exact
 
-	index int
+	index int // the variable's number in the graph
 }
 
-// Exact holds what ERS estimates to first order. For both values, lower is more robust.
-type Exact struct {
-	// Lambda1After is λ̂₁: λ₁ without the edges into the variable.
-	Lambda1After float64 `json:"lambda1_after"`
-	Lambda1Rank  int     `json:"lambda1_after_rank,omitempty"`
-	// Gain also removes the variable's own noise, as a real do does.
-	Gain     float64 `json:"gain"`
-	GainRank int     `json:"gain_rank,omitempty"`
-	// Change is ‖Pʲ − P‖₂, and Theorem1 says whether the theorem's condition λ₁ − λ₂ ≥ 2·Change holds.
-	Change   float64 `json:"change"`
-	Theorem1 bool    `json:"theorem1"`
-}
-
-// Score scores every edge and variable of g.
+// Score scores every edge and variable of g. Up to [ExactLimit] variables, it adds the exact values.
 func Score(ctx context.Context, g *dag.Graph) (*Scores, error) {
 	scores, err := FirstOrder(g)
-	if err == nil && g.Len() <= ExactLimit {
-		err = scores.AddExact(ctx)
+	if err != nil || g.Len() > ExactLimit {
+		return scores, err
 	}
-	return scores, err
+	return scores, scores.AddExact(ctx)
 }
 
-// FirstOrder is [Score] without the exact values: the paper's Algorithm 1, in
-// time linear in the edges.
+// FirstOrder is [Score] without the exact values. It gives the result of the paper's Algorithm 1,
+// in time linear in the edges.
 func FirstOrder(g *dag.Graph) (*Scores, error) {
-	s, err := newSpectrum(g)
+	spectrum, err := newSpectrum(g)
 	if err != nil {
 		return nil, err
 	}
-	scores := &Scores{Lambda1: s.lambda1, Multiplicity: s.multiplicity, Note: g.Note, spectrum: s}
-	names := g.Names()
-	first := make([]int, g.Len()+1) // of each variable's edges
-	for v := range names {
-		first[v+1] = first[v] + len(g.Parents(v))
-	}
-	scores.Edges, scores.Variables = make([]Edge, first[g.Len()]), make([]Variable, g.Len())
-	for v, name := range names {
-		scores.Variables[v] = Variable{Name: name, index: v}
-		for k, link := range g.Parents(v) {
-			scores.Edges[first[v]+k].Edge = dag.Edge{From: names[link.Parent], To: name, Weight: link.Weight}
-		}
-	}
-	s.flows(func(p *pathMatrix, _, _, pw, py []float64) {
-		for node, v := range p.nodes {
-			out := py[node] / float64(s.multiplicity)
+	s := &Scores{Lambda1: spectrum.lambda1, Multiplicity: spectrum.multiplicity, Note: g.Note, spectrum: spectrum}
+	firstEdge := s.listEdgesAndVariables()
+	spectrum.eachPair(func(pair singularPair) {
+		for node, v := range pair.variables {
+			downstream := pair.pty[node] / float64(spectrum.multiplicity)
 			for k, link := range g.Parents(v) {
-				if link.Weight != 0 {
-					share := pw[s.places[link.Parent].node] * link.Weight * out
-					scores.Edges[first[v]+k].ERS += share
-					scores.Variables[v].ERS += share
+				if link.Weight == 0 {
+					continue // the parent may be in another component
 				}
+				upstream := pair.pw[spectrum.locations[link.Parent].node]
+				score := upstream * link.Weight * downstream
+				s.Edges[firstEdge[v]+k].ERS += score
+				s.Variables[v].ERS += score
 			}
 		}
 	})
-	for i, rank := range scores.rank(func(v Variable) float64 { return -v.ERS }) {
-		scores.Variables[i].Rank = rank
+	for i, rank := range s.ranksBy(func(v Variable) float64 { return -v.ERS }) {
+		s.Variables[i].Rank = rank
 	}
-	slices.SortStableFunc(scores.Variables, func(a, b Variable) int { return a.Rank - b.Rank })
-	return scores, nil
+	slices.SortStableFunc(s.Variables, func(a, b Variable) int { return a.Rank - b.Rank })
+	return s, nil
 }
 
-// AddExact fills in λ₂ and each variable's [Exact], at the cost of two more singular values a variable.
-func (s *Scores) AddExact(ctx context.Context) error {
-	lambda2, err := s.spectrum.lambda2()
-	if err != nil {
-		return err
+// listEdgesAndVariables fills in Edges and Variables in the graph's order, with scores of 0.
+// For each variable it returns where the edges into it start in Edges.
+func (s *Scores) listEdgesAndVariables() (firstEdge []int) {
+	g := s.Graph()
+	names := g.Names()
+	firstEdge = make([]int, g.Len()+1)
+	for v := range names {
+		firstEdge[v+1] = firstEdge[v] + len(g.Parents(v))
 	}
-	exact, err := parallel.Map(ctx, len(s.Variables), func(i int) (*Exact, error) {
-		return s.spectrum.exact([]int{s.Variables[i].index}, lambda2)
-	})
-	if err != nil {
-		return err
+	s.Edges = make([]Edge, firstEdge[g.Len()])
+	s.Variables = make([]Variable, g.Len())
+	for v, name := range names {
+		s.Variables[v] = Variable{Name: name, index: v}
+		for k, link := range g.Parents(v) {
+			s.Edges[firstEdge[v]+k].Edge = dag.Edge{From: names[link.Parent], To: name, Weight: link.Weight}
+		}
 	}
-	s.Lambda2 = &lambda2
-	for i := range s.Variables {
-		s.Variables[i].Exact = exact[i]
-	}
-	byLambda, byGain := s.rank(func(v Variable) float64 { return v.Lambda1After }), s.rank(func(v Variable) float64 { return v.Gain })
-	for i, e := range exact {
-		e.Lambda1Rank, e.GainRank = byLambda[i], byGain[i]
-	}
-	return nil
+	return firstEdge
 }
 
 // Graph is the graph that was scored.
@@ -146,7 +127,8 @@ func (s *Scores) Variable(name string) (Variable, error) {
 	if err != nil {
 		return Variable{}, err
 	}
-	return s.Variables[slices.IndexFunc(s.Variables, func(v Variable) bool { return v.index == index })], nil
+	position := slices.IndexFunc(s.Variables, func(v Variable) bool { return v.index == index })
+	return s.Variables[position], nil
 }
 
 // TopEdge returns the edge with the highest score, if the graph has an edge.
@@ -157,8 +139,8 @@ func (s *Scores) TopEdge() (top Edge, found bool) {
 	return slices.MaxFunc(s.Edges, func(a, b Edge) int { return cmp.Compare(a.ERS, b.ERS) }), true
 }
 
-// rank ranks the variables, lowest value first.
-func (s *Scores) rank(value func(Variable) float64) []int {
+// ranksBy returns the rank of each of Variables by some value of it. The lowest value has rank 1.
+func (s *Scores) ranksBy(value func(Variable) float64) []int {
 	values := make([]float64, len(s.Variables))
 	for i, v := range s.Variables {
 		values[i] = value(v)
@@ -166,21 +148,26 @@ func (s *Scores) rank(value func(Variable) float64) []int {
 	return Ranks(values)
 }
 
+// tieTolerance is the relative difference that is put down to rounding, so that two values tie.
+const tieTolerance = 1e-9
+
 // Ranks gives rank 1 to the lowest value. Values that differ by no more than
 // rounding error share a rank, and the next rank skips them: 1, 1, 3.
 func Ranks(values []float64) []int {
-	order, ranks := make([]int, len(values)), make([]int, len(values))
+	order := make([]int, len(values))
 	scale := 0.0
 	for i, value := range values {
-		order[i], scale = i, max(scale, math.Abs(value))
+		order[i] = i
+		scale = max(scale, math.Abs(value))
 	}
 	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(values[a], values[b]) })
-	first := 0
-	for k, i := range order {
-		if values[i]-values[order[first]] > 1e-9*scale {
-			first = k
+	ranks := make([]int, len(values))
+	firstOfTie := 0
+	for position, i := range order {
+		if values[i]-values[order[firstOfTie]] > tieTolerance*scale {
+			firstOfTie = position
 		}
-		ranks[i] = first + 1
+		ranks[i] = firstOfTie + 1
 	}
 	return ranks
 }

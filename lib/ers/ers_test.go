@@ -28,24 +28,25 @@ func number(name string) int { return testkit.Must(strconv.Atoi(name)) }
 
 // The expected values come from NumPy.
 func TestThePapersGraphs(t *testing.T) {
+	lambda1 := map[string]float64{"pendulum": 1.7707, "celeba-beard": 1.7707, "celeba-smile": 2.2279}
 	for _, c := range []struct {
-		graph, variable           string
-		lambda1, ers, after, gain float64
-		rank                      int
+		graph, variable  string
+		ers, after, gain float64
+		rank             int
 	}{
-		{"pendulum", "angle", 1.7707, 0, 1.7707, 1.5135, 3},
-		{"pendulum", "light", 1.7707, 0, 1.7707, 1.5135, 3},
-		{"pendulum", "shadow_length", 1.7707, 0.4572, 1.5135, 1.5135, 1},
-		{"pendulum", "shadow_position", 1.7707, 0.4572, 1.5135, 1.5135, 1},
-		{"celeba-beard", "bald", 1.7707, 0.4572, 1.5135, 1.5135, 1},
-		{"celeba-smile", "gender", 2.2279, 0, 2.2279, 1.9471, 3},
-		{"celeba-smile", "smile", 2.2279, 0, 2.2279, 1.8167, 3},
-		{"celeba-smile", "eyes_open", 2.2279, 1.0642, 1.5126, 1.5126, 1},
-		{"celeba-smile", "mouth_open", 2.2279, 0.6833, 1.6421, 1.5126, 2},
+		{graph: "pendulum", variable: "angle", ers: 0, after: 1.7707, gain: 1.5135, rank: 3},
+		{graph: "pendulum", variable: "light", ers: 0, after: 1.7707, gain: 1.5135, rank: 3},
+		{graph: "pendulum", variable: "shadow_length", ers: 0.4572, after: 1.5135, gain: 1.5135, rank: 1},
+		{graph: "pendulum", variable: "shadow_position", ers: 0.4572, after: 1.5135, gain: 1.5135, rank: 1},
+		{graph: "celeba-beard", variable: "bald", ers: 0.4572, after: 1.5135, gain: 1.5135, rank: 1},
+		{graph: "celeba-smile", variable: "gender", ers: 0, after: 2.2279, gain: 1.9471, rank: 3},
+		{graph: "celeba-smile", variable: "smile", ers: 0, after: 2.2279, gain: 1.8167, rank: 3},
+		{graph: "celeba-smile", variable: "eyes_open", ers: 1.0642, after: 1.5126, gain: 1.5126, rank: 1},
+		{graph: "celeba-smile", variable: "mouth_open", ers: 0.6833, after: 1.6421, gain: 1.5126, rank: 2},
 	} {
 		s := testkit.Must(ers.Score(t.Context(), testkit.Must(graphs.Builtin(c.graph))))
 		v := testkit.Must(s.Variable(c.variable))
-		testkit.Near(t, c.graph+" λ₁", s.Lambda1, c.lambda1, 5e-5)
+		testkit.Near(t, c.graph+" λ₁", s.Lambda1, lambda1[c.graph], 5e-5)
 		testkit.Near(t, c.variable+" ERS", v.ERS, c.ers, 5e-5)
 		testkit.Near(t, c.variable+" λ₁ after", v.Lambda1After, c.after, 5e-5)
 		testkit.Near(t, c.variable+" gain", v.Gain, c.gain, 5e-4)
@@ -79,10 +80,11 @@ func TestExactValuesAgainstSVD(t *testing.T) {
 	for trial := range 200 {
 		n := 2 + rng.IntN(4+trial/5)
 		a := randomMatrix(rng, n, rng.Float64()*rng.Float64(), -float64(trial%2))
-		for range trial % 3 { // fall into parts
+		for range trial % 3 { // so that the graph falls into components
 			a = withoutColumns(a, rng.IntN(n))
 		}
-		p, s := pathMatrix(a), testkit.Must(ers.Score(t.Context(), graphOf(a)))
+		p := pathMatrix(a)
+		s := testkit.Must(ers.Score(t.Context(), graphOf(a)))
 		tolerance := 1e-10 * s.Lambda1
 		testkit.Near(t, "λ₁", s.Lambda1, singularValues(p)[0], tolerance)
 		testkit.Near(t, "λ₂", *s.Lambda2, singularValues(p)[1], 100*tolerance)
@@ -156,17 +158,19 @@ func TestALadderAgainstSVD(t *testing.T) {
 			a.Set(v-2, v, 0.3)
 			a.Set(v-2^1, v, cross*float64(1+v%2))
 		}
-		s, p := testkit.Must(ers.FirstOrder(graphOf(a))), pathMatrix(a)
+		s := testkit.Must(ers.FirstOrder(graphOf(a)))
 		var svd mat.SVD
 		var y, w mat.Dense
-		svd.Factorize(p, mat.SVDThin)
+		svd.Factorize(pathMatrix(a), mat.SVDThin)
 		svd.UTo(&y)
 		svd.VTo(&w)
 		values := svd.Values(nil)
 		for _, e := range s.Edges {
-			testkit.Near(t, "ERS", e.ERS, values[0]*values[0]*y.At(number(e.From), 0)*e.Weight*w.At(number(e.To), 0), 1e-9)
+			want := values[0] * values[0] * y.At(number(e.From), 0) * e.Weight * w.At(number(e.To), 0)
+			testkit.Near(t, "ERS", e.ERS, want, 1e-9)
 		}
-		j, after := testkit.Must(s.Joint("31")), pathMatrix(withoutColumns(a, 31))
+		j := testkit.Must(s.Joint("31"))
+		after := pathMatrix(withoutColumns(a, 31))
 		testkit.Near(t, "λ₁ after", j.Lambda1After, singularValues(after)[0], 1e-10)
 		testkit.Near(t, "gain", j.Gain, singularValues(withoutColumns(after, 31))[0], 1e-10)
 	}
@@ -176,25 +180,40 @@ func TestJointInterventionsAndTheBestSetAgainstBruteForce(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 3))
 	for trial := range 40 {
 		n := 3 + rng.IntN(5)
-		a, k := randomMatrix(rng, n, 0.6, -float64(trial%2)), 1+rng.IntN(n)
+		a := randomMatrix(rng, n, 0.6, -float64(trial%2))
+		k := 1 + rng.IntN(n)
 		s := testkit.Must(ers.Score(t.Context(), graphOf(a)))
-		best := []float64{math.Inf(-1), math.Inf(1), math.Inf(1)}
+		highestERS := math.Inf(-1)
+		lowestLambda1 := math.Inf(1)
+		lowestGain := math.Inf(1)
 		for _, set := range combin.Combinations(n, k) {
 			var names []string
 			sum := 0.0
 			for _, v := range set {
-				names, sum = append(names, fmt.Sprint(v)), sum+mat.Sum(enumeratedScores(a).ColView(v))
+				names = append(names, fmt.Sprint(v))
+				sum += mat.Sum(enumeratedScores(a).ColView(v))
 			}
-			j, after := testkit.Must(s.Joint(names...)), pathMatrix(withoutColumns(a, set...))
-			lambda, gain := singularValues(after)[0], singularValues(withoutColumns(after, set...))[0]
-			after.Sub(after, pathMatrix(a))
-			for i, want := range []float64{sum, lambda, gain, singularValues(after)[0]} {
-				testkit.Near(t, fmt.Sprint("value ", i, " of ", names), []float64{j.ERS, j.Lambda1After, j.Gain, j.Change}[i], want, 1e-8)
-			}
-			best = []float64{max(best[0], sum), min(best[1], lambda), min(best[2], gain)}
+			after := pathMatrix(withoutColumns(a, set...))
+			lambda1 := singularValues(after)[0]
+			gain := singularValues(withoutColumns(after, set...))[0]
+			var difference mat.Dense
+			difference.Sub(after, pathMatrix(a))
+
+			j := testkit.Must(s.Joint(names...))
+			testkit.Near(t, fmt.Sprint("ERS of ", names), j.ERS, sum, 1e-8)
+			testkit.Near(t, fmt.Sprint("λ₁ after ", names), j.Lambda1After, lambda1, 1e-8)
+			testkit.Near(t, fmt.Sprint("gain of ", names), j.Gain, gain, 1e-8)
+			testkit.Near(t, fmt.Sprint("change of ", names), j.Change, singularValues(&difference)[0], 1e-8)
+			highestERS = max(highestERS, sum)
+			lowestLambda1 = min(lowestLambda1, lambda1)
+			lowestGain = min(lowestGain, gain)
 		}
-		for i, c := range testkit.Must(s.Best(t.Context(), k)) {
-			if testkit.Near(t, "the best "+c.Criterion, []float64{c.ERS, c.Lambda1After, c.Gain}[i], best[i], 1e-8); !c.Proven || len(c.Variables) != k {
+		choices := testkit.Must(s.Best(t.Context(), k))
+		testkit.Near(t, "the best ERS", choices[0].ERS, highestERS, 1e-8)
+		testkit.Near(t, "the best λ₁ after", choices[1].Lambda1After, lowestLambda1, 1e-8)
+		testkit.Near(t, "the best gain", choices[2].Gain, lowestGain, 1e-8)
+		for _, c := range choices {
+			if !c.Proven || len(c.Variables) != k {
 				t.Errorf("%+v", c)
 			}
 		}
@@ -216,11 +235,13 @@ func TestHeaviestPathsAgainstEnumeration(t *testing.T) {
 	for trial := range 100 {
 		a := randomMatrix(rng, 2+rng.IntN(8), 0.7, -float64(trial%2))
 		s := testkit.Must(ers.FirstOrder(graphOf(a)))
-		e, shares := s.Edges[rng.IntN(len(s.Edges))], map[string]float64{}
+		e := s.Edges[rng.IntN(len(s.Edges))]
+		shares := map[string]float64{}
 		var sizes []float64
 		enumerate(a, func(path []int, share float64) {
 			if i := slices.Index(path, number(e.To)); i > 0 && path[i-1] == number(e.From) {
-				shares[fmt.Sprint(path)], sizes = share, append(sizes, -math.Abs(share))
+				shares[fmt.Sprint(path)] = share
+				sizes = append(sizes, -math.Abs(share))
 			}
 		})
 		slices.Sort(sizes)
@@ -246,7 +267,8 @@ func TestHeaviestPathsAgainstEnumeration(t *testing.T) {
 func TestStability(t *testing.T) {
 	// In a fork the heavier edge is first, so b leads if 1 + 0.1·x > 0.9·(1 + 0.1·y).
 	want := distuv.UnitNormal.CDF(0.1 / math.Hypot(0.1, 0.09))
-	got := testkit.Must(score(t, "a -> b\na -> c : 0.9").Stability(t.Context(), ers.Uncertainty{Relative: 0.1, Draws: 4000}))
+	fork := score(t, "a -> b\na -> c : 0.9")
+	got := testkit.Must(fork.Stability(t.Context(), ers.Uncertainty{Relative: 0.1, Draws: 4000}))
 	testkit.Near(t, "b first", got.Variables[0].First, want, 0.025)
 	testkit.Near(t, "the same order", got.Same, got.Variables[0].First, 1e-12)
 	if got.Variables[0].Ranks != [2]float64{1, 2} || got.Variables[2].Ranks != [2]float64{3, 3} {
@@ -258,8 +280,20 @@ func TestStability(t *testing.T) {
 
 func TestThePapersTables(t *testing.T) {
 	// The means of Tables 1 and 2, row by row. Table 2's first row only repeats Table 1's.
-	all := []float64{.989, .979, .979, .977, .969, .957, .973, .971, .957, .943, .973, .962, .948, .931, .972, .973, .960, .947, .943}
-	first := []float64{1, 1, .984, .988, .994, .998, .980, .988, .994, .995, .986, .988, .992, .994, .985, .989, .990, .992, .995}
+	all := []float64{
+		.989, .979,
+		.979, .977, .969, .957,
+		.973, .971, .957, .943,
+		.973, .962, .948, .931,
+		.972, .973, .960, .947, .943,
+	}
+	first := []float64{
+		1, 1,
+		.984, .988, .994, .998,
+		.980, .988, .994, .995,
+		.986, .988, .992, .994,
+		.985, .989, .990, .992, .995,
+	}
 	cells := testkit.Must(ers.Approximations(t.Context(), 0))
 	if len(cells) != len(all) {
 		t.Fatalf("%d cells", len(cells))
@@ -272,5 +306,6 @@ func TestThePapersTables(t *testing.T) {
 
 func TestDisagreementIsStated(t *testing.T) {
 	s := testkit.Must(ers.Score(t.Context(), testkit.Must(graphs.Builtin("celeba-smile"))))
-	testkit.Holds(t, s.Table().String(), "ERS and the exact λ₁ after give the same ranking", "ERS and the true gain disagree", "fitted")
+	testkit.Holds(t, s.Table().String(),
+		"ERS and the exact λ₁ after give the same ranking", "ERS and the true gain disagree", "fitted")
 }

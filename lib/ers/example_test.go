@@ -10,8 +10,10 @@ import (
 )
 
 func ExampleScore() {
-	scores := nb.Must(ers.Score(context.Background(), nb.Must(graphs.Builtin("celeba-smile"))))
-	fmt.Printf("λ₁ = %.2f, and %s is first with %.2f\n", scores.Lambda1, scores.Variables[0].Name, scores.Variables[0].ERS)
+	graph := nb.Must(graphs.Builtin("celeba-smile"))
+	scores := nb.Must(ers.Score(context.Background(), graph))
+	first := scores.Variables[0]
+	fmt.Printf("λ₁ = %.2f, and %s is first with %.2f\n", scores.Lambda1, first.Name, first.ERS)
 	// Output:
 	// λ₁ = 2.23, and eyes_open is first with 1.06
 }

@@ -1,7 +1,6 @@
 package ers
 
 import (
-	"cmp"
 	"container/heap"
 	"errors"
 	"fmt"
@@ -15,162 +14,219 @@ import (
 	"cfrlab/lib/table"
 )
 
-// Path is one term of an edge's score.
+// Path is a directed path through an edge. An edge's score is the sum of the shares of all its paths.
 type Path struct {
 	Variables []string `json:"variables"`
 	Intensity float64  `json:"intensity"` // the product of its weights
 	Share     float64  `json:"share"`     // w[source] · y[target] · intensity
 }
 
-// Heaviest is the largest terms of an edge's score.
+// Heaviest is an edge and the paths that have the largest shares of its score.
 type Heaviest struct {
 	Edge  Edge   `json:"edge"`
 	Paths []Path `json:"paths"`
 }
 
-// walk is a path that is being grown from the edge: first back to its source, then on to its target.
-type walk struct {
-	before         *walk
-	source, target int
-	ends           int // how many of the two are final
-	intensity      float64
-	bound          float64 // on the size of the share of any path that it can become
-}
+// maxQueuedPaths bounds the memory of the search for the heaviest paths.
+const maxQueuedPaths = 5_000_000
 
-type walks []*walk
-
-func (w walks) Len() int           { return len(w) }
-func (w walks) Less(i, j int) bool { return w[i].bound > w[j].bound }
-func (w walks) Swap(i, j int)      { w[i], w[j] = w[j], w[i] }
-func (w *walks) Push(x any)        { *w = append(*w, x.(*walk)) }
-
-func (w *walks) Pop() any {
-	last := (*w)[len(*w)-1]
-	*w = (*w)[:len(*w)-1]
-	return last
-}
-
-// Heaviest returns up to n paths through an edge, those with the largest share
-// of its score first. It searches best first, and never lists all paths.
+// Heaviest returns up to n paths through an edge, those with the largest share of its score first.
+// It is a best-first search, and never lists all paths.
 func (s *Scores) Heaviest(from, to string, n int) (Heaviest, error) {
 	g := s.Graph()
-	u, fromErr := g.Index(from)
-	v, err := g.Index(to)
-	if err = cmp.Or(fromErr, err); err != nil {
+	cause, err := g.Index(from)
+	if err != nil {
 		return Heaviest{}, err
 	}
-	k := slices.IndexFunc(s.Edges, func(e Edge) bool { return e.From == g.Names()[u] && e.To == g.Names()[v] })
+	effect, err := g.Index(to)
+	if err != nil {
+		return Heaviest{}, err
+	}
+	k := slices.IndexFunc(s.Edges, func(e Edge) bool { return e.From == g.Names()[cause] && e.To == g.Names()[effect] })
 	if k < 0 {
 		return Heaviest{}, fmt.Errorf("the graph has no edge %s -> %s", from, to)
 	}
-	h, search := Heaviest{Edge: s.Edges[k], Paths: []Path{}}, s.newPathSearch()
-	search.push(&walk{source: u, target: v, intensity: h.Edge.Weight}, 1)
-	for len(h.Paths) < n && len(search.queue) > 0 {
-		if len(search.queue) > 5_000_000 {
-			return h, errors.New("too many paths are of about equal weight: ask for fewer")
+	result := Heaviest{Edge: s.Edges[k], Paths: []Path{}}
+	search := newPathSearch(s.spectrum)
+	search.push(&partialPath{source: cause, target: effect, intensity: result.Edge.Weight})
+	for len(result.Paths) < n && len(search.queue) > 0 {
+		if len(search.queue) > maxQueuedPaths {
+			return result, errors.New("too many paths are of about equal weight: ask for fewer")
 		}
-		if w := heap.Pop(&search.queue).(*walk); w.ends < 2 {
-			search.grow(w)
-		} else {
-			h.Paths = append(h.Paths, Path{w.variables(g), w.intensity, search.share(w)})
+		best := heap.Pop(&search.queue).(*partialPath)
+		if best.stage != complete {
+			search.extend(best)
+			continue
 		}
+		path := Path{Variables: best.variables(g), Intensity: best.intensity, Share: search.share(best)}
+		result.Paths = append(result.Paths, path)
 	}
-	return h, nil
+	return result, nil
 }
 
-type pathSearch struct {
-	*Scores
-	w, y     [][]float64 // by variable, its entry in each singular vector of λ₁
-	up, down []float64   // by variable, the most that a way back to a source or on to a target can be worth
-	children [][]dag.Link
-	queue    walks
+// partialPath is a path that is being extended from the edge: first back to its source, then on to its target.
+type partialPath struct {
+	previous       *partialPath // the path that this one extends by a step
+	source, target int
+	stage          pathStage
+	intensity      float64
+	bound          float64 // no path that this one can become has a share of larger size
 }
 
-func (s *Scores) newPathSearch() *pathSearch {
-	g := s.Graph()
-	n := g.Len()
-	p := &pathSearch{Scores: s, w: make([][]float64, n), y: make([][]float64, n), up: make([]float64, n), down: make([]float64, n), children: make([][]dag.Link, n)}
-	s.spectrum.flows(func(part *pathMatrix, w, y, _, _ []float64) {
-		for node, v := range part.nodes {
-			p.w[v], p.y[v] = append(p.w[v], w[node]), append(p.y[v], y[node])
-		}
-	})
-	for _, v := range g.Order() {
-		p.up[v] = floats.Norm(p.w[v], 2)
-		for _, link := range g.Parents(v) {
-			p.up[v] = max(p.up[v], math.Abs(link.Weight)*p.up[link.Parent])
-			p.children[link.Parent] = append(p.children[link.Parent], dag.Link{Parent: v, Weight: link.Weight})
-		}
-	}
-	for _, v := range slices.Backward(g.Order()) {
-		p.down[v] = floats.Norm(p.y[v], 2)
-		for _, link := range p.children[v] {
-			p.down[v] = max(p.down[v], math.Abs(link.Weight)*p.down[link.Parent])
-		}
-	}
-	return p
-}
+type pathStage int
 
-func (p *pathSearch) share(w *walk) float64 {
-	return w.intensity * floats.Dot(p.w[w.source], p.y[w.target]) / float64(p.Multiplicity)
-}
+const (
+	extendingSource pathStage = iota
+	extendingTarget
+	complete
+)
 
-// push queues w after a step along an edge of the given weight.
-func (p *pathSearch) push(w *walk, weight float64) {
-	if w.intensity *= weight; w.intensity == 0 {
-		return
-	}
-	switch scale := math.Abs(w.intensity) / float64(p.Multiplicity); w.ends {
-	case 0:
-		w.bound = scale * p.up[w.source] * p.down[w.target]
-	case 1:
-		w.bound = scale * floats.Norm(p.w[w.source], 2) * p.down[w.target]
-	default:
-		w.bound = math.Abs(p.share(w))
-	}
-	// Among equals the longer walk goes first, or equal weights would make the search breadth-first.
-	if w.before != nil && w.bound > w.before.bound*(1-1e-9) {
-		w.bound = w.before.bound * (1 + 1e-14)
-	}
-	if w.bound > 0 {
-		heap.Push(&p.queue, w)
-	}
-}
-
-func (p *pathSearch) grow(w *walk) {
-	next := func(source, target, ends int) *walk { return &walk{w, source, target, ends, w.intensity, 0} }
-	p.push(next(w.source, w.target, w.ends+1), 1)
-	if w.ends == 0 {
-		for _, link := range p.Graph().Parents(w.source) {
-			p.push(next(link.Parent, w.target, 0), link.Weight)
-		}
-		return
-	}
-	for _, link := range p.children[w.target] {
-		p.push(next(w.source, link.Parent, 1), link.Weight)
-	}
-}
-
-func (w *walk) variables(g *dag.Graph) []string {
+// variables returns the names along the path, from its source to its target.
+func (p *partialPath) variables(g *dag.Graph) []string {
 	var sources, targets []string
-	for ; w != nil; w = w.before {
-		sources, targets = append(sources, g.Names()[w.source]), append(targets, g.Names()[w.target])
+	for step := p; step != nil; step = step.previous {
+		sources = append(sources, g.Names()[step.source])
+		targets = append(targets, g.Names()[step.target])
 	}
 	slices.Reverse(targets)
+	// A step moves only one end, so the other is repeated.
 	return slices.Compact(append(sources, targets...))
 }
 
-// Table lists the paths.
+// pathQueue is a [heap.Interface] with the largest bound on top.
+type pathQueue []*partialPath
+
+func (q pathQueue) Len() int           { return len(q) }
+func (q pathQueue) Less(i, j int) bool { return q[i].bound > q[j].bound }
+func (q pathQueue) Swap(i, j int)      { q[i], q[j] = q[j], q[i] }
+func (q *pathQueue) Push(path any)     { *q = append(*q, path.(*partialPath)) }
+
+func (q *pathQueue) Pop() any {
+	last := (*q)[len(*q)-1]
+	*q = (*q)[:len(*q)-1]
+	return last
+}
+
+// childLink is an edge out of a variable.
+type childLink struct {
+	child  int
+	weight float64
+}
+
+// pathSearch holds what the search needs to know of each variable. Its slices are indexed by variable.
+type pathSearch struct {
+	graph        *dag.Graph
+	multiplicity float64
+	children     [][]childLink
+	w, y         [][]float64 // the variable's entry in each right and each left singular vector of λ₁
+	// sourceBound is the largest |intensity| · ‖w[source]‖ of any path that ends at the variable.
+	sourceBound []float64
+	// targetBound is the largest |intensity| · ‖y[target]‖ of any path that starts at it.
+	targetBound []float64
+
+	queue pathQueue
+}
+
+func newPathSearch(spectrum *spectrum) *pathSearch {
+	g := spectrum.graph
+	s := &pathSearch{
+		graph:        g,
+		multiplicity: float64(spectrum.multiplicity),
+		children:     make([][]childLink, g.Len()),
+		w:            make([][]float64, g.Len()),
+		y:            make([][]float64, g.Len()),
+		sourceBound:  make([]float64, g.Len()),
+		targetBound:  make([]float64, g.Len()),
+	}
+	spectrum.eachPair(func(pair singularPair) {
+		for node, v := range pair.variables {
+			s.w[v] = append(s.w[v], pair.w[node])
+			s.y[v] = append(s.y[v], pair.y[node])
+		}
+	})
+	for _, v := range g.Order() {
+		s.sourceBound[v] = floats.Norm(s.w[v], 2)
+		for _, link := range g.Parents(v) {
+			s.sourceBound[v] = max(s.sourceBound[v], math.Abs(link.Weight)*s.sourceBound[link.Parent])
+			s.children[link.Parent] = append(s.children[link.Parent], childLink{child: v, weight: link.Weight})
+		}
+	}
+	for _, v := range slices.Backward(g.Order()) {
+		s.targetBound[v] = floats.Norm(s.y[v], 2)
+		for _, link := range s.children[v] {
+			s.targetBound[v] = max(s.targetBound[v], math.Abs(link.weight)*s.targetBound[link.child])
+		}
+	}
+	return s
+}
+
+func (s *pathSearch) share(path *partialPath) float64 {
+	return path.intensity * floats.Dot(s.w[path.source], s.y[path.target]) / s.multiplicity
+}
+
+// push works out the bound of a path, and queues the path unless its share must be 0.
+func (s *pathSearch) push(path *partialPath) {
+	if path.intensity == 0 {
+		return
+	}
+	scale := math.Abs(path.intensity) / s.multiplicity
+	switch path.stage {
+	case extendingSource:
+		path.bound = scale * s.sourceBound[path.source] * s.targetBound[path.target]
+	case extendingTarget:
+		path.bound = scale * floats.Norm(s.w[path.source], 2) * s.targetBound[path.target]
+	case complete:
+		path.bound = math.Abs(s.share(path))
+	}
+	// Of two paths with the same bound, the longer goes first. Otherwise equal weights would make the search
+	// breadth-first, and exponential.
+	const tieBreak = 1e-14
+	if path.previous != nil && path.bound > path.previous.bound*(1-tieTolerance) {
+		path.bound = path.previous.bound * (1 + tieBreak)
+	}
+	if path.bound > 0 {
+		heap.Push(&s.queue, path)
+	}
+}
+
+// extend queues every next step of a path: to fix the end that is being extended, or to add an edge at it.
+func (s *pathSearch) extend(path *partialPath) {
+	step := func(weight float64) *partialPath {
+		next := *path
+		next.previous = path
+		next.intensity *= weight
+		return &next
+	}
+	fixed := step(1)
+	fixed.stage++
+	s.push(fixed)
+	if path.stage == extendingSource {
+		for _, link := range s.graph.Parents(path.source) {
+			next := step(link.Weight)
+			next.source = link.Parent
+			s.push(next)
+		}
+		return
+	}
+	for _, link := range s.children[path.target] {
+		next := step(link.weight)
+		next.target = link.child
+		s.push(next)
+	}
+}
+
+// Table lists the paths, and what is left of the score for all others.
 func (h Heaviest) Table() table.Table {
-	t := table.Table{
-		Title:  fmt.Sprintf("The heaviest paths through %s → %s, whose ERS is %s", h.Edge.From, h.Edge.To, Number(h.Edge.ERS)),
-		Header: []string{"path", "intensity", "share of ERS"},
+	edge := h.Edge
+	title := fmt.Sprintf("The heaviest paths through %s → %s, whose ERS is %s", edge.From, edge.To, Number(edge.ERS))
+	t := table.Table{Title: title, Header: []string{"path", "intensity", "share of ERS"}}
+	rest := edge.ERS
+	for _, path := range h.Paths {
+		route := strings.Join(path.Variables, " → ")
+		t.Rows = append(t.Rows, []string{route, Number(path.Intensity), Number(path.Share)})
+		rest -= path.Share
 	}
-	rest := h.Edge.ERS
-	for _, p := range h.Paths {
-		t.Rows, rest = append(t.Rows, []string{strings.Join(p.Variables, " → "), Number(p.Intensity), Number(p.Share)}), rest-p.Share
-	}
-	if math.Abs(rest) > 1e-9*math.Abs(h.Edge.ERS) {
+	if math.Abs(rest) > tieTolerance*math.Abs(edge.ERS) {
 		t.Rows = append(t.Rows, []string{"all other paths", "", Number(rest)})
 	}
 	return t

@@ -10,155 +10,195 @@ import (
 )
 
 // ErrOverflow is the error for a graph whose path sums do not fit a float64.
-var ErrOverflow = errors.New("the path matrix overflows: the graph is too deep and dense for its weights, so scale them down")
+var ErrOverflow = errors.New("the path matrix overflows: " +
+	"the graph is too deep and dense for its weights, so scale them down")
 
 var errClustered = errors.New("the largest singular values of the path matrix lie too close to tell apart, " +
 	"as in a large, regular grid of equal weights: score a smaller part of the graph")
 
-// tolerance bounds the residual of a singular vector, relative to λ₁².
-const tolerance = 1e-13
+const (
+	// vectorTolerance bounds the residual of a singular vector, relative to λ₁².
+	vectorTolerance = 1e-13
+	// valueTolerance is the looser bound for when only the value is wanted, which converges much sooner.
+	valueTolerance = 1e-7
+	// breakdownTolerance is the relative size of β below which the Krylov space has stopped growing.
+	breakdownTolerance = 1e-8
+	// overflowLimit is the largest entry of the tridiagonal matrix whose square is still safely finite.
+	overflowLimit = 1e150
 
-// lanczos finds the top of the spectrum of PᵀP away from some known vectors.
-// It keeps no basis: the recurrence is run a second time to build a vector.
+	lanczosAttempts   = 6
+	firstAttemptSteps = 100
+	// A later attempt may take at least leastRestartSteps, and more while steps × (nodes + edges) is in budget.
+	leastRestartSteps = 300
+	restartBudget     = 100_000_000
+	// stepsBeforeCheck is how many steps are taken before convergence is first tested.
+	stepsBeforeCheck = 8
+)
+
+// lanczos finds the largest eigenvalue of PᵀP, which is λ₁², by the Lanczos method. The method builds a
+// small tridiagonal matrix, with diagonal α and off-diagonal β, whose largest eigenvalue converges to it.
+//
+// The basis vectors are not kept, to save memory. To build an eigenvector, the recurrence is run again.
 type lanczos struct {
-	p           *pathMatrix
-	known       [][]float64
+	p          *pathMatrix
+	known      [][]float64 // orthonormal vectors that the result must be orthogonal to
+	wantVector bool
+
 	alpha, beta []float64
 }
 
-// top returns the largest singular value of p on the complement of the
-// orthonormal vectors known and, if wanted, its right singular vector.
-func (p *pathMatrix) top(known [][]float64, wantVector bool) (value float64, w []float64, err error) {
-	if p.size() == 1 && p.cut == nil {
+// ritzPair is the largest eigenvalue of the tridiagonal matrix, and its eigenvector.
+type ritzPair struct {
+	value     float64
+	vector    []float64
+	converged bool
+}
+
+// largestValue returns the largest singular value of p among the vectors orthogonal to the known ones.
+func (p *pathMatrix) largestValue(known [][]float64) (float64, error) {
+	l := lanczos{p: p, known: known}
+	value, _, err := l.solve()
+	return value, err
+}
+
+// largestPair is like largestValue, but returns the right singular vector too.
+func (p *pathMatrix) largestPair(known [][]float64) (value float64, w []float64, err error) {
+	l := lanczos{p: p, known: known, wantVector: true}
+	return l.solve()
+}
+
+func (l *lanczos) solve() (value float64, w []float64, err error) {
+	if l.p.size() == 1 && l.p.intervened == nil {
 		return 1, []float64{1}, nil
 	}
-	l := lanczos{p: p, known: known}
-	rng := rand.NewPCG(1, uint64(len(known)))
-	w = make([]float64, p.size())
-	for i := range w {
-		w[i] = 0.5 + float64(rng.Uint64()>>11)/(1<<53)
-	}
-	deflate(w, known)
-	floats.Scale(1/floats.Norm(w, 2), w)
-	// Rounding can keep a long run from converging, and a restart from its best vector cures that.
-	for attempt := range 6 {
-		steps := 100
-		if attempt > 0 {
-			steps = min(2*p.size()+20, max(300, 100_000_000/(p.size()+len(p.from))))
+	w = l.startVector()
+	// Rounding can keep a long run from converging. A restart from its best vector cures that.
+	for attempt := range lanczosAttempts {
+		ritz, err := l.converge(w, l.maxSteps(attempt))
+		if err != nil {
+			return 0, nil, err
 		}
-		theta, ritz, converged, err := l.solve(w, steps, wantVector)
-		if err != nil || converged && !wantVector {
-			return math.Sqrt(theta), nil, err
+		if ritz.converged && !l.wantVector {
+			return math.Sqrt(ritz.value), nil, nil
 		}
-		if !converged && attempt == 0 {
-			if value, vector := p.topOfBand(known, w); vector != nil {
+		if !ritz.converged && attempt == 0 {
+			if value, vector := l.p.largestPairOfBand(l.known, w); vector != nil {
 				return value, vector, nil
 			}
 		}
-		sum := make([]float64, len(w))
-		l.iterate(w, func(q []float64) bool {
-			floats.AddScaled(sum, ritz[len(l.alpha)-1], q)
-			return len(l.alpha) < len(ritz)
-		})
-		deflate(sum, known)
-		w = floats.ScaleTo(sum, 1/floats.Norm(sum, 2), sum)
-		if converged {
-			return math.Sqrt(theta), w, nil
+		w = l.combineBasis(w, ritz.vector)
+		if ritz.converged {
+			return math.Sqrt(ritz.value), w, nil
 		}
 	}
 	return 0, nil, errClustered
 }
 
-// solve returns the top eigenpair of the tridiagonal matrix after enough steps from start.
-func (l *lanczos) solve(start []float64, steps int, wantVector bool) (theta float64, ritz []float64, converged bool, err error) {
-	check, scale := min(8, l.p.size()-len(l.known)), 0.0
+// startVector draws entries from 0.5 to 1.5, with a fixed seed so that results repeat.
+func (l *lanczos) startVector() []float64 {
+	const mantissaBits = 53
+	source := rand.NewPCG(1, uint64(len(l.known)))
+	w := make([]float64, l.p.size())
+	for i := range w {
+		w[i] = 0.5 + float64(source.Uint64()>>(64-mantissaBits))/(1<<mantissaBits)
+	}
+	orthogonalise(w, l.known)
+	normalise(w)
+	return w
+}
+
+func (l *lanczos) maxSteps(attempt int) int {
+	if attempt == 0 {
+		return firstAttemptSteps
+	}
+	affordable := max(leastRestartSteps, restartBudget/(l.p.size()+len(l.p.parents)))
+	// Without rounding, as many steps as nodes would be exact.
+	enough := 2*l.p.size() + 20
+	return min(enough, affordable)
+}
+
+// converge takes steps from start until the Ritz pair has converged, or maxSteps are taken.
+func (l *lanczos) converge(start []float64, maxSteps int) (ritzPair, error) {
+	var ritz ritzPair
+	var err error
+	nextCheck := min(stepsBeforeCheck, l.p.size()-len(l.known))
+	largestEntry := 0.0
 	l.iterate(start, func([]float64) bool {
-		k := len(l.alpha)
-		beta := l.beta[k-1]
-		if scale = max(scale, l.alpha[k-1], beta); !(scale < 1e150) {
+		steps := len(l.alpha)
+		beta := l.beta[steps-1]
+		largestEntry = max(largestEntry, l.alpha[steps-1], beta)
+		if math.IsNaN(largestEntry) || largestEntry >= overflowLimit {
 			err = ErrOverflow
 			return false
 		}
-		if k < check && k < steps && beta > 1e-8*scale {
+		if steps < nextCheck && steps < maxSteps && beta > breakdownTolerance*largestEntry {
 			return true
 		}
-		check = k + 1 + k/6
-		before := theta
-		theta, ritz = topEigenpair(l.alpha, l.beta[:k-1])
-		residual := beta * math.Abs(ritz[k-1])
-		// A value settles long before its vector does.
-		converged = residual <= tolerance*theta || !wantVector && residual <= 1e-7*theta && theta-before <= tolerance*theta
-		return !converged && k < steps
+		// A check costs more as the matrix grows, so checks come a sixth further apart each time.
+		nextCheck = steps + 1 + steps/6
+		previous := ritz.value
+		ritz.value, ritz.vector = largestEigenpair(l.alpha, l.beta[:steps-1])
+		residual := beta * math.Abs(ritz.vector[steps-1])
+		vectorConverged := residual <= vectorTolerance*ritz.value
+		valueConverged := residual <= valueTolerance*ritz.value && ritz.value-previous <= vectorTolerance*ritz.value
+		ritz.converged = vectorConverged || (valueConverged && !l.wantVector)
+		return !ritz.converged && steps < maxSteps
 	})
-	return theta, ritz, converged, err
+	return ritz, err
 }
 
-// iterate runs the recurrence from start, and calls more with each basis vector once its α and β are known.
-func (l *lanczos) iterate(start []float64, more func(q []float64) bool) {
-	l.alpha, l.beta = l.alpha[:0], l.beta[:0]
-	previous, q, next := make([]float64, len(start)), slices.Clone(start), make([]float64, len(start))
-	for beta := 0.0; ; {
+// combineBasis runs the recurrence from start again, and returns the unit vector that has the given
+// coefficients in its basis.
+func (l *lanczos) combineBasis(start, coefficients []float64) []float64 {
+	sum := make([]float64, len(start))
+	l.iterate(start, func(q []float64) bool {
+		steps := len(l.alpha)
+		floats.AddScaled(sum, coefficients[steps-1], q)
+		return steps < len(coefficients)
+	})
+	orthogonalise(sum, l.known)
+	normalise(sum)
+	return sum
+}
+
+// iterate runs the Lanczos recurrence from start. It calls goOn with each basis vector q, once that
+// vector's α and β are known, and stops when goOn returns false.
+func (l *lanczos) iterate(start []float64, goOn func(q []float64) bool) {
+	l.alpha = l.alpha[:0]
+	l.beta = l.beta[:0]
+	previous := make([]float64, len(start))
+	q := slices.Clone(start)
+	next := make([]float64, len(start))
+	beta := 0.0
+	for {
+		// next = PᵀP·q − β·previous − α·q
 		copy(next, q)
-		l.p.forward(next)
-		l.p.backward(next)
+		l.p.multiply(next)
+		l.p.multiplyTransposed(next)
 		floats.AddScaled(next, -beta, previous)
 		alpha := floats.Dot(next, q)
 		floats.AddScaled(next, -alpha, q)
-		deflate(next, l.known)
+		orthogonalise(next, l.known)
 		beta = math.Sqrt(floats.Dot(next, next))
-		l.alpha, l.beta = append(l.alpha, alpha), append(l.beta, beta)
-		if !more(q) {
+		l.alpha = append(l.alpha, alpha)
+		l.beta = append(l.beta, beta)
+		if !goOn(q) {
 			return
 		}
 		floats.Scale(1/beta, next)
-		previous, q, next = q, next, previous
+		spare := previous
+		previous = q
+		q = next
+		next = spare
 	}
 }
 
-func deflate(x []float64, known [][]float64) {
+// orthogonalise removes from x its parts along some orthonormal vectors.
+func orthogonalise(x []float64, known [][]float64) {
 	for _, w := range known {
 		floats.AddScaled(x, -floats.Dot(x, w), w)
 	}
 }
 
-// topEigenpair solves the symmetric tridiagonal matrix T in time linear in its size.
-func topEigenpair(alpha, beta []float64) (float64, []float64) {
-	if len(alpha) == 1 {
-		return max(0, alpha[0]), []float64{1}
-	}
-	// σ lies above the spectrum exactly if σ − T has positive pivots.
-	pivots := make([]float64, len(alpha))
-	above := func(sigma float64) bool {
-		pivots[0] = sigma - alpha[0]
-		for i, b := range beta {
-			if pivots[i] <= 0 {
-				return false
-			}
-			pivots[i+1] = sigma - alpha[i+1] - b*b/pivots[i]
-		}
-		return pivots[len(beta)] > 0
-	}
-	low := slices.Max(alpha)
-	high := (low + 2*slices.Max(beta)) * (1 + 1e-14)
-	for mid := (low + high) / 2; low < mid && mid < high; mid = (low + high) / 2 {
-		if above(mid) {
-			high = mid
-		} else {
-			low = mid
-		}
-	}
-	above(high)
-	// Inverse iteration. The vector is positive, because every β is.
-	x := slices.Repeat([]float64{1}, len(alpha))
-	for range 2 {
-		for i, b := range beta {
-			x[i+1] += b / pivots[i] * x[i]
-		}
-		x[len(beta)] /= pivots[len(beta)]
-		for i := len(beta) - 1; i >= 0; i-- {
-			x[i] = (x[i] + beta[i]*x[i+1]) / pivots[i]
-		}
-		floats.Scale(1/floats.Norm(x, 2), x)
-	}
-	return high, x
-}
+// normalise scales x to length 1.
+func normalise(x []float64) { floats.Scale(1/floats.Norm(x, 2), x) }

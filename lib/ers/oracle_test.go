@@ -12,9 +12,10 @@ import (
 
 // The oracles work on the dense matrix, with a general inverse and SVD.
 
-// randomMatrix is a DAG whose nodes are in no useful order.
+// randomMatrix is a connected DAG with its nodes shuffled, and weights uniform from lowest to 1.
 func randomMatrix(rng *rand.Rand, n int, density, lowest float64) *mat.Dense {
-	a, order := mat.NewDense(n, n, nil), rng.Perm(n)
+	a := mat.NewDense(n, n, nil)
+	order := rng.Perm(n)
 	for i := range n {
 		for j := i + 1; j < n; j++ {
 			if j == i+1 || rng.Float64() < density {

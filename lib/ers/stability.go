@@ -1,7 +1,6 @@
 package ers
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -15,7 +14,7 @@ import (
 	"cfrlab/lib/table"
 )
 
-// Uncertainty says how little is known of a graph's weights.
+// Uncertainty says how uncertain a graph's weights are.
 type Uncertainty struct {
 	// Relative is the standard deviation of each weight as a share of its size: 0.2 is ± 20%.
 	Relative float64 `json:"relative"`
@@ -26,7 +25,8 @@ type Uncertainty struct {
 // Stability is how the ranking by ERS varies over draws of the weights.
 type Stability struct {
 	Uncertainty
-	// Same is the share of draws that keep every strict order of the given weights. Ties may break.
+	// Same is the share of draws in which no two variables swap or come to tie. Variables that tie
+	// under the given weights may fall either way.
 	Same      float64  `json:"same_ranking"`
 	Variables []Spread `json:"variables"`
 }
@@ -40,65 +40,96 @@ type Spread struct {
 	ERS   [2]float64 `json:"ers_interval"`
 }
 
+// By default there are mostDraws. A large graph gets fewer, so that draws × (nodes + edges) stays within
+// drawBudget, but never fewer than leastDraws.
+const (
+	mostDraws  = 1000
+	leastDraws = 40
+	drawBudget = 4_000_000
+)
+
+// maxRelative is the largest [Uncertainty.Relative]. Anything above it is likely a percentage.
+const maxRelative = 10
+
 // Stability redraws every weight independently from a normal distribution, and ranks again.
 func (s *Scores) Stability(ctx context.Context, u Uncertainty) (Stability, error) {
-	u.Draws = cmp.Or(u.Draws, min(1000, max(40, 4_000_000/(len(s.Variables)+len(s.Edges)))))
-	if !(u.Relative >= 0 && u.Relative <= 10) || u.Draws < 1 {
-		return Stability{}, fmt.Errorf("the uncertainty must be from 0 to 10, such as 0.2 for ± 20%%, with at least one draw; not %v with %d", u.Relative, u.Draws)
+	if u.Draws == 0 {
+		affordable := drawBudget / (len(s.Variables) + len(s.Edges))
+		u.Draws = min(mostDraws, max(leastDraws, affordable))
 	}
-	// An edge's stream follows from its ends, so the order of a file changes nothing.
-	streams := make([]uint64, len(s.Edges))
-	for k, e := range s.Edges {
-		streams[k] = seed.Source(u.Seed, "stability", e.From, e.To).Uint64()
+	inRange := u.Relative >= 0 && u.Relative <= maxRelative // false for NaN
+	if !inRange || u.Draws < 1 {
+		return Stability{}, fmt.Errorf("the uncertainty must be from 0 to 10, such as 0.2 for ± 20%%, "+
+			"with at least one draw; not %v with %d", u.Relative, u.Draws)
 	}
-	n := len(s.Variables)
-	scores, ranks := make([]float64, n*u.Draws), make([]float64, n*u.Draws) // by variable, then by draw
-	err := parallel.For(ctx, u.Draws, func(draw int) error {
-		k, drawn := -1, seed.Source(u.Seed, "draw", draw).Uint64()
-		g, err := s.Graph().Reweighted(func(e dag.Edge) float64 {
-			k++
-			return e.Weight * (1 + u.Relative*rand.New(rand.NewPCG(streams[k], drawn)).NormFloat64())
-		})
-		if err != nil {
-			return err
-		}
-		again, err := FirstOrder(g)
-		if err != nil {
-			return err
-		}
-		for _, v := range again.Variables {
-			scores[v.index*u.Draws+draw], ranks[v.index*u.Draws+draw] = v.ERS, float64(v.Rank)
-		}
-		return nil
-	})
+	scores, ranks, err := s.drawScores(ctx, u)
 	if err != nil {
 		return Stability{}, err
 	}
 	result := Stability{Uncertainty: u}
+	unchanged := 0
 	for draw := range u.Draws {
-		if s.keepsOrder(func(v Variable) float64 { return ranks[v.index*u.Draws+draw] }) {
-			result.Same++
+		if s.keepsOrder(ranks, draw) {
+			unchanged++
 		}
 	}
-	result.Same /= float64(u.Draws)
+	result.Same = float64(unchanged) / float64(u.Draws)
 	for _, v := range s.Variables {
-		own := ranks[v.index*u.Draws:][:u.Draws]
-		spread := Spread{Name: v.Name, Rank: v.Rank, Ranks: Interval(own), ERS: Interval(scores[v.index*u.Draws:][:u.Draws])}
-		spread.First = stat.CDF(1, stat.Empirical, own, nil)
+		spread := Spread{Name: v.Name, Rank: v.Rank, Ranks: Interval(ranks[v.index]), ERS: Interval(scores[v.index])}
+		spread.First = stat.CDF(1, stat.Empirical, ranks[v.index], nil) // Interval has sorted them, as CDF needs
 		result.Variables = append(result.Variables, spread)
 	}
 	return result, nil
 }
 
-func (s *Scores) keepsOrder(rank func(Variable) float64) bool {
-	worstAbove, worst := 0.0, 0.0
+// drawScores returns each variable's ERS and rank in each draw, indexed by variable and then by draw.
+func (s *Scores) drawScores(ctx context.Context, u Uncertainty) (scores, ranks [][]float64, err error) {
+	// An edge's seed follows from the names of its ends, so the order of a file changes nothing.
+	edgeSeeds := make([]uint64, len(s.Edges))
+	for k, e := range s.Edges {
+		edgeSeeds[k] = seed.Source(u.Seed, "stability", e.From, e.To).Uint64()
+	}
+	for range s.Variables {
+		scores = append(scores, make([]float64, u.Draws))
+		ranks = append(ranks, make([]float64, u.Draws))
+	}
+	err = parallel.For(ctx, u.Draws, func(draw int) error {
+		drawSeed := seed.Source(u.Seed, "draw", draw).Uint64()
+		edge := 0
+		g, err := s.Graph().Reweighted(func(e dag.Edge) float64 {
+			noise := rand.New(rand.NewPCG(edgeSeeds[edge], drawSeed)).NormFloat64()
+			edge++
+			return e.Weight * (1 + u.Relative*noise)
+		})
+		if err != nil {
+			return err
+		}
+		drawn, err := FirstOrder(g)
+		if err != nil {
+			return err
+		}
+		for _, v := range drawn.Variables {
+			scores[v.index][draw] = v.ERS
+			ranks[v.index][draw] = float64(v.Rank)
+		}
+		return nil
+	})
+	return scores, ranks, err
+}
+
+// keepsOrder reports whether, in one draw, every variable still ranks below all that were above it.
+func (s *Scores) keepsOrder(ranks [][]float64, draw int) bool {
+	worstSoFar := 0.0
+	worstAbove := 0.0 // among the variables that were above the current one, and not tied with it
 	for i, v := range s.Variables {
 		if i > 0 && v.Rank != s.Variables[i-1].Rank {
-			worstAbove = worst
+			worstAbove = worstSoFar
 		}
-		if worst = max(worst, rank(v)); rank(v) <= worstAbove {
+		rank := ranks[v.index][draw]
+		if rank <= worstAbove {
 			return false
 		}
+		worstSoFar = max(worstSoFar, rank)
 	}
 	return true
 }
@@ -106,7 +137,9 @@ func (s *Scores) keepsOrder(rank func(Variable) float64) bool {
 // Interval sorts draws, and returns the ends of their middle 95%.
 func Interval(draws []float64) [2]float64 {
 	slices.Sort(draws)
-	return [2]float64{stat.Quantile(0.025, stat.Empirical, draws, nil), stat.Quantile(0.975, stat.Empirical, draws, nil)}
+	low := stat.Quantile(0.025, stat.Empirical, draws, nil)
+	high := stat.Quantile(0.975, stat.Empirical, draws, nil)
+	return [2]float64{low, high}
 }
 
 // Table shows each variable's spread.
@@ -114,7 +147,9 @@ func (s Stability) Table() table.Table {
 	t := table.Table{
 		Title:  fmt.Sprintf("The ranking when every weight is uncertain by ± %.3g%%", 100*s.Relative),
 		Header: []string{"rank", "do(variable)", "first in", "ranks (95%)", "ERS (95%)"},
-		Notes:  []string{fmt.Sprintf("The whole order holds in %.1f%% of %d draws; ties may break either way.", 100*s.Same, s.Draws)},
+		Notes: []string{
+			fmt.Sprintf("The whole order holds in %.1f%% of %d draws; ties may break either way.", 100*s.Same, s.Draws),
+		},
 	}
 	for _, v := range s.Variables {
 		t.Rows = append(t.Rows, []string{
