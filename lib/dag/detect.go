@@ -19,8 +19,8 @@ var (
 
 // Pieces of the patterns that tell formats apart.
 const (
-	// textStart passes over the blank lines and # comments at the top of a text.
-	textStart = `\A(?:\s*#[^\n]*\n)*\s*`
+	// textStart passes over the blank lines and comments at the top of a text.
+	textStart = `\A(?:\s*(?:#|//)[^\n]*\n)*\s*`
 	// dotGap is any space and comments between two words of DOT.
 	dotGap = `(?:\s|/\*(?s:.*?)\*/|(?://|#)[^\n]*\n)*`
 	// dotGraphName is what may stand between digraph and its brace.

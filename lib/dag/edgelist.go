@@ -73,9 +73,10 @@ type edgeList struct {
 	table *sheet.Table
 	text  string // that the table came from
 
-	columns  edgeColumns
-	weighted bool     // whether any row has a weight
-	lines    []string // of text, once they are needed
+	columns          edgeColumns
+	weighted         bool            // whether any row has a weight
+	namedLikeMissing map[string]bool // the causes with a name such as NA
+	lines            []string        // of text, once they are needed
 }
 
 func (l *edgeList) readWithHeader(b *builder, columns edgeColumns) error {
@@ -166,6 +167,12 @@ func (l *edgeList) isQuoted(text string, line int) bool {
 func (l *edgeList) read(b *builder, rows []sheet.Row, columns edgeColumns) error {
 	l.columns = columns
 	l.weighted = slices.ContainsFunc(rows, func(row sheet.Row) bool { return cell(row.Cells, columns.weight) != "" })
+	l.namedLikeMissing = map[string]bool{}
+	for _, row := range rows {
+		if from := cell(row.Cells, columns.from); isMissingValue(from) {
+			l.namedLikeMissing[from] = true
+		}
+	}
 	for _, row := range rows {
 		if err := l.readRow(b, row); err != nil {
 			return fmt.Errorf("line %d: %w", row.Line, err)
@@ -190,6 +197,10 @@ func (l *edgeList) readRow(b *builder, row sheet.Row) error {
 		return ambiguousMissingValue(from)
 	case noEffect && !noWeight:
 		return ambiguousMissingValue(to)
+	case !noEffect && isMissingValue(to) && weightText == "" && !l.namedLikeMissing[to]:
+		// Some programs quote every cell, the missing ones too.
+		return fmt.Errorf(`"%s" could be a missing value or a variable: empty the cell, or add a row `+
+			"with it as the cause and no effect", to)
 	case noEffect:
 		b.note(fmt.Sprintf("A row whose effect is %s only declares a variable.", to))
 		fallthrough

@@ -14,7 +14,7 @@ import (
 
 var literalSyntax = syntax{
 	marks:    []string{"[", "]", "(", ")", "{", "}", ",", ":", "="},
-	comments: []string{"#"},
+	comments: []string{"#", "//"},
 	quotes:   `"'`,
 	unescape: unescapeLiteral,
 }

@@ -80,6 +80,9 @@ func (p *nativeParser) statement(line string) error {
 	if line == "" || line[0] == '#' {
 		return nil
 	}
+	if len(p.builder.names) > 0 && strings.Trim(line, "._") == "" {
+		return notAName(line, "looks like a separator, or like lines that were left out")
+	}
 	left, rest, err := p.cutNames(line)
 	if err != nil {
 		return err
@@ -99,6 +102,9 @@ func (p *nativeParser) statement(line string) error {
 		var right []string
 		right, rest, err = p.cutNames(rest[len(mark):])
 		if err != nil {
+			return err
+		}
+		if err := checkNoWeightAmongNames(left, right, rest, line); err != nil {
 			return err
 		}
 		a, err := newArrow(left, mark, right)

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// This file holds the checks of native names that need the whole graph. Each finds text that passes as
-// a name on its own line, but that the other lines show to be something else.
+// This file holds the checks of native names that depend on the text around them. Each finds text that
+// passes as a name by itself, but that its neighbours show to be something else.
 
 var (
 	// suffixedName splits B[smoking], B(smoking) and b=2 into a name and what follows it.
@@ -67,6 +67,22 @@ func (p *nativeParser) checkListOfNames(text string) error {
 			"write each edge as cause -> effect, or put each name in double quotes", names[0])
 	}
 	return nil
+}
+
+// checkNoWeightAmongNames refuses a -> b, 0.5 and a -> 0.5 -> b, in which a weight would become a variable.
+// left and right are the names at the two sides of an arrow, and rest is what follows them on the line.
+func checkNoWeightAmongNames(left, right []string, rest, line string) error {
+	last := right[len(right)-1]
+	endsList := len(right) > 1
+	insideChain := rest != "" && rest[0] != ':' && rest[0] != '#'
+	if !endsList && !insideChain {
+		return nil
+	}
+	numeric := decimal.MatchString(last) || (endsList && isInteger(last) && !isInteger(right[0]))
+	if !numeric || decimal.MatchString(left[0]) || strings.Contains(line, `"`+last+`"`) {
+		return nil
+	}
+	return notAName(last, "could be a weight, which is written cause -> effect : weight")
 }
 
 // arePairs reports whether every name is two words joined by punctuation, and the second word of one is

@@ -82,7 +82,7 @@ func parse(file, extension string, options []Option) (*Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	text = unwrap(text)
+	text = unwrap(strings.ReplaceAll(text, "\u00a0", " ")) // text copied from a web page has no-break spaces
 	if err := refuseTextFormats(text); err != nil {
 		return nil, err
 	}
