@@ -41,8 +41,8 @@ func newSignature(format Format, read func(*builder, string) error, pattern stri
 
 // signatures are tried in order. Those of CSV come first, because a cell may hold any text.
 var signatures = []signature{
-	newSignature(EdgeList, readCSV, `(?i)\A(,|(from|source|cause|"(from|source|cause)")[,;\t]`+
-		`(to|target|effect|"(to|target|effect)")[,;\t\n])`),
+	newSignature(EdgeList, readCSV, `(?i)\A(,|(from|source|cause|"(from|source|cause)")[,;|\t]`+
+		`(to|target|effect|"(to|target|effect)")[,;|\t\n])`),
 	newSignature(GraphML, readGraphML, `(?s)\A\s*(<[?!].*)?<(\w+:)?graphml[\s>]`),
 	newSignature(Mermaid, readMermaid, `\A\s*(---\n(?s:.*?)\n\s*---\s*)?(%%[^\n]*\n\s*)*`+
 		`(flowchart|graph)([ \t]+(TB|TD|BT|RL|LR)[ \t]*(;|\n|\z)|[ \t]*\n[^\n{]*-->)`),
@@ -188,7 +188,7 @@ func detectWithoutArrows(text, extension string) reader {
 	linesWithCells := 0
 	for line := range strings.Lines(text) {
 		statement, _, _ := strings.Cut(line, "#")
-		if strings.ContainsAny(strings.TrimSpace(statement), ",;|\t ") {
+		if strings.ContainsAny(strings.TrimSpace(statement), ",;\t ") {
 			linesWithCells++
 		}
 		if linesWithCells > 1 {

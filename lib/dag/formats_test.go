@@ -96,6 +96,7 @@ var readings = []struct{ text, native string }{
 	{text: ",10,20\n10,False,True\n20,False,False\n", native: "10 -> 20"},
 	{text: "0,1\n0,2\n1,2\n", native: "0 -> 1, 2\n1 -> 2"},
 	{text: "âge -> X\nâge -> x", native: "âge -> X, x"},
+	{text: "from|to\na|b\n", native: "a -> b"},
 	{text: "a,b\nb,c\n", native: "a -> b -> c"},
 	{text: "\"\",\"V1\",\"V2\"\n\"1\",0,1\n\"2\",0,0\n", native: "V1 -> V2"},
 	{text: ",cause,effect\ncause,0,1\neffect,0,0\n", native: "cause -> effect"},
@@ -148,6 +149,7 @@ var readings = []struct{ text, native string }{
 	{text: "graph TD;a-->b;b-.->c;", native: "a -> b -> c"},
 	{text: "graph\na --> b ==> c", native: "a -> b -> c"},
 	{text: "A[a] --> B[b]\nB --> C[c]", native: "a -> b -> c"},
+	{text: "graph LR;a-->b;style a fill:#f9f;b-->c", native: "a -> b -> c"},
 	{text: "a & b --> c", native: "a, b -> c"},
 	{text: "a -->|causes| b\nb -- so --> c", native: "a -> b -> c"},
 	{

@@ -21,8 +21,13 @@ func readLiteral(b *builder, text string) error {
 	if v.kind == tupleLiteral && len(v.items) > 0 && v.items[0].isScalar() {
 		return readEdgeLiterals(b, []literal{v}) // one pair
 	}
-	if t, isNumeric := numericTable(v.items); isNumeric && !isNumberedEdgeList(t) {
+	t, isNumeric := numericTable(v.items)
+	if isNumeric && !isNumberedEdgeList(t) {
 		return readMatrixLiteral(b, t)
+	}
+	if isNumeric && len(t.Rows) == 2 && t.Width == 3 && allIntegers(slices.Concat(t.Rows[0].Cells, t.Rows[1].Cells)) {
+		return errors.New("two lists of three whole numbers could be two weighted edges, " +
+			"or the causes and the effects of three: write each edge as a tuple")
 	}
 	return readEdgeLiterals(b, v.items)
 }

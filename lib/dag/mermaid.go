@@ -12,8 +12,8 @@ var (
 	mermaidHeader      = regexp.MustCompile(`^(flowchart|graph)([ \t]+(TB|TD|BT|RL|LR))?[ \t]*(;|$)`)
 	mermaidSubgraph    = regexp.MustCompile(`^subgraph\s+([\pL\pN_.-]*)[^;]*`)
 	// mermaidDecoration matches the statements that change only how the chart looks.
-	mermaidDecoration = regexp.MustCompile(
-		`^(%%.*|end\s*(;|$)|(style|classDef|class|linkStyle|click|direction)\s+[\pL\pN_].*|acc(Title|Descr)\s*:.*)`)
+	mermaidDecoration = regexp.MustCompile(`^(%%.*|end\s*(;|$)|acc(Title|Descr)\s*:.*|` +
+		`(style|classDef|class|linkStyle|click|direction)\s+[\pL\pN_]("[^"]*"|[^;"])*)`)
 
 	mermaidID = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_]*([-.][\pL\pM\pN_]+)*`)
 	// mermaidShape matches a label in the brackets of any shape. Its group is the label with its quotes.

@@ -86,6 +86,7 @@ var refusals = []refusal{
 	{text: "0.5*a -> b", phrase: "weight or an attribute"},
 	{text: "a -> b\n...\n", phrase: "left out"},
 	{text: "\"from\",\"to\"\n\"a\",\"NA\"\n", phrase: "missing value or a variable"},
+	{text: "smoking|age\ncancer|smoking", phrase: "separator"},
 	{text: "a -> b=0.5", phrase: "weight or an attribute"},
 	{text: "a -> b=2\nb -> c", phrase: "the variable b with"},
 	{text: "A(age) --> B(smoking)\nB --> C", phrase: "the variable B with"},
@@ -124,6 +125,7 @@ var refusals = []refusal{
 	{text: "[('a','b'),('b'", phrase: "cut short"},
 	{text: "[[0 1 ... 0]\n [0 0 ... 0]]", phrase: "not printed"},
 	{text: "[[0, 0.5, 0], [0, 0, 2]]", phrase: "must be square"},
+	{text: "[[0, 1, 1], [1, 2, 3]]", phrase: "causes and the effects"},
 	{text: "foo([('a','b')])", phrase: "call of foo"},
 	{text: "hair colour b {}", phrase: "not two names"},
 
