@@ -32,6 +32,9 @@ func TestPendulum(t *testing.T) {
 		if v := verdict(t, set, g); !v.Passed || len(v.Tests) != 2 {
 			t.Errorf("noise %v: the true graph: %+v", noise, v)
 		}
+		if noise == 0 {
+			testkit.Holds(t, fmt.Sprintf("%#v", verdict(t, set, g)), "no noise is left")
+		}
 		// The length's two edges have almost no linear trace.
 		for k, e := range g.Edges() {
 			without := testkit.Must(dag.New(nil, slices.Delete(g.Edges(), k, k+1)))

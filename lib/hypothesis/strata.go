@@ -32,11 +32,15 @@ func newStrata(parents []column, n int) *strata {
 	parents = slices.Clone(parents)
 	slices.SortStableFunc(parents, func(a, b column) int { return len(a.levels) - len(b.levels) })
 	for _, parent := range parents {
+		if !parent.discrete() {
+			s.unmatched = append(s.unmatched, parent)
+			continue
+		}
 		var finer [][]int
 		for _, cell := range s.cells {
 			finer = append(finer, groupByValue(cell, parent.values)...)
 		}
-		if parent.discrete() && float64(len(finer)) <= maxCellsPerRow*float64(n) {
+		if float64(len(finer)) <= maxCellsPerRow*float64(n) {
 			s.cells = finer
 		} else {
 			s.unmatched = append(s.unmatched, parent)
