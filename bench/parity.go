@@ -18,39 +18,97 @@ import (
 	"cfrlab/lib/picture"
 )
 
-// parity holds Inception's features and the FID of two folders to pytorch-fid's, and returns a table.
+const (
+	// parityImages is the number of images in each of the two folders.
+	parityImages = 24
+	// featureTolerance bounds the distance of an image's features from the peer's, over their length.
+	featureTolerance = 1e-4
+	// distanceTolerance is wider, because SciPy's matrix square root is inexact on so few images.
+	distanceTolerance = 1e-3
+)
+
+const parityHeader = `
+| against PyTorch, on 24 PNG and 24 JPEG files of mixed sizes | an image's features differ by at most | ` +
+	`the distance differs by |
+|---|---|---|
+`
+
+// parityCase is one extractor, with the arguments of the Python program that runs its peer.
+type parityCase struct {
+	title  string
+	choice features.Choice
+	peer   []string
+}
+
+// parity compares each pretrained extractor's features, and the Fréchet distance
+// of two folders, with those of its peer. It returns a table.
 func parity(python string, gpu bool) string {
-	dir, on := must(os.MkdirTemp("", "cfrlab-bench")), backend.Go
+	dir := must(os.MkdirTemp("", "cfrlab-bench"))
 	defer func() { _ = os.RemoveAll(dir) }()
+	must(0, os.Setenv("CFRLAB_STORE", filepath.Join(dir, "store"))) // so that no feature is an earlier run's
+	on := backend.Go
 	if gpu {
 		on = backend.CUDA
 	}
-	const n = 24
-	a, b := filepath.Join(dir, "a"), filepath.Join(dir, "b")
-	must(0, os.Mkdir(b, 0o777))
-	var inputs []*picture.Image
-	for i, image := range must(corrupt.Images(ctx, must(dataset.Sample(ctx, data, 2*n)), "frost", 2)) {
-		if image = image.Fit(40+37*(i%n), 400-15*(i%n)); i < n {
-			must(0, image.Write(filepath.Join(a, fmt.Sprintf("%02d.png", i))))
-			inputs = append(inputs, image)
-			continue
+	pngs, jpegs := filepath.Join(dir, "a"), filepath.Join(dir, "b")
+	images := writeParityFolders(pngs, jpegs)
+	table := parityHeader
+	for _, c := range parityCases(dir) {
+		must(0, os.WriteFile(filepath.Join(dir, "weights"), []byte(c.choice.Weights), 0o666))
+		// The peer gives the features of the PNG files, row after row, and last the distance.
+		theirs := measure(dir, python, c.peer...).Values
+		extractor := must(c.choice.Open(ctx, nil, on))
+		featureError := 0.0
+		for i, row := range must(features.Of(ctx, extractor, images)) {
+			theirRow := theirs[i*len(row):][:len(row)]
+			featureError = max(featureError, floats.Distance(row, theirRow, 2)/floats.Norm(row, 2))
 		}
-		file := must(os.Create(filepath.Join(b, fmt.Sprintf("%02d.JPEG", i))))
-		must(0, jpeg.Encode(file, image.NRGBA(), nil))
-		must(0, file.Close())
-	}
-	table := "\n| against pytorch-fid, on 24 PNG and 24 JPEG files of mixed sizes | an image's features differ by at most | FID differs by |\n|---|---|---|\n"
-	for _, c := range [][2]string{{"the default weights", must(inception.Find(ctx, "")).Path}, {"pytorch-fid's variant, on random weights that it saved", filepath.Join(dir, "random.pth")}} {
-		must(0, os.WriteFile(filepath.Join(dir, "weights"), []byte(c[1]), 0o666))
-		theirs, worst := measure(dir, python, "bench/peers/main.py", "parity", dir, "cpu").Values, 0.0
-		network := must(features.OpenInception(ctx, c[1], on))
-		for i, row := range must(features.Of(ctx, network, inputs)) {
-			worst = max(worst, floats.Distance(row, theirs[i*len(row):][:len(row)], 2)/floats.Norm(row, 2))
-		}
-		gap := math.Abs(must(features.Compare(ctx, a, b, func() (features.Extractor, error) { return network, nil })).Distance/theirs[len(theirs)-1] - 1)
-		if table += fmt.Sprintf("| %s | %.0e | %.0e |\n", c[0], worst, gap); !(worst < 1e-3 && gap < 1e-3) {
-			log.Panic("Inception does not match its peer:", table)
+		ours := must(features.Evaluation{Features: extractor}.Compare(ctx, pngs, jpegs))
+		distanceError := math.Abs(ours.Distance/theirs[len(theirs)-1] - 1)
+		table += fmt.Sprintf("| %s | %.0e | %.0e |\n", c.title, featureError, distanceError)
+		if !(featureError < featureTolerance && distanceError < distanceTolerance) {
+			log.Panic("an extractor does not match its peer:", table)
 		}
 	}
 	return table
+}
+
+func parityCases(dir string) []parityCase {
+	pytorchFID := []string{"bench/peers/main.py", "parity", dir, "cpu"}
+	return []parityCase{{
+		title:  "InceptionV3 in pytorch-fid, on the default weights",
+		choice: features.Choice{Name: "inception", Weights: must(inception.Find(ctx, inception.Default)).Path},
+		peer:   pytorchFID,
+	}, {
+		title:  "pytorch-fid's variant, on random weights that it saved",
+		choice: features.Choice{Name: "inception", Weights: filepath.Join(dir, "random.pth")},
+		peer:   pytorchFID,
+	}, {
+		title:  "DINOv2 in transformers",
+		choice: features.Choice{Name: "dinov2"},
+		peer:   []string{"bench/peers/fid.py", "dinov2", dir},
+	}, {
+		title:  "ResNet-18 in timm",
+		choice: features.Choice{Name: "resnet18"},
+		peer:   []string{"bench/peers/fid.py", "resnet18", dir},
+	}}
+}
+
+// writeParityFolders fills one folder with PNG files and one with JPEG files, and returns the images of the first.
+// They run from 40×400 to 891×55 pixels, so each axis is both enlarged and shrunk.
+func writeParityFolders(pngs, jpegs string) []*picture.Image {
+	const severity = 2
+	frosted := must(corrupt.Images(ctx, must(dataset.Sample(ctx, data, 2*parityImages)), "frost", severity))
+	must(0, os.Mkdir(jpegs, 0o777))
+	var images []*picture.Image
+	for i := range parityImages {
+		w, h := 40+37*i, 400-15*i
+		images = append(images, frosted[i].Fit(w, h))
+		must(0, images[i].Write(filepath.Join(pngs, fmt.Sprintf("%02d.png", i))))
+
+		file := must(os.Create(filepath.Join(jpegs, fmt.Sprintf("%02d.JPEG", i))))
+		must(0, jpeg.Encode(file, frosted[parityImages+i].Fit(w, h).NRGBA(), nil))
+		must(0, file.Close())
+	}
+	return images
 }

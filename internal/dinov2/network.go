@@ -8,9 +8,10 @@
 package dinov2
 
 import (
+	"math"
+
 	"github.com/gomlx/compute"
 	"github.com/gomlx/gomlx/core/graph"
-	"github.com/gomlx/gomlx/ml/layers/activation"
 	"github.com/gomlx/gomlx/ml/model"
 	"github.com/gomlx/gomlx/ml/nn"
 
@@ -60,7 +61,7 @@ func (size Size) embed(s *model.Scope, images *graph.Node) *graph.Node {
 	grid := graph.Reshape(images, batch*gridSide, patchSide, gridSide, patchSide, channels)
 	// The projection was trained as a convolution, whose kernel is ordered by channel, row and column.
 	ordered := graph.Reshape(graph.TransposeAllAxes(grid, 0, 2, 4, 1, 3), batch, patches, patchValues)
-	projected := linear(s.At("patches"), ordered, size.Width, activation.TypeNone)
+	projected := linear(s.At("patches"), ordered, size.Width)
 	classToken := graph.BroadcastToDims(neural.Weight(s, "class", images, 0, 1, 1, size.Width), batch, 1, size.Width)
 	positions := neural.Weight(s, "positions", images, 0, 1, tokens, size.Width)
 	return graph.Add(graph.Concatenate([]*graph.Node{classToken, projected}, 1), positions)
@@ -69,25 +70,31 @@ func (size Size) embed(s *model.Scope, images *graph.Node) *graph.Node {
 func (size Size) attention(s *model.Scope, x *graph.Node) *graph.Node {
 	batch := x.Shape().Dim(0)
 	heads := func(name string) *graph.Node {
-		projected := linear(s.At("%s", name), x, size.Width, activation.TypeNone)
+		projected := linear(s.At("%s", name), x, size.Width)
 		return graph.Reshape(projected, batch, tokens, size.Width/headWidth, headWidth)
 	}
 	layout := compute.AttentionAxesLayoutBSHD // batch, sequence, heads, dimensions
 	attended := nn.FusedScaledDotProductAttention(heads("query"), heads("key"), heads("value"), layout)
-	return linear(s.At("output"), graph.Reshape(attended, batch, tokens, size.Width), size.Width, activation.TypeNone)
+	return linear(s.At("output"), graph.Reshape(attended, batch, tokens, size.Width), size.Width)
 }
 
 func (size Size) mlp(s *model.Scope, x *graph.Node) *graph.Node {
-	hidden := linear(s.At("fc1"), x, mlpRatio*size.Width, activation.TypeGelu)
-	return linear(s.At("fc2"), hidden, size.Width, activation.TypeNone)
+	hidden := gelu(linear(s.At("fc1"), x, mlpRatio*size.Width))
+	return linear(s.At("fc2"), hidden, size.Width)
+}
+
+// gelu is x·(1 + erf(x/√2))/2. The Go backend's fused GELU is less exact: it would
+// move the features by 8e-5 of their length, where this one stays within rounding error.
+func gelu(x *graph.Node) *graph.Node {
+	return graph.Mul(graph.MulScalar(x, 0.5), graph.OnePlus(graph.Erf(graph.MulScalar(x, 1/math.Sqrt2))))
 }
 
 // linear maps each token of [batch, tokens, inputs]. Its weights are [outputs, inputs], as in PyTorch.
-func linear(s *model.Scope, x *graph.Node, outputs int, then activation.Type) *graph.Node {
+func linear(s *model.Scope, x *graph.Node, outputs int) *graph.Node {
 	batch, inputs := x.Shape().Dim(0), x.Shape().Dim(-1)
 	weight := neural.Weight(s, "weight", x, pretrained.RandomDeviation, outputs, inputs)
 	bias := neural.Weight(s, "bias", x, 0, outputs)
-	mapped := nn.Dense(graph.Reshape(x, -1, inputs), weight, bias, compute.DenseLayoutOutputsInput, then)
+	mapped := nn.Dense(graph.Reshape(x, -1, inputs), weight, bias, compute.DenseLayoutOutputsInput)
 	return graph.Reshape(mapped, batch, -1, outputs)
 }
 

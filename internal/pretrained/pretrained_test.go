@@ -44,7 +44,9 @@ func TestOtherFilesAreRefused(t *testing.T) {
 	pipe := filepath.Join(t.TempDir(), "pipe.pth")
 	testkit.OK(t, syscall.Mkfifo(pipe, 0o666))
 	catalog := Catalog{Named: map[string]hub.Checkpoint{"published": {}}}
-	for path, phrase := range map[string]string{pipe: "a pipe", "models/absent.pth": "no such file", "pub": "published"} {
+	for path, phrase := range map[string]string{
+		pipe: "a pipe", "models/absent.pth": "no such file", "pub": "published",
+	} {
 		_, err := catalog.Find(t.Context(), path)
 		testkit.Fails(t, err, phrase)
 	}

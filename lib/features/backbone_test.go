@@ -82,11 +82,13 @@ func TestBackbonesAgainstPyTorch(t *testing.T) {
 
 				// A study passes a batch, in which the image has other neighbours.
 				batch := neural.Pack([]*picture.Image{picture.White(1, 1), image}, 3, want.w, want.h)
-				if inBatch := testkit.Must(extractor.Extract(t.Context(), batch, 2)); !slices.Equal(inBatch[1], alone) {
+				inBatch := testkit.Must(extractor.Extract(t.Context(), batch, 2))
+				if !slices.Equal(inBatch[1], alone) {
 					t.Errorf("%s gives an image other features in a batch", c.name)
 				}
 			}
-			if UserDefined(extractor) || WeightsOf(extractor) != testkit.Must(Choice{Name: c.name}.FetchWeights(t.Context())) {
+			weights := testkit.Must(Choice{Name: c.name}.FetchWeights(t.Context()))
+			if UserDefined(extractor) || WeightsOf(extractor) != weights {
 				t.Errorf("%s is not described as built in, with its weights %s", c.name, WeightsOf(extractor))
 			}
 		}
@@ -127,7 +129,8 @@ func TestAnotherProgramsInceptionStatisticsChooseItsWeights(t *testing.T) {
 	workspace(t)
 	writeImages(t, "a", 0, 2)
 	const d = inception.Features
-	saveArchive(t, "stats.npz", numberMember("mu", make([]float32, d), d), numberMember("sigma", make([]float32, d*d), d, d))
+	saveArchive(t, "stats.npz",
+		numberMember("mu", make([]float32, d), d), numberMember("sigma", make([]float32, d*d), d, d))
 	evaluation := Evaluation{Backend: backend.Go}
 
 	serveAsPyTorchFID(t, source.Path, "0123")
