@@ -83,6 +83,8 @@ func TestLimits(t *testing.T) {
 	testkit.Fails(t, err, "limit of 100,000")
 	_, err = dag.Parse(list("a", 40_000) + "->" + list("b", 40_000))
 	testkit.Fails(t, err, "limit of 1,000,000")
+	_, err = dag.Parse("[[" + strings.Repeat("0,", 10_000_001) + "]]")
+	testkit.Fails(t, err, "limit of 10,000,000")
 	path := testkit.File(t, "huge.dag", "")
 	testkit.OK(t, os.Truncate(path, dag.MaxFileSize+1))
 	_, err = dag.Read(path)

@@ -70,6 +70,8 @@ func (v literal) attributes() attributes {
 // maxLiterals bounds the memory of parsing. It leaves room for ten values in each edge of the largest graph.
 const maxLiterals = 10 * MaxEdges
 
+var errTooManyLiterals = errors.New("it has more values than the limit of 10,000,000: write a CSV edge list")
+
 // transparentCalls are the Python functions and types whose argument is read as if it stood alone.
 var transparentCalls = []string{
 	"array", "matrix", "list", "tuple", "set", "float16", "float32", "float64", "int32", "int64", "str_",
@@ -87,6 +89,9 @@ type literalParser struct {
 
 // parseLiteral parses a text. Several values, such as a pair on each line, are returned as one list.
 func parseLiteral(text string) (literal, error) {
+	if strings.Count(text, ",") > maxLiterals {
+		return literal{}, errTooManyLiterals // known before any memory is spent
+	}
 	p := literalParser{scanner: newScanner(text, literalSyntax)}
 	if p.kind == wordToken && strings.HasPrefix(strings.TrimSpace(p.rest), "=") {
 		p.next() // the name in: edges = [...]
@@ -106,7 +111,7 @@ func parseLiteral(text string) (literal, error) {
 func (p *literalParser) literal() literal {
 	p.count++
 	if p.count > maxLiterals {
-		p.check(errors.New("it has more values than the limit of 10,000,000: write a CSV edge list"))
+		p.check(errTooManyLiterals)
 	}
 	switch {
 	case p.accept("["):
