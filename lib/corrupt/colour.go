@@ -38,14 +38,14 @@ var saturateSettings = [Severities]struct{ factor, offset float32 }{
 func saturate(_ *work, m *picture.Image, severity int) *picture.Image {
 	setting := saturateSettings[severity-1]
 	out := picture.New(m.W, m.H)
-	for i := range m.W * m.H {
-		from, to := pixel(m.Pix, i), pixel(out.Pix, i)
+	for i := 0; i < len(m.Pix); i += 3 {
+		from, to := m.Pix[i:i+3], out.Pix[i:i+3]
 		value := float32(max(from[0], from[1], from[2]))
 		chroma := value - float32(min(from[0], from[1], from[2]))
 		newChroma := min(setting.factor*chroma+setting.offset*value, value)
 		if chroma == 0 { // HSV gives grey the hue of red
 			lowest := truncate(value - newChroma)
-			*to = [3]uint8{from[0], lowest, lowest}
+			copy(to, []uint8{from[0], lowest, lowest})
 			continue
 		}
 		for k, level := range from {

@@ -78,7 +78,6 @@ func shrinkColumns(m *picture.Image, rows []box) *picture.Image {
 	out := picture.New(m.W, len(rows))
 	sums := make([]int, 3*m.W)
 	for y, box := range rows {
-		clear(sums)
 		for k := range box.count {
 			for i, level := range imageRow(m, box.first+k)[:len(sums)] {
 				sums[i] += int(level)
@@ -87,6 +86,7 @@ func shrinkColumns(m *picture.Image, rows []box) *picture.Image {
 		to := imageRow(out, y)[:len(sums)]
 		for i, sum := range sums {
 			to[i] = box.mean(sum)
+			sums[i] = 0
 		}
 	}
 	return out

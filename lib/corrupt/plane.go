@@ -43,7 +43,7 @@ func (p plane) image() *picture.Image {
 func imageRow(m *picture.Image, y int) []uint8 { return m.Pix[3*y*m.W:][:3*m.W] }
 
 // pixel returns the R, G and B of pixel i.
-func pixel(samples []uint8, i int) *[3]uint8 { return (*[3]uint8)(samples[3*i:]) }
+func pixel(samples []uint8, i int) *[3]uint8 { return (*[3]uint8)(samples[3*i : 3*i+3]) }
 
 // clone copies an image without its alpha.
 func clone(m *picture.Image) *picture.Image {

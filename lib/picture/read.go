@@ -97,7 +97,7 @@ func (e unsupportedError) Error() string { return string(e) }
 // explain turns a decoder's error into one that names the file and says what to do.
 func explain(path string, err error) error {
 	if unsupported, is := errors.AsType[unsupportedError](err); is {
-		return fmt.Errorf("%s is %w, which cfrlab cannot read: convert it to PNG", path, unsupported)
+		return fmt.Errorf("%s is %w, which cfrlab cannot read: convert it to PNG, or remove it", path, unsupported)
 	}
 	if errors.Is(err, errRange) {
 		return fmt.Errorf("%s: %w", path, err)
