@@ -16,7 +16,7 @@ var (
 	// fileHeader matches the folded headers that say that a column names images, such as img_filename or image_id.
 	fileHeader = regexp.MustCompile(
 		`^((full|rel|relative)_?)?(file|fname|path|image|img|photo|picture)s?(_?(file|name|path|id|index))*$`)
-	imageExtension = regexp.MustCompile(`(?i)\.(png|jpe?g|gif|bmp|tiff?|webp|p[bgpn]m|dcm|heic|avif)$`)
+	imageExtension = regexp.MustCompile(`(?i)\.(png|jpe?g|jfif|gif|bmp|tiff?|webp|p[bgpn]m|dcm|heic|avif)$`)
 )
 
 // maxFileColumns is the most columns that are compared row by row. More than that are too many to choose among.

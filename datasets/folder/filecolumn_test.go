@@ -65,6 +65,13 @@ func TestAnAmbiguousFileColumnIsRefusedUntilItIsDeclared(t *testing.T) {
 	}
 }
 
+func TestImagesWithNoExtension(t *testing.T) {
+	w := newWorkspace(t, "x")
+	w.images(numbered("scans/IM%04d", 6)...)
+	set := w.mustOpen(table("file,x", 6, func(i int) string { return fmt.Sprintf("IM%04d,%d", i, i) }))
+	testkit.Near(t, "a label", itemNamed(t, set, "scans/IM0004").Labels[0], 4, 0)
+}
+
 func TestNamesThatDifferOnlyInCaseStayApart(t *testing.T) {
 	w := newWorkspace(t, "x")
 	names := []string{"ab.png", "aB.png", "Ab.png", "AB.png", "c.png"}

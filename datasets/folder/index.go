@@ -57,7 +57,7 @@ func (x *index) add(ending string, image int32, wholePath bool) {
 	switch {
 	case !found || wholePath && !m.wholePath:
 		x.byEnding[ending] = match{image: image, other: noImage, wholePath: wholePath}
-	case wholePath == m.wholePath:
+	case wholePath == m.wholePath && image != m.image: // a file with no extension is added twice
 		m.other = image
 		x.byEnding[ending] = m
 		if wholePath {

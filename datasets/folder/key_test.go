@@ -3,6 +3,9 @@ package folder_test
 import (
 	"bytes"
 	"fmt"
+	"image"
+	"image/color"
+	"image/png"
 	"os"
 	"testing"
 	"time"
@@ -60,6 +63,23 @@ func TestTheKeyFollowsTheContentAlone(t *testing.T) {
 	}
 	w.write("0.bmp", "broken")
 	w.refuses(labels, "0.bmp is not a readable image")
+}
+
+func TestTheKeyFollowsHowAnImageIsDecoded(t *testing.T) {
+	w, labels := bitmaps(t)
+	deep := image.NewGray16(image.Rect(0, 0, 2, 2))
+	deep.SetGray16(0, 0, color.Gray16{Y: 4000})
+	deep.SetGray16(1, 0, color.Gray16{Y: 60_000})
+	var file bytes.Buffer
+	testkit.OK(t, png.Encode(&file, deep))
+	w.write("deep.png", file.String())
+	labels += "deep.png,3,1\n"
+	t.Setenv(picture.RangeVariable, "0:65535")
+	before := w.mustOpen(labels).Info().Key
+	t.Setenv(picture.RangeVariable, "0:4095")
+	if w.mustOpen(labels).Info().Key == before {
+		t.Error("other pixels from the same bytes have the same key")
+	}
 }
 
 func TestEveryGraphOverTheSameVariablesGivesOneSortedKey(t *testing.T) {

@@ -59,6 +59,7 @@ func (r *reader) read(ctx context.Context, paths []string, skipMissing bool) ([]
 		if err := r.readTable(ctx, table); err != nil {
 			return nil, err
 		}
+		table.images = nil // the index is large, and every row now has its image
 		tables = append(tables, table)
 	}
 	if err := labels.Read(r.columns, r.settings.Decimal); err != nil {
@@ -194,7 +195,7 @@ func (r *reader) readTable(ctx context.Context, t *tableReader) error {
 		if usable {
 			r.rows = append(r.rows, image)
 			for v, k := range t.variables {
-				r.columns[v].Cells = append(r.columns[v].Cells, strings.Clone(row.Cell(k)))
+				r.columns[v].Cells = append(r.columns[v].Cells, labels.Keep(row.Cell(k)))
 			}
 		}
 		return err

@@ -110,7 +110,7 @@ func newSet(ctx context.Context, listing Listing) (*Set, error) {
 	}
 	sum := sha256.New()
 	for _, file := range s.files {
-		_, _ = io.WriteString(sum, file.Digest) // writing to a hash cannot fail
+		_, _ = io.WriteString(sum, file.Digest+file.Decoding) // writing to a hash cannot fail
 	}
 	s.info.ImagesKey = fmt.Sprintf("%x", sum.Sum(nil))
 	return s, nil

@@ -60,6 +60,10 @@ func (s *settings) parse(text string) error {
 		line := 1 + strings.Count(text[:min(int(syntax.Offset), len(text))], "\n")
 		return fmt.Errorf("line %d is not valid JSON: %w", line, err)
 	}
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mistyped.Field != "" {
+		return fmt.Errorf("%s cannot be a JSON %s: it must be of the type %v",
+			mistyped.Field, mistyped.Value, mistyped.Type)
+	}
 	if err != nil {
 		return err
 	}

@@ -50,10 +50,11 @@ func (s stamp) settled(at time.Time) bool {
 
 // fileRecord is what reading an image file has shown.
 type fileRecord struct {
-	Stamp   stamp // from just before the reading
-	Settled bool  // so an equal stamp proves equal content
-	W, H    int
-	Digest  string // the bytes of its SHA-256
+	Stamp    stamp // from just before the reading
+	Settled  bool  // so an equal stamp proves equal content
+	W, H     int
+	Digest   string // the bytes of its SHA-256
+	Decoding string // what else its pixels depend on: see [picture.DecodingKey]
 }
 
 func (r fileRecord) provenBy(now stamp) bool { return r.Settled && r.Stamp == now }
@@ -64,24 +65,16 @@ func (r fileRecord) checkUnchanged(path string) error {
 	if err != nil || r.provenBy(now) {
 		return err
 	}
-	digest, err := digestOf(path)
-	if err == nil && digest != r.Digest {
+	content, err := os.ReadFile(path)
+	if err == nil && digestOf(content) != r.Digest {
 		return fmt.Errorf("%s has changed since the data set was opened: run this again", path)
 	}
 	return err
 }
 
-func digestOf(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = file.Close() }()
-	sum := sha256.New()
-	var buffer [8 << 10]byte
-	// Hiding the file's WriteTo makes the copy use this buffer, and not allocate a larger one for each file.
-	_, err = io.CopyBuffer(sum, struct{ io.Reader }{file}, buffer[:])
-	return string(sum.Sum(nil)), err
+func digestOf(content []byte) string {
+	sum := sha256.Sum256(content)
+	return string(sum[:])
 }
 
 // survey returns the record of each item's file. The store keeps the records, so that
@@ -91,7 +84,7 @@ func (s *Set) survey(ctx context.Context) ([]fileRecord, error) {
 	for _, item := range s.items {
 		_, _ = io.WriteString(listed, item.Name+"\x00") // writing to a hash cannot fail
 	}
-	key, err := store.NewKey("survey", surveyVersion, s.dir, listed.Sum(nil))
+	key, err := store.NewKey("survey", surveyVersion, picture.DecoderSettings(), s.dir, listed.Sum(nil))
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +119,7 @@ func (s *Set) restamp(ctx context.Context, records []fileRecord) (stale []int, e
 	return stale, err
 }
 
-// reread fills in the size and the digest of the stale records.
+// reread fills in the rest of the stale records.
 func (s *Set) reread(ctx context.Context, records []fileRecord, stale []int) error {
 	task := progress.Start(ctx, "checking the images of "+s.info.Name, 0, len(stale))
 	return parallel.For(ctx, len(stale), func(k int) (err error) {
@@ -134,8 +127,13 @@ func (s *Set) reread(ctx context.Context, records []fileRecord, stale []int) err
 		if record.W, record.H, err = picture.Size(path); err != nil {
 			return err
 		}
-		record.Digest, err = digestOf(path)
+		content, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		record.Digest = digestOf(content)
+		record.Decoding = picture.DecodingKey(content)
 		task.Step()
-		return err
+		return nil
 	})
 }

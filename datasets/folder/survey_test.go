@@ -19,7 +19,7 @@ func TestAStampProvesContentOnlyOnceItHasSettled(t *testing.T) {
 	}
 
 	// The size and the date are kept, so only the change time tells the new content from the old.
-	record := fileRecord{Stamp: first, Settled: true, Digest: testkit.Must(digestOf(path))}
+	record := fileRecord{Stamp: first, Settled: true, Digest: digestOf([]byte("first"))}
 	for range 100_000 { // until the file system's clock has ticked
 		testkit.OK(t, os.WriteFile(path, []byte("other"), 0o666))
 		testkit.OK(t, os.Chtimes(path, date, date))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"cfrlab/datasets/internal/labels"
 	"cfrlab/internal/sheet"
@@ -62,7 +61,7 @@ func readColumns(table *labels.Table, wanted []string) (columns []*labels.Column
 	err = table.Each(context.Background(), func(row sheet.Row) error {
 		lines = append(lines, row.Line)
 		for c, k := range positions {
-			columns[c].Cells = append(columns[c].Cells, strings.Clone(row.Cell(k)))
+			columns[c].Cells = append(columns[c].Cells, labels.Keep(row.Cell(k)))
 		}
 		return nil
 	})

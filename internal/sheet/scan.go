@@ -86,8 +86,9 @@ func newScanner(lines *Lines, maxRows, maxColumns int) (*Scanner, error) {
 	s.source = &recordSource{sample: sample.Bytes(), lines: lines, separator: s.Separator, maxColumns: maxColumns}
 	s.reader = s.csvReader(s.source)
 	if comment, err := s.source.prepare(comment); err == nil {
-		if cells, err := s.csvReader(bytes.NewReader(comment)).Read(); err == nil {
-			s.Comment = trimCells(cells)
+		cells, err := s.csvReader(bytes.NewReader(comment)).Read()
+		if row := (Row{Cells: trimCells(cells)}); err == nil && row.Filled() > 0 {
+			s.Comment = row.Cells
 		}
 	}
 	return s, nil

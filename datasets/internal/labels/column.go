@@ -63,7 +63,7 @@ func Read(columns []*Column, decimal string) error {
 func (c *Column) read(mark string) error {
 	c.Values = make([]float64, len(c.Cells))
 	if c.Declared.Words != nil {
-		c.words = [2]string(c.Declared.Words)
+		c.words = [2]string{Keep(c.Declared.Words[0]), Keep(c.Declared.Words[1])}
 		if c.readWords() < 0 {
 			return nil
 		}

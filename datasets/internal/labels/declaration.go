@@ -74,7 +74,7 @@ func (d Declaration) blank() string {
 		return strconv.FormatBool(blank)
 	case string:
 		if !strings.EqualFold(blank, blankIsMissing) {
-			return strings.TrimSpace(blank)
+			return Keep(strings.TrimSpace(blank))
 		}
 	}
 	return ""

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"cfrlab/datasets/internal/source"
 	"cfrlab/internal/names"
 	"cfrlab/internal/sheet"
@@ -127,7 +129,7 @@ func (t *Table) scan(ctx context.Context, visit func(sheet.Row) error) (comment 
 }
 
 // Each reads the file again, and passes each row below the header to visit. Errors get the file's name.
-// A cell shares memory with its whole row, so clone one to keep it.
+// A cell shares memory with its whole row, so store it with [Keep].
 func (t *Table) Each(ctx context.Context, visit func(sheet.Row) error) error {
 	_, err := t.scan(ctx, func(row sheet.Row) error {
 		// Tables that were joined repeat their header.
@@ -143,6 +145,9 @@ func (t *Table) Each(ctx context.Context, visit func(sheet.Row) error) error {
 	})
 	return err
 }
+
+// Keep returns a cell in memory of its own. It joins accents to their letters, so that a word has one spelling.
+func Keep(cell string) string { return strings.Clone(norm.NFC.String(cell)) }
 
 func columnsNamed(header []string, name string) (columns []int) {
 	name = names.Fold(name)
