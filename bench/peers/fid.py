@@ -50,9 +50,14 @@ def export_random(out: str) -> None:
     torch.save(model.state_dict(), out, _use_new_zipfile_serialization=False)
 
 
+def image_files(folder: Path) -> list[Path]:
+    """Leaves out the hidden file in which cfrlab records what it wrote."""
+    return sorted(folder.glob("[!.]*"))
+
+
 def features(model: torch.nn.Module, folder: Path) -> np.ndarray:
     """One image at a time, since pytorch-fid cannot batch mixed sizes."""
-    files = sorted(str(path) for path in folder.iterdir())
+    files = [str(path) for path in image_files(folder)]
     return fid_score.get_activations(files, model, batch_size=1, num_workers=0)
 
 
@@ -83,7 +88,7 @@ def pretrained(name: str) -> Callable[[torch.Tensor], torch.Tensor]:
 def pretrained_features(name: str, folder: Path) -> np.ndarray:
     model = pretrained(name)
     with torch.no_grad():
-        rows = [model(prepared(Image.open(path), (224, 224))) for path in sorted(folder.iterdir())]
+        rows = [model(prepared(Image.open(path), (224, 224))) for path in image_files(folder)]
     return torch.cat(rows).double().numpy()
 
 

@@ -34,25 +34,38 @@ func Cubic(a, x float64) float64 {
 	return 0
 }
 
-// Bicubic lays an image over white and scales it to w×h, to the same bytes as Pillow's BICUBIC filter.
-// Features are sensitive enough that a filter which differs only in its rounding moves them by over 1e-4.
+// Bicubic lays an image over white and scales it to w×h, to the same bytes as the BICUBIC filter of Pillow 13.
+//
+// Pillow scales one axis at a time and rounds to 8 bits after each, so the order matters:
+// the other order can move DINOv2's features by 2% of their length.
 func Bicubic(image *picture.Image, w, h int) *picture.Image {
 	image = image.Fit(image.W, image.H)
-	// Pillow scales the rows and then the columns, and rounds to 8 bits after each.
-	if image.W != w {
-		scaled := picture.New(w, image.H)
-		windows := bicubicWindows(image.W, w)
-		for y := range image.H {
-			resample(scaled.Pix[channels*w*y:], image.Pix[channels*image.W*y:], windows, channels)
-		}
-		image = scaled
+	lostRows, lostColumns := image.H-h, image.W-w
+	if lostRows > 0 && lostRows > 2*lostColumns {
+		return scaleWidth(scaleHeight(image, h), w)
 	}
-	if image.H != h {
-		scaled := picture.New(w, h)
-		resample(scaled.Pix, image.Pix, bicubicWindows(image.H, h), channels*w)
-		image = scaled
+	return scaleHeight(scaleWidth(image, w), h)
+}
+
+func scaleWidth(image *picture.Image, w int) *picture.Image {
+	if image.W == w {
+		return image
 	}
-	return image
+	scaled := picture.New(w, image.H)
+	windows := bicubicWindows(image.W, w)
+	for y := range image.H {
+		resample(scaled.Pix[channels*w*y:], image.Pix[channels*image.W*y:], windows, channels)
+	}
+	return scaled
+}
+
+func scaleHeight(image *picture.Image, h int) *picture.Image {
+	if image.H == h {
+		return image
+	}
+	scaled := picture.New(image.W, h)
+	resample(scaled.Pix, image.Pix, bicubicWindows(image.H, h), channels*image.W)
+	return scaled
 }
 
 // weightBits is the number of fractional bits in Pillow's fixed-point weights.

@@ -63,6 +63,9 @@ func TestBicubicGivesPillowsBytes(t *testing.T) {
 		{from: [2]int{1, 1}, to: [2]int{5, 3}, want: 0xc68097a4},
 		{from: [2]int{224, 500}, to: [2]int{224, 224}, want: 0xad883a86},
 		{from: [2]int{301, 7}, to: [2]int{13, 7}, want: 0x78deb1da},
+		{from: [2]int{40, 400}, to: [2]int{224, 224}, want: 0xeef72ccf},
+		{from: [2]int{230, 236}, to: [2]int{224, 224}, want: 0xc2faa7cc}, // the last with the width first
+		{from: [2]int{230, 237}, to: [2]int{224, 224}, want: 0x60186727}, // the first with the height first
 	} {
 		scaled := Bicubic(pattern.Rings(c.from[0], c.from[1]), c.to[0], c.to[1])
 		if got := crc32.ChecksumIEEE(scaled.Pix); got != c.want {

@@ -73,11 +73,13 @@ func PrecisionRecall(ctx context.Context, genuine, generated Set, k int) (Overla
 	if err := CheckNeighbours(k, min(genuine.Len(), generated.Len())); err != nil {
 		return Overlap{}, err
 	}
-	genuineRadii, err := squaredRadii(ctx, genuine, k)
+	// The rows of the real set are gone through twice: against each other, and against the generated set.
+	task := progress.Start(ctx, "finding nearest neighbours", 0, 2*genuine.Len()+generated.Len())
+	genuineRadii, err := squaredRadii(ctx, task, genuine, k)
 	if err != nil {
 		return Overlap{}, err
 	}
-	generatedRadii, err := squaredRadii(ctx, generated, k)
+	generatedRadii, err := squaredRadii(ctx, task, generated, k)
 	if err != nil {
 		return Overlap{}, err
 	}
@@ -85,7 +87,7 @@ func PrecisionRecall(ctx context.Context, genuine, generated Set, k int) (Overla
 	recalled := make([]bool, genuine.Len())
 	covered := make([]bool, genuine.Len())
 	memberships := 0
-	err = pairs{a: genuine, b: generated}.visit(ctx, func(i, j int, squared float64) {
+	err = pairs{a: genuine, b: generated}.visit(ctx, task, func(i, j int, squared float64) {
 		if squared < genuineRadii[i] {
 			precise[j] = true
 			covered[i] = true
@@ -115,7 +117,7 @@ func share(flags []bool) float64 {
 }
 
 // squaredRadii returns the squared distance from each row to its k-th nearest other row.
-func squaredRadii(ctx context.Context, set Set, k int) ([]float64, error) {
+func squaredRadii(ctx context.Context, task *progress.Task, set Set, k int) ([]float64, error) {
 	// nearest holds the k smallest distances of each row so far, in rising order.
 	nearest := slices.Collect(slices.Chunk(slices.Repeat([]float64{math.Inf(1)}, set.Len()*k), k))
 	offer := func(row int, squared float64) {
@@ -126,7 +128,7 @@ func squaredRadii(ctx context.Context, set Set, k int) ([]float64, error) {
 			smallest[place] = squared
 		}
 	}
-	err := pairs{a: set, b: set, within: true}.visit(ctx, func(i, j int, squared float64) {
+	err := pairs{a: set, b: set, within: true}.visit(ctx, task, func(i, j int, squared float64) {
 		offer(i, squared)
 		offer(j, squared)
 	})
@@ -143,11 +145,9 @@ type pairs struct {
 	within bool // a and b are one set, and only the pairs with i < j count
 }
 
-// visit calls use with the squared distance of every pair.
-func (p pairs) visit(ctx context.Context, use func(i, j int, squared float64)) error {
-	blocks := Blocks(p.a.Len(), neighbourBlock)
-	task := progress.Start(ctx, "finding nearest neighbours", 0, len(blocks))
-	for _, span := range blocks {
+// visit calls use with the squared distance of every pair. It counts the rows of a as steps of the task.
+func (p pairs) visit(ctx context.Context, task *progress.Task, use func(i, j int, squared float64)) error {
+	for _, span := range Blocks(p.a.Len(), neighbourBlock) {
 		left, err := readBlock(p.a, span)
 		if err != nil {
 			return err
@@ -155,7 +155,7 @@ func (p pairs) visit(ctx context.Context, use func(i, j int, squared float64)) e
 		if err := p.visitBlock(ctx, left, use); err != nil {
 			return err
 		}
-		task.Step()
+		task.Add(len(left.rows))
 	}
 	return nil
 }
