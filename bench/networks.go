@@ -15,6 +15,8 @@ import (
 	"github.com/gomlx/gomlx/ml/model"
 
 	"cfrlab/datasets/pendulum"
+	"cfrlab/internal/engine"
+	"cfrlab/internal/params"
 	"cfrlab/lib/backend"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/features"
@@ -25,7 +27,7 @@ import (
 )
 
 // export gives the peer a network's weights.
-func export(dir, prefix string, weights neural.Weights) {
+func export(dir, prefix string, weights params.Weights) {
 	for path, array := range weights {
 		save(dir, prefix+strings.ReplaceAll(strings.TrimPrefix(path, "/network"), "/", "."), array.Tensor())
 	}
@@ -47,13 +49,13 @@ func trainingStep(dir string, batch int, on backend.Name) (o outcome) {
 		labels = append(labels, []float32{float32(row[0]), float32(row[1]), float32(row[2]), float32(row[3])})
 	}
 	save(dir, "labels", tensors.FromValue(labels))
-	o.Values = must(neural.NewFunction(on, m.Weights, func(s *model.Scope, in []*graph.Node) *graph.Node {
+	o.Values = must(engine.NewFunction(on, m.Weights, func(s *model.Scope, in []*graph.Node) *graph.Node {
 		var values []*graph.Node
-		for _, term := range m.Sampler().Loss(s, neural.NewBatch(neural.Unit(in[0]), in[1], graph.OnesLike(in[1]), nil)) {
+		for _, term := range must(m.Computation()).Sampler.Loss(s, neural.NewBatch(engine.Unit(in[0]), in[1], graph.OnesLike(in[1]), nil)) {
 			values = append(values, term.Value)
 		}
 		return graph.Reshape(graph.Stack(values, 0), 1, -1)
-	}).Rows(ctx, 1, neural.Pack(sample(dir, batch, 96), batch, 96, 96), tensors.FromValue(labels)))[0]
+	}).Rows(ctx, 1, engine.Pack(sample(dir, batch, 96), batch, 96, 96), tensors.FromValue(labels)))[0]
 
 	run := func(steps int) float64 {
 		forget(dir, "model")
@@ -91,10 +93,10 @@ func quickGrid(dir string, n int, on backend.Name) (o outcome) {
 func inceptionImages(dir string, n int, on backend.Name) outcome {
 	must(0, os.WriteFile(filepath.Join(dir, "weights"), []byte(must(inception.Find(ctx, "")).Path), 0o666))
 	images := must(dataset.Images(ctx, data, dataset.Select(data, dataset.Train, n)))
-	save(dir, "images", neural.Pack(images, n, 96, 96))
+	save(dir, "images", engine.Pack(images, n, 96, 96))
 	network := must(features.OpenInception(ctx, "", on))
 	all := func() [][]float64 {
-		return must(neural.Apply(ctx, images, 96, 96, func(batch *tensors.Tensor, _, n int) ([][]float64, error) { return network.Extract(ctx, batch, n) }))
+		return must(engine.Apply(ctx, images, 96, 96, func(batch *tensors.Tensor, _, n int) ([][]float64, error) { return network.Extract(ctx, batch, n) }))
 	}
 	return outcome{Values: slices.Concat(all()[:4]...), Seconds: timed(func() { all() }) / float64(n)}
 }

@@ -12,13 +12,13 @@ import (
 	"github.com/gomlx/gomlx/core/tensors/numpy"
 
 	"cfrlab/datasets/pendulum"
+	"cfrlab/internal/engine"
 	"cfrlab/internal/seed"
 	"cfrlab/lib/backend"
 	"cfrlab/lib/corrupt"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/frechet"
 	"cfrlab/lib/margin"
-	"cfrlab/lib/neural"
 	"cfrlab/lib/picture"
 )
 
@@ -48,7 +48,7 @@ func sample(dir string, n, side int) []*picture.Image {
 	for i, image := range images {
 		images[i] = image.Fit(side, side)
 	}
-	save(dir, "images", neural.Pack(images, n, side, side))
+	save(dir, "images", engine.Pack(images, n, side, side))
 	return images
 }
 

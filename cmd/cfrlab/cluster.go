@@ -14,6 +14,7 @@ import (
 	"cfrlab/internal/setup"
 	"cfrlab/internal/slurm"
 	"cfrlab/internal/store"
+	"cfrlab/internal/tasks"
 	"cfrlab/lib/backend"
 	"cfrlab/lib/progress"
 	"cfrlab/lib/study"
@@ -69,7 +70,8 @@ func (f clusterFlags) run(cmd *cobra.Command, c *study.Config, out string) (here
 	queue, err := slurm.Queue(cmd.Context())
 	if err == nil && !f.status {
 		if _, err = setup.ECharts.Ensure(cmd.Context()); err == nil {
-			err = c.Fetch(cmd.Context())
+			plan, _ := c.Plan(cmd.Context())
+			err = tasks.Fetch(cmd.Context(), plan)
 		}
 	}
 	if err != nil {
@@ -95,8 +97,9 @@ func (f clusterFlags) run(cmd *cobra.Command, c *study.Config, out string) (here
 }
 
 func (f clusterFlags) runTask(cmd *cobra.Command, c study.Config) error {
-	tasks, err := study.Tasks(cmd.Context(), c, f.shards)
-	for _, t := range tasks {
+	plan, _ := c.Plan(cmd.Context())
+	all, err := tasks.Split(cmd.Context(), plan, f.shards)
+	for _, t := range all {
 		if fmt.Sprint(t.Stage, ":", t.Index) == f.task {
 			progress.Note(cmd.Context(), "%s: %s", f.task, t.Title)
 			return t.Run(cmd.Context())
@@ -107,7 +110,8 @@ func (f clusterFlags) runTask(cmd *cobra.Command, c study.Config) error {
 
 // pipeline also reports whether every task of the study is done.
 func (f clusterFlags) pipeline(cmd *cobra.Command, c study.Config, out string) (p slurm.Pipeline, finished bool, err error) {
-	tasks, err := study.Tasks(cmd.Context(), c, f.shards)
+	plan, _ := c.Plan(cmd.Context())
+	all, err := tasks.Split(cmd.Context(), plan, f.shards)
 	self, noSelf := os.Executable()
 	root, noHome := home.Path()
 	dir, noStore := store.Dir()
@@ -120,9 +124,9 @@ func (f clusterFlags) pipeline(cmd *cobra.Command, c study.Config, out string) (
 		Environ: []string{"CFRLAB_HOME=" + root, "CFRLAB_STORE=" + dir}, Options: f.options, Logs: filepath.Join(out, "slurm"),
 	}
 	identity := out
-	for _, name := range study.Stages() {
+	for _, name := range tasks.Stages() {
 		stage := slurm.Stage{Name: name}
-		for _, t := range tasks {
+		for _, t := range all {
 			if t.Stage == name {
 				stage.Done, identity = append(stage.Done, t.Done), identity+t.Key
 			}
@@ -130,5 +134,5 @@ func (f clusterFlags) pipeline(cmd *cobra.Command, c study.Config, out string) (
 		p.Stages = append(p.Stages, stage)
 	}
 	p.Name, p.Stages = "cfrlab-"+store.Hash([]byte(identity))[:8], append(p.Stages, slurm.Stage{Name: merge, Done: []bool{false}})
-	return p, !slices.ContainsFunc(tasks, func(t study.Task) bool { return !t.Done }), nil
+	return p, !slices.ContainsFunc(all, func(t tasks.Task) bool { return !t.Done }), nil
 }

@@ -41,7 +41,7 @@ func counterfactualCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := config.CheckOutputs(cmd.Context(), files, args[1]); err != nil {
+			if err := models.CheckOutputs(cmd.Context(), config.Data, files, args[1]); err != nil {
 				return err
 			}
 			if err := checkLabelsUnaffected(files, args[1]); err != nil {
@@ -51,7 +51,7 @@ func counterfactualCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := m.CounterfactualFiles(cmd.Context(), files, args[1], dos...); err != nil {
+			if err := models.CounterfactualFiles(cmd.Context(), m, config.Data, files, args[1], dos...); err != nil {
 				return err
 			}
 			return printf(cmd, "wrote %d images to %s\n", len(files), args[1])

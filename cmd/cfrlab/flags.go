@@ -115,12 +115,16 @@ func (f *trainFlags) addGraph(cmd *cobra.Command) {
 }
 
 func (f trainFlags) config(tried ...*dag.Graph) (c models.Config, err error) {
-	if strings.EqualFold(f.profile, models.Paper) && !strings.EqualFold(f.name, "scene") && !f.changed("noise") {
+	profile, err := models.Profile(f.profile).Resolve()
+	if err != nil {
+		return c, err
+	}
+	if profile.Defaults().Published && !strings.EqualFold(f.name, "scene") && !f.changed("noise") {
 		f.noise = 0 // as published
 	}
 	c = models.Config{
-		Model: f.model, Profile: f.profile, Seed: f.seed, Backend: backend.Name(f.backend),
-		Layer: f.layer, Edges: f.edges, Steps: f.steps, Batch: f.batch,
+		Model: f.model, Profile: profile, Seed: f.seed, Backend: backend.Name(f.backend),
+		Layer: models.Layer(f.layer), Edges: models.Edges(f.edges), Steps: f.steps, Batch: f.batch,
 	}
 	if f.changed("free") {
 		c.Free = &f.free

@@ -166,7 +166,7 @@ func gatherEvidence(
 	if err := c.Check(); err != nil {
 		return nil, err
 	}
-	setting, err := plannedSetting(ctx, c)
+	setting, err := c.Setting(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -11,13 +11,13 @@ import (
 
 	"cfrlab"
 	"cfrlab/internal/doctor"
+	"cfrlab/internal/engine"
 	"cfrlab/internal/lab"
 	"cfrlab/internal/nbcheck"
 	"cfrlab/internal/notebook"
 	"cfrlab/internal/setup"
 	"cfrlab/lib/backend"
 	"cfrlab/lib/inception"
-	"cfrlab/lib/neural"
 	"cfrlab/lib/progress"
 	"cfrlab/lib/table"
 )
@@ -123,7 +123,7 @@ func checkCommand() *cobra.Command {
 			if reduced && save {
 				return errors.New("--save would keep the outputs of barely trained models: leave out --reduced")
 			} else if reduced {
-				_ = os.Setenv(neural.StepLimit, "40") // it fails only on a bad name
+				_ = os.Setenv(engine.StepLimit, "40") // it fails only on a bad name
 			}
 			l, err := prepareLab(cmd, on)
 			if err == nil && len(paths) == 0 {

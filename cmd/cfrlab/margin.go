@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cfrlab/datasets/graphs"
+	"cfrlab/internal/margins"
 	"cfrlab/lib/ers"
 	"cfrlab/lib/margin"
 	"cfrlab/lib/models"
@@ -207,7 +208,7 @@ func (f marginFlags) survey(c models.Config) error {
 	if err != nil {
 		return err
 	}
-	s, err := study.SurveyMargins(ctx, m, f.asked, f.seeds)
+	s, err := margins.Survey(ctx, m, f.asked, f.seeds)
 	if err != nil {
 		return err
 	}

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"cmp"
-	"context"
 	"fmt"
 	"os"
 	"path"
@@ -14,16 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"cfrlab/datasets/folder"
+	"cfrlab/internal/engine"
 	"cfrlab/internal/sheet"
-	"cfrlab/lib/corrupt"
-	"cfrlab/lib/dataset"
 	"cfrlab/lib/guard"
-	"cfrlab/lib/inception"
-	"cfrlab/lib/models"
-	"cfrlab/lib/neural"
 	"cfrlab/lib/picture"
-	"cfrlab/lib/results"
-	"cfrlab/lib/study"
 )
 
 // addForceFlag gives --force to a command that writes files.
@@ -115,88 +107,8 @@ func exists(dir, name string) bool {
 	return err == nil
 }
 
-// plannedSetting is the part of a study's setting that tells it from other studies. It trains nothing.
-// c must have passed its Check.
-func plannedSetting(ctx context.Context, c study.Config) (results.Setting, error) {
-	info := c.Train.Data.Info()
-	s := results.Setting{
-		DatasetKey:    info.Key,
-		Layer:         string(c.Train.Layer),
-		Edges:         string(c.Train.Edges),
-		Steps:         c.Train.Steps,
-		StepLimit:     stepLimit(),
-		Batch:         c.Train.Batch,
-		Free:          c.Train.Free,
-		Values:        c.C,
-		Interventions: []string{results.None},
-		Corruptions:   corrupt.Names(c.Corruptions),
-	}
-	intervenes := false
-	for _, name := range c.Models {
-		c.Train.Model = name
-		training, err := c.Train.Resolve()
-		if err != nil {
-			return s, err
-		}
-		if !slices.Contains(s.Models, training.Model) {
-			s.Models = append(s.Models, training.Model)
-		}
-		s.Graph = training.Graph.String()
-		s.Profile = string(training.Profile)
-		s.Lipschitz = cmp.Or(s.Lipschitz, training.Lipschitz)
-		intervenes = intervenes || training.Intervenes()
-	}
-	if intervenes {
-		s.Interventions = slices.Concat(s.Interventions, info.Names(), jointNames(c.Joint, info))
-	}
-	if len(s.Values) == 0 {
-		s.Values = []float64{info.DefaultC()}
-	}
-	s.Seeds = make([]int64, c.Seeds)
-	for k := range s.Seeds {
-		s.Seeds[k] = c.Train.Seed + int64(k)
-	}
-	images, extractor := study.DefaultImages, "tuned"
-	if s.Profile == string(models.Paper) {
-		images, extractor = 0, "inception-tuned" // 0 selects all
-	}
-	s.N = len(dataset.Select(c.Train.Data, dataset.Test, cmp.Or(c.Images, images)))
-	c.Extractor.Name = cmp.Or(c.Extractor.Name, extractor)
-	choice, err := c.Extractor.Resolve()
-	if err != nil {
-		return s, err
-	}
-	s.Features = choice.Name
-	if strings.HasPrefix(choice.Name, "inception") {
-		weights, err := inception.Find(ctx, choice.Weights)
-		if err != nil {
-			return s, err
-		}
-		s.Weights = weights.Name + " sha256:" + weights.SHA256
-	}
-	s.Metric, err = c.Metric.Resolve()
-	if err != nil {
-		return s, err
-	}
-	s.Severities, err = corrupt.CheckSeverities(c.Severities...)
-	return s, err
-}
-
-// jointNames names each joint intervention as results do: by its variables, in the data set's order and spelling.
-func jointNames(joint [][]string, info dataset.Info) []string {
-	var names []string
-	for _, asked := range joint {
-		variables := slices.DeleteFunc(info.Names(), func(name string) bool {
-			isName := func(typed string) bool { return strings.EqualFold(strings.TrimSpace(typed), name) }
-			return !slices.ContainsFunc(asked, isName)
-		})
-		names = append(names, results.Joint(variables...))
-	}
-	return names
-}
-
 // stepLimit is the value of CFRLAB_STEP_LIMIT, or 0.
 func stepLimit() int {
-	limit, _ := strconv.Atoi(os.Getenv(neural.StepLimit))
+	limit, _ := strconv.Atoi(os.Getenv(engine.StepLimit))
 	return limit
 }

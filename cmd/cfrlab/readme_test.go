@@ -4,10 +4,10 @@ import (
 	"strings"
 	"testing"
 
+	"cfrlab/internal/engine"
 	"cfrlab/internal/setup"
 	"cfrlab/internal/testkit"
 	"cfrlab/lib/inception"
-	"cfrlab/lib/neural"
 )
 
 // readmeCommands returns the arguments of each line of README.md that runs bin/cfrlab.
@@ -27,7 +27,7 @@ func TestTheREADMEsCommandsRun(t *testing.T) {
 		t.Fatal("the README has no command")
 	}
 	workspace(t)
-	t.Setenv(neural.StepLimit, "2")
+	t.Setenv(engine.StepLimit, "2")
 	// What the README asks a reader to bring.
 	writeSet(t, "DIR", "")
 	writeImages(t, "DIR1", "a.png", "b.png")

@@ -74,7 +74,7 @@ func studyCommand(args []string) *cobra.Command {
 
 // prepareStudy makes the folder out, after checking that the study may be saved there.
 func prepareStudy(ctx context.Context, c study.Config, out string) (*guard.Guard, error) {
-	setting, err := plannedSetting(ctx, c)
+	setting, err := c.Setting(ctx)
 	if err != nil {
 		return nil, err
 	}

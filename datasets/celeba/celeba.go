@@ -79,8 +79,8 @@ func Open(ctx context.Context, dir string, o folder.Options) (*folder.Set, error
 	})
 }
 
-// cropCentre is the authors' crop of an aligned image. Any other, such as a counterfactual, is left whole.
-func cropCentre(m *picture.Image) *picture.Image {
+// CropCentre is the authors' crop of an aligned image. Any other, such as a counterfactual, is left whole.
+func CropCentre(m *picture.Image) *picture.Image {
 	if m.W != alignedWidth || m.H != alignedHeight {
 		return m
 	}
@@ -90,7 +90,7 @@ func cropCentre(m *picture.Image) *picture.Image {
 
 // describe chooses the graph and the variables. The graph is one of the papers', if that has all that o asks for.
 func describe(o folder.Options) (dataset.Info, error) {
-	info := dataset.Info{Name: "celeba", Benchmark: "celeba", Free: freeLatents, Frame: cropCentre}
+	info := dataset.Info{Name: "celeba", Benchmark: "celeba", Free: freeLatents, Frame: CropCentre}
 	for _, name := range []string{"celeba-smile", "celeba-beard"} {
 		published, err := graphs.Builtin(name)
 		if err != nil {

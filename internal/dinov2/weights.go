@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"cfrlab/internal/hub"
+	"cfrlab/internal/params"
 	"cfrlab/internal/pretrained"
-	"cfrlab/lib/neural"
 )
 
 // Catalog finds the weights.
@@ -26,7 +26,7 @@ var Catalog = pretrained.Catalog{
 const trainedGridSide = 37
 
 // Load reads a file of weights, and tells the model's size from them.
-func Load(path string) (neural.Weights, Size, error) {
+func Load(path string) (params.Weights, Size, error) {
 	state, err := pretrained.Read(path)
 	if err != nil {
 		return nil, Size{}, err
@@ -38,12 +38,12 @@ func Load(path string) (neural.Weights, Size, error) {
 	return weights, size, nil
 }
 
-func fromState(state *pretrained.State) (neural.Weights, Size, error) {
+func fromState(state *pretrained.State) (params.Weights, Size, error) {
 	size, err := sizeOf(state)
 	if err != nil {
 		return nil, size, err
 	}
-	l := loader{state: state, weights: neural.Weights{}, width: size.Width}
+	l := loader{state: state, weights: params.Weights{}, width: size.Width}
 	l.embeddings()
 	for index := range size.Layers {
 		l.layer(fmt.Sprintf("layer%d/", index), layerPrefix(index))
@@ -72,7 +72,7 @@ func sizeOf(state *pretrained.State) (Size, error) {
 // loader copies tensors from their names in transformers (from) to their paths in [Size.Build] (to).
 type loader struct {
 	state   *pretrained.State
-	weights neural.Weights
+	weights params.Weights
 	width   int
 }
 
@@ -128,7 +128,7 @@ func (l loader) foldScale(to, from string) {
 
 // resizePositions scales the patches' position embeddings from the trained grid to ours.
 // It is PyTorch's bicubic interpolation, without antialiasing, as transformers uses it.
-func resizePositions(trained []float32, width int) neural.Array {
+func resizePositions(trained []float32, width int) params.Array {
 	classPosition, grid := trained[:width], trained[width:]
 	values := slices.Clone(classPosition)
 	for patch := range patches {
@@ -144,7 +144,7 @@ func resizePositions(trained []float32, width int) neural.Array {
 			values = append(values, float32(value))
 		}
 	}
-	return neural.Array{Dims: []int{1, tokens, width}, Values: values}
+	return params.Array{Dims: []int{1, tokens, width}, Values: values}
 }
 
 // tap is a row or column of the trained grid, with its weight in one of ours.

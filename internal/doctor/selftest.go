@@ -11,6 +11,7 @@ import (
 	"github.com/gomlx/gomlx/ml/model"
 	"gonum.org/v1/gonum/floats"
 
+	"cfrlab/internal/engine"
 	"cfrlab/lib/backend"
 	"cfrlab/lib/neural"
 )
@@ -74,7 +75,7 @@ func checkGradientStep(ctx context.Context, name backend.Name) error {
 func gapFromGo(ctx context.Context, name backend.Name) (float64, error) {
 	var results [2][]float64
 	for i, on := range []backend.Name{backend.Go, name} {
-		rows, err := neural.NewFunction(on, nil, probeNetwork).Rows(ctx, 1, tensors.FromScalar(float32(0)))
+		rows, err := engine.NewFunction(on, nil, probeNetwork).Rows(ctx, 1, tensors.FromScalar(float32(0)))
 		if err != nil {
 			return 0, err
 		}

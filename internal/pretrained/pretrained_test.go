@@ -8,14 +8,14 @@ import (
 	"testing"
 
 	"cfrlab/internal/hub"
+	"cfrlab/internal/params"
 	"cfrlab/internal/testkit"
 	"cfrlab/internal/testkit/pattern"
-	"cfrlab/lib/neural"
 )
 
 // Each file is torch.save of the transpose of arange(6).reshape(2, 3), beside an integer.
 func TestBothFormatsOfPyTorch(t *testing.T) {
-	want := map[string]neural.Array{"a": {Dims: []int{3, 2}, Values: []float32{0, 3, 1, 4, 2, 5}}}
+	want := map[string]params.Array{"a": {Dims: []int{3, 2}, Values: []float32{0, 3, 1, 4, 2, 5}}}
 	for _, path := range []string{"testdata/zip.pth", "testdata/legacy.pth"} {
 		if got := testkit.Must(Read(path)).arrays; !reflect.DeepEqual(got, want) {
 			t.Errorf("%s holds %v", path, got)

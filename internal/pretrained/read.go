@@ -12,7 +12,7 @@ import (
 	"github.com/nlpodyssey/safetensors"
 
 	"cfrlab/internal/hub"
-	"cfrlab/lib/neural"
+	"cfrlab/internal/params"
 )
 
 // gitLFSPointer starts the small text file that Git checks out in place of a large one when LFS is not installed.
@@ -36,7 +36,7 @@ func Read(path string) (*State, error) {
 	return nil, fmt.Errorf("%s is not a readable .safetensors or PyTorch file: %w", path, err)
 }
 
-func parse(path string, data []byte) (arrays map[string]neural.Array, err error) {
+func parse(path string, data []byte) (arrays map[string]params.Array, err error) {
 	defer func() {
 		if cause := recover(); cause != nil { // both libraries panic on some damaged files
 			err = fmt.Errorf("%v", cause)
@@ -50,19 +50,19 @@ func parse(path string, data []byte) (arrays map[string]neural.Array, err error)
 	return readPickled(path)
 }
 
-func parseSafetensors(data []byte) (map[string]neural.Array, error) {
+func parseSafetensors(data []byte) (map[string]params.Array, error) {
 	const float32Bytes = 4
 	file, err := safetensors.Deserialize(data)
 	if err != nil {
 		return nil, err
 	}
-	arrays := map[string]neural.Array{}
+	arrays := map[string]params.Array{}
 	for _, named := range file.Tensors() {
 		tensor := named.TensorView
 		if tensor.DType() != safetensors.F32 {
 			continue
 		}
-		array := neural.Array{Values: make([]float32, tensor.DataLen()/float32Bytes)}
+		array := params.Array{Values: make([]float32, tensor.DataLen()/float32Bytes)}
 		for _, dim := range tensor.Shape() {
 			array.Dims = append(array.Dims, int(dim))
 		}
@@ -75,12 +75,12 @@ func parseSafetensors(data []byte) (map[string]neural.Array, error) {
 }
 
 // readPickled reads a file of torch.save. Unlike Python's unpickler, it runs no code that the file names.
-func readPickled(path string) (map[string]neural.Array, error) {
+func readPickled(path string) (map[string]params.Array, error) {
 	loaded, err := pytorch.Load(path)
 	if err != nil {
 		return nil, err
 	}
-	arrays := map[string]neural.Array{}
+	arrays := map[string]params.Array{}
 	add := func(key, value any) {
 		tensor, isTensor := value.(*pytorch.Tensor)
 		if !isTensor {
@@ -88,7 +88,7 @@ func readPickled(path string) (map[string]neural.Array, error) {
 		}
 		if storage, isFloat := tensor.Source.(*pytorch.FloatStorage); isFloat {
 			values := appendStrided(nil, storage.Data[tensor.StorageOffset:], tensor.Size, tensor.Stride)
-			arrays[fmt.Sprint(key)] = neural.Array{Dims: tensor.Size, Values: values}
+			arrays[fmt.Sprint(key)] = params.Array{Dims: tensor.Size, Values: values}
 		}
 	}
 	switch dict := loaded.(type) {

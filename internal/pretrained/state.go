@@ -5,13 +5,13 @@ import (
 	"math"
 	"slices"
 
-	"cfrlab/lib/neural"
+	"cfrlab/internal/params"
 )
 
 // State is a PyTorch state dict. Like a bufio.Scanner it keeps its first error: take all
 // the tensors that a network needs, and then check [State.Err].
 type State struct {
-	arrays map[string]neural.Array
+	arrays map[string]params.Array
 	err    error
 }
 
@@ -22,7 +22,7 @@ func (s *State) Err() error { return s.err }
 func (s *State) Shape(name string) []int { return s.arrays[name].Dims }
 
 // Take returns a tensor that must have the given shape. After any error the result is empty.
-func (s *State) Take(name string, dims ...int) neural.Array {
+func (s *State) Take(name string, dims ...int) params.Array {
 	array, found := s.arrays[name]
 	switch {
 	case s.err != nil:
@@ -33,7 +33,7 @@ func (s *State) Take(name string, dims ...int) neural.Array {
 	default:
 		return array
 	}
-	return neural.Array{}
+	return params.Array{}
 }
 
 // NormedConv names a convolution without a bias, and the batch norm that follows it.
@@ -45,7 +45,7 @@ type NormedConv struct {
 
 // Fold returns the kernel and the bias of one convolution that computes both layers. With
 // f = γ / √(variance + ε), they are f·kernel and β − f·mean. The bias is [1, outputs, 1, 1].
-func (s *State) Fold(layer NormedConv) (kernel, bias neural.Array) {
+func (s *State) Fold(layer NormedConv) (kernel, bias params.Array) {
 	outputs := layer.Shape[0]
 	kernel = s.Take(layer.Conv+".weight", layer.Shape...)
 	gamma := s.Take(layer.Norm+".weight", outputs).Values
@@ -53,9 +53,9 @@ func (s *State) Fold(layer NormedConv) (kernel, bias neural.Array) {
 	mean := s.Take(layer.Norm+".running_mean", outputs).Values
 	variance := s.Take(layer.Norm+".running_var", outputs).Values
 	if s.err != nil {
-		return neural.Array{}, neural.Array{}
+		return params.Array{}, params.Array{}
 	}
-	bias = neural.Array{Dims: []int{1, outputs, 1, 1}, Values: make([]float32, outputs)}
+	bias = params.Array{Dims: []int{1, outputs, 1, 1}, Values: make([]float32, outputs)}
 	filterSize := len(kernel.Values) / outputs
 	for out := range outputs {
 		factor := float64(gamma[out]) / math.Sqrt(float64(variance[out])+layer.Epsilon)

@@ -10,6 +10,7 @@ import (
 	"github.com/gomlx/gomlx/ml/model"
 
 	"cfrlab/internal/hub"
+	"cfrlab/internal/params"
 	"cfrlab/internal/pretrained"
 	"cfrlab/lib/neural"
 )
@@ -78,7 +79,7 @@ func newBlock(prefix string, inputs, outputs int) block {
 }
 
 // Load reads a file of weights, and folds each batch norm into its convolution.
-func Load(path string) (neural.Weights, error) {
+func Load(path string) (params.Weights, error) {
 	state, err := pretrained.Read(path)
 	if err != nil {
 		return nil, err
@@ -94,7 +95,7 @@ func Load(path string) (neural.Weights, error) {
 			convs = append(convs, *b.shortcut)
 		}
 	}
-	weights := neural.Weights{}
+	weights := params.Weights{}
 	for _, c := range convs {
 		layer := pretrained.NormedConv{Conv: c.name, Norm: c.norm, Shape: c.shape(), Epsilon: batchNormEpsilon}
 		kernel, bias := state.Fold(layer)

@@ -86,7 +86,7 @@ func TestOnALinearModelTheAttackFindsTheTruthAndNeverBeatsTheCertificate(t *test
 			var whole mat.Dense
 			paths := mat.NewDense(3, 3, c.paths)
 			whole.Product(l.d, paths, l.e)
-			gain := l.layer.Gain(nil, "", nil, c.set)
+			gain := l.layer.Gain(nil, nil, c.set)
 			testkit.Near(t, "the gain", gain, norm(paths), 1e-12)
 			// The top two singular values are close, so an unlucky start ends a little short.
 			var shares []float64

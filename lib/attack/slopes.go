@@ -2,18 +2,18 @@ package attack
 
 import (
 	"context"
-	"slices"
+	"fmt"
 
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/core/tensors"
 	"github.com/gomlx/gomlx/ml/model"
 	"gonum.org/v1/gonum/floats"
 
+	"cfrlab/internal/engine"
 	"cfrlab/internal/parallel"
 	"cfrlab/lib/causal"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/models"
-	"cfrlab/lib/neural"
 	"cfrlab/lib/picture"
 )
 
@@ -25,65 +25,104 @@ type Slopes struct {
 	Gain, K []float64
 }
 
-// SampleSlopes climbs at up to a batch of images. The model must be a [models.Sampler].
-func SampleSlopes(ctx context.Context, m *models.Model, images []*picture.Image, dos []dataset.Do) (slopes Slopes, err error) {
-	if err := m.Config.Covered(); err != nil {
+// A slope is taken over a δ that is far above rounding, and small beside any curvature.
+const (
+	imageRadius  = 0.1
+	latentRadius = 0.005
+	slopeSteps   = 8
+)
+
+// slopeSearch is the search for one slope.
+type slopeSearch struct {
+	result *float64
+	of     ascent
+	after  []ascent // the stages that lead from the images to its input
+	do     dataset.Do
+}
+
+// newSampling is [New] for a model that must sample η.
+func newSampling(m models.Generator) (*Attacker, error) {
+	a, err := New(m)
+	if err == nil && a.computation.Sampler == nil {
+		err = fmt.Errorf("%s samples no η before its causal layer: %w", m.Info().Name, models.ErrNotCovered)
+	}
+	return a, err
+}
+
+// SampleSlopes searches near up to a batch of images. The model's network must be a [models.Sampler].
+func SampleSlopes(
+	ctx context.Context, m models.Generator, images []*picture.Image, dos []dataset.Do,
+) (slopes Slopes, err error) {
+	a, err := newSampling(m)
+	if err != nil {
 		return slopes, err
 	}
-	network, images := m.Sampler(), images[:min(len(images), neural.BatchSize)]
-	onImages := func(f func(*model.Scope, *graph.Node) *graph.Node) climber {
-		return newClimber(m, func(s *model.Scope, x *graph.Node, _ causal.Do) *graph.Node { return f(s, x) }, true)
+	images = images[:min(len(images), engine.BatchSize)]
+	c, network := a.computation, a.computation.Sampler
+	withoutDo := func(f func(*model.Scope, *graph.Node) *graph.Node) stage {
+		return func(s *model.Scope, x *graph.Node, _ causal.Do) *graph.Node { return f(s, x) }
 	}
-	mean, layer := onImages(network.Encode), newClimber(m, network.Intervene, false)
-	decoder := newClimber(m, func(s *model.Scope, z *graph.Node, _ causal.Do) *graph.Node { return network.Decode(s, z) }, false)
-	both := newClimber(m, func(s *model.Scope, eta *graph.Node, do causal.Do) *graph.Node {
+	mean := newAscent(c, withoutDo(network.Encode), onImages)
+	deviation := newAscent(c, withoutDo(network.Deviation), onImages)
+	layer := newAscent(c, network.Intervene, onLatents)
+	decoder := newAscent(c, withoutDo(network.Decode), onLatents)
+	layerAndDecoder := newAscent(c, func(s *model.Scope, eta *graph.Node, do causal.Do) *graph.Node {
 		return network.Decode(s, network.Intervene(s, eta, do))
-	}, false)
+	}, onLatents)
 
-	type job struct {
-		slope  *float64
-		of     climber
-		before []climber // the stages that lead from the images to its input
-		do     dataset.Do
+	slopes.Gain = make([]float64, len(dos))
+	slopes.K = make([]float64, len(dos))
+	searches := []slopeSearch{
+		{result: &slopes.Mean, of: mean},
+		{result: &slopes.Deviation, of: deviation},
+		{result: &slopes.Decoder, of: decoder, after: []ascent{mean, layer}},
 	}
-	slopes.Gain, slopes.K = make([]float64, len(dos)), make([]float64, len(dos))
-	jobs := []job{{&slopes.Mean, mean, nil, nil}, {&slopes.Deviation, onImages(network.Deviation), nil, nil}, {&slopes.Decoder, decoder, []climber{mean, layer}, nil}}
 	for k, do := range dos {
-		jobs = append(jobs, job{&slopes.Gain[k], layer, []climber{mean}, do}, job{&slopes.K[k], both, []climber{mean}, do})
+		searches = append(searches,
+			slopeSearch{result: &slopes.Gain[k], of: layer, after: []ascent{mean}, do: do},
+			slopeSearch{result: &slopes.K[k], of: layerAndDecoder, after: []ascent{mean}, do: do})
 	}
-	err = parallel.For(ctx, len(jobs), func(i int) error {
-		t, err := aim(m, images, jobs[i].do)
-		if err != nil {
-			return err
-		}
-		defer func() { t.free() }()
-		radius := 0.1 // far above rounding, and small beside any curvature
-		for _, stage := range jobs[i].before {
-			next, err := stage.apply.Call(ctx, t.at...)
-			if err != nil {
-				return err
-			}
-			neural.Free(t.at[0], t.start)
-			t.at[0], t.start, radius = next, signs(t.rngs, next.Shape().Dim(1)), 0.005
-		}
-		return jobs[i].of.steepest(ctx, t, radius, jobs[i].slope)
-	})
+	err = parallel.For(ctx, len(searches), func(i int) error { return a.findSlope(ctx, images, searches[i]) })
 	return slopes, err
 }
 
-func (c climber) steepest(ctx context.Context, t target, radius float64, slope *float64) error {
-	delta, moved, err := c.climb(ctx, t.at, t.start, slices.Repeat([]float64{radius}, len(t.rngs)), 8)
-	if neural.Free(delta); err == nil {
-		*slope = floats.Max(moved) / radius
+func (a *Attacker) findSlope(ctx context.Context, images []*picture.Image, s slopeSearch) error {
+	t, err := a.newTarget(images, s.do)
+	if err != nil {
+		return err
 	}
-	return err
+	defer t.free()
+	radius := imageRadius
+	for _, earlier := range s.after {
+		latent, err := earlier.apply.Call(ctx, t.x, t.set, t.value)
+		if err != nil {
+			return err
+		}
+		engine.Free(t.x, t.start)
+		t.x = latent
+		t.start = randomStart(t.rngs, latent.Shape().Dim(1))
+		radius = latentRadius
+	}
+	delta, moved, err := s.of.search(ctx, t, t.sameRadius(radius), slopeSteps)
+	if err != nil {
+		return err
+	}
+	engine.Free(delta)
+	*s.result = floats.Max(moved) / radius
+	return nil
 }
 
-// Deviations returns σ at each image, for a model that is a [models.Sampler].
-func Deviations(ctx context.Context, m *models.Model, images []*picture.Image) ([][]float64, error) {
-	info := m.Config.Data.Info()
-	f := neural.NewFunction(m.Backend, m.Weights, func(s *model.Scope, in []*graph.Node) *graph.Node {
-		return m.Sampler().Deviation(s, neural.Unit(in[0]))
+// Deviations returns σ at each image. The model's network must be a [models.Sampler].
+func Deviations(ctx context.Context, m models.Generator, images []*picture.Image) ([][]float64, error) {
+	a, err := newSampling(m)
+	if err != nil {
+		return nil, err
+	}
+	c, info := a.computation, m.Info()
+	deviation := engine.NewFunction(c.Backend, c.Weights, func(s *model.Scope, in []*graph.Node) *graph.Node {
+		return c.Sampler.Deviation(s, engine.Unit(in[0]))
 	})
-	return neural.Apply(ctx, images, info.W, info.H, func(batch *tensors.Tensor, _, n int) ([][]float64, error) { return f.Rows(ctx, n, batch) })
+	return engine.Apply(ctx, images, info.W, info.H, func(batch *tensors.Tensor, _, n int) ([][]float64, error) {
+		return deviation.Rows(ctx, n, batch)
+	})
 }

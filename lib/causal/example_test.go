@@ -8,16 +8,16 @@ import (
 	"github.com/gomlx/gomlx/core/tensors"
 	"github.com/gomlx/gomlx/ml/model"
 
+	"cfrlab/internal/engine"
 	"cfrlab/lib/backend"
 	"cfrlab/lib/causal"
 	"cfrlab/lib/dag"
 	"cfrlab/lib/nb"
-	"cfrlab/lib/neural"
 )
 
 func ExampleLayer_Solve() {
 	layer := causal.Layer{Graph: nb.Must(dag.Parse("a -> b -> c : 0.5")), Block: 1, Edges: causal.Given, Mechanism: causal.Sum}
-	solve := neural.NewFunction(backend.Go, nil, func(s *model.Scope, in []*graph.Node) *graph.Node {
+	solve := engine.NewFunction(backend.Go, nil, func(s *model.Scope, in []*graph.Node) *graph.Node {
 		return layer.Solve(s, in[0], causal.Do{Set: in[1], Value: in[2]})
 	})
 	row := func(values ...float32) *tensors.Tensor { return tensors.FromValue([][]float32{values}) }

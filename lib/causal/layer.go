@@ -2,10 +2,16 @@
 //
 // A latent holds one block of numbers per variable, and then any free numbers,
 // which the layer passes through. The layer turns the noise η into the values z
-// by solving one structural equation per variable, causes first.
+// by solving one structural equation per variable, causes first:
+//
+//	zᵢ = gᵢ(parents of i) + ηᵢ
+//
+// Start with layer.go. The choices of g are in mechanisms.go.
 package causal
 
 import (
+	"fmt"
+
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/model"
 
@@ -52,7 +58,9 @@ func (do Do) Apply(i int, block *graph.Node) *graph.Node {
 	if do.Set == nil {
 		return block
 	}
-	at := func(x *graph.Node) *graph.Node { return graph.BroadcastToShape(neural.Columns(x, i, 1), block.Shape()) }
+	at := func(x *graph.Node) *graph.Node {
+		return graph.BroadcastToShape(neural.Columns(x, i, 1), block.Shape())
+	}
 	return graph.Where(graph.IsPositive(at(do.Set)), at(do.Value), block)
 }
 
@@ -102,9 +110,24 @@ func (l Layer) Blocks(x *graph.Node) (blocks []*graph.Node) {
 	return blocks
 }
 
-func outer(s *model.Scope, i int) *model.Scope { return s.At("outer%d", i) }
-func inner(s *model.Scope, i int) *model.Scope { return s.At("inner%d", i) }
+// The names that the layer keeps its weights under.
+const (
+	edgesScope      = "edges"
+	edgeWeight      = "weight"
+	outputScope     = "output"
+	affineSlope     = "log_slope"
+	piecewiseSlopes = "log_slopes"
+)
 
+func outerScope(i int) string       { return fmt.Sprint("outer", i) }
+func innerScope(i int) string       { return fmt.Sprint("inner", i) }
+func equationScope(i int) string    { return fmt.Sprint("equation", i) }
+func edgeScope(from, to int) string { return fmt.Sprint(from, " to ", to) }
+
+func outer(s *model.Scope, i int) *model.Scope { return s.At("%s", outerScope(i)) }
+func inner(s *model.Scope, i int) *model.Scope { return s.At("%s", innerScope(i)) }
+
+// equation is the structural equation of variable i.
 func (l Layer) equation(s *model.Scope, i int, values []*graph.Node, noise *graph.Node) *graph.Node {
 	sum := l.Inner.forward(inner(s, i), noise)
 	if explained := l.explained(s, i, values); explained != nil {
@@ -122,12 +145,13 @@ func (l Layer) explained(s *model.Scope, i int, values []*graph.Node) *graph.Nod
 		case Given:
 			parent = graph.MulScalar(parent, link.Weight)
 		case Learned:
-			parent = graph.Mul(parent, neural.Weight(s.At("edges").At("%d to %d", link.Parent, i), "weight", parent, 0, 1, 1))
+			edge := s.At(edgesScope).At("%s", edgeScope(link.Parent, i))
+			parent = graph.Mul(parent, neural.Weight(edge, edgeWeight, parent, 0, 1, 1))
 		}
 		parents = append(parents, parent)
 	}
 	if parents == nil {
 		return nil
 	}
-	return l.Mechanism(s.At("equation%d", i), parents)
+	return l.Mechanism(s.At("%s", equationScope(i)), parents)
 }

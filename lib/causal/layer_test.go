@@ -10,12 +10,13 @@ import (
 	"github.com/gomlx/gomlx/ml/model"
 	"gonum.org/v1/gonum/mat"
 
+	"cfrlab/internal/engine"
+	"cfrlab/internal/params"
 	"cfrlab/internal/testkit"
 	"cfrlab/internal/testkit/gradient"
 	"cfrlab/lib/backend"
 	"cfrlab/lib/causal"
 	"cfrlab/lib/dag"
-	"cfrlab/lib/neural"
 )
 
 var forms = []causal.Layer{
@@ -43,7 +44,7 @@ func randomGraph(rng *rand.Rand, n int) *dag.Graph {
 
 // solver returns z for one fixed noise, as a function of the intervention.
 func solver(t *testing.T, l causal.Layer, noise []float32) func(do map[int]float64) []float64 {
-	f := neural.NewFunction(backend.Go, nil, func(s *model.Scope, in []*graph.Node) *graph.Node {
+	f := engine.NewFunction(backend.Go, nil, func(s *model.Scope, in []*graph.Node) *graph.Node {
 		return l.Solve(s.At("layer"), in[0], causal.Do{Set: in[1], Value: in[2]})
 	})
 	return func(do map[int]float64) []float64 {
@@ -63,10 +64,10 @@ func normals(rng *rand.Rand, n int) (values []float32) {
 }
 
 // randomWeights moves the edges and the maps away from where they start.
-func randomWeights(rng *rand.Rand, g *dag.Graph) neural.Weights {
-	weights := neural.Weights{}
+func randomWeights(rng *rand.Rand, g *dag.Graph) params.Weights {
+	weights := params.Weights{}
 	add := func(n int, path string, args ...any) {
-		weights["/network/layer/"+fmt.Sprintf(path, args...)] = neural.Array{Dims: []int{1, n}, Values: normals(rng, n)}
+		weights["/network/layer/"+fmt.Sprintf(path, args...)] = params.Array{Dims: []int{1, n}, Values: normals(rng, n)}
 	}
 	for i := range g.Len() {
 		for _, link := range g.Parents(i) {
@@ -87,7 +88,7 @@ func TestAbductUndoesSolve(t *testing.T) {
 		for range 5 {
 			l.Graph, l.Block = randomGraph(rng, 4), 2
 			noise := normals(rng, 4*2+3) // and three free numbers
-			f := neural.NewFunction(backend.Go, randomWeights(rng, l.Graph), func(s *model.Scope, in []*graph.Node) *graph.Node {
+			f := engine.NewFunction(backend.Go, randomWeights(rng, l.Graph), func(s *model.Scope, in []*graph.Node) *graph.Node {
 				z := l.Solve(s.At("layer"), in[0], causal.Do{})
 				return graph.Concatenate([]*graph.Node{l.Abduct(s.At("layer"), z), z}, 0)
 			})

@@ -7,7 +7,8 @@ import (
 	"cfrlab/lib/neural"
 )
 
-// Map is a rising function of each number, which starts as the identity, or its inverse.
+// Map applies a learned, increasing function to each number, or the inverse of that function.
+// Before training it is the identity.
 type Map func(s *model.Scope, x *graph.Node, inverse bool) *graph.Node
 
 func (m Map) forward(s *model.Scope, x *graph.Node) *graph.Node {
@@ -24,9 +25,10 @@ func (m Map) inverse(s *model.Scope, x *graph.Node) *graph.Node {
 	return m(s, x, true)
 }
 
-// Affine is DEAR's a·x + b. It learns the logarithm of a, which so never reaches 0.
+// Affine is DEAR's a·x + b. It learns the logarithm of a, so a is always above 0.
 func Affine(s *model.Scope, x *graph.Node, inverse bool) *graph.Node {
-	slope, shift := graph.Exp(neural.Weight(s, "log_slope", x, 0, 1, 1)), neural.Weight(s, "shift", x, 0, 1, 1)
+	slope := graph.Exp(neural.Weight(s, affineSlope, x, 0, 1, 1))
+	shift := neural.Weight(s, "shift", x, 0, 1, 1)
 	if inverse {
 		return graph.Div(graph.Sub(x, shift), slope)
 	}
@@ -36,24 +38,31 @@ func Affine(s *model.Scope, x *graph.Node, inverse bool) *graph.Node {
 // Piecewise is linear between 16 knots from -3 to 3, and beyond them.
 func Piecewise(s *model.Scope, x *graph.Node, inverse bool) *graph.Node {
 	const knots, first, step = 16, -3.0, 0.4
-	slopes := graph.Exp(neural.Weight(s, "log_slopes", x, 0, 1, knots+1))
+	slopes := graph.Exp(neural.Weight(s, piecewiseSlopes, x, 0, 1, knots+1))
 	// The image of a knot is that of the first, plus the rises of the pieces before it.
-	positions, rises := make([]float64, knots), make([][]float64, knots+1)
+	positions := make([]float64, knots)
+	for k := range positions {
+		positions[k] = first + step*float64(k)
+	}
+	rises := make([][]float64, knots+1)
 	for piece := range rises {
 		rises[piece] = make([]float64, knots)
 		for k := range knots {
-			if positions[k] = first + step*float64(k); piece >= 1 && piece <= k {
+			if piece >= 1 && piece <= k {
 				rises[piece][k] = step
 			}
 		}
 	}
 	from := graph.ConstAs(x, [][]float64{positions})
-	to := graph.Add(graph.MatMul(slopes, graph.ConstAs(x, rises)), graph.AddScalar(neural.Weight(s, "shift", x, 0, 1, 1), first))
+	risen := graph.MatMul(slopes, graph.ConstAs(x, rises))
+	to := graph.Add(risen, graph.AddScalar(neural.Weight(s, "shift", x, 0, 1, 1), first))
 	if inverse {
-		from, to, slopes = to, from, graph.Reciprocal(slopes)
+		from, to = to, from
+		slopes = graph.Reciprocal(slopes)
 	}
 	past := graph.Sub(graph.Reshape(x, -1, 1), from)
 	line := graph.Add(neural.Columns(to, 0, 1), graph.Mul(neural.Columns(past, 0, 1), neural.Columns(slopes, 0, 1)))
-	bends := graph.Mul(graph.MaxScalar(past, 0), graph.Sub(neural.Columns(slopes, 1, knots), neural.Columns(slopes, 0, knots)))
+	beyond := graph.MaxScalar(past, 0)
+	bends := graph.Mul(beyond, graph.Sub(neural.Columns(slopes, 1, knots), neural.Columns(slopes, 0, knots)))
 	return graph.Reshape(graph.Add(line, graph.ReduceAndKeep(bends, graph.ReduceSum, 1)), x.Shape().Dimensions...)
 }

@@ -24,7 +24,7 @@ func Sum(_ *model.Scope, parents []*graph.Node) *graph.Node {
 func Network(widths ...int) Mechanism {
 	return func(s *model.Scope, parents []*graph.Node) *graph.Node {
 		hidden := neural.Hidden(s, graph.Concatenate(parents, 1), widths...)
-		return neural.Output(s.At("output"), hidden, parents[0].Shape().Dim(1))
+		return neural.Output(s.At(outputScope), hidden, parents[0].Shape().Dim(1))
 	}
 }
 
@@ -40,7 +40,7 @@ func Mask(widths ...int) Mechanism {
 func BoundedNetwork(beta float64, widths ...int) Mechanism {
 	return func(s *model.Scope, parents []*graph.Node) *graph.Node {
 		hidden := neural.BoundedHidden(s, graph.Concatenate(parents, 1), widths...)
-		return graph.MulScalar(neural.Bounded(s.At("output"), hidden, parents[0].Shape().Dim(1)), beta)
+		return graph.MulScalar(neural.Bounded(s.At(outputScope), hidden, parents[0].Shape().Dim(1)), beta)
 	}
 }
 

@@ -17,6 +17,9 @@ import (
 // normalised units. An empty one changes nothing.
 type Do map[string]float64
 
+// maxC bounds c even under extrapolation, so that float32 arithmetic stays finite.
+const maxC = 1e6
+
 // String writes the intervention as the papers do.
 func (do Do) String() string {
 	var parts []string
@@ -37,8 +40,9 @@ func (do Do) Resolve(info Info) (map[int]float64, error) {
 		if _, twice := resolved[i]; twice {
 			return nil, fmt.Errorf("%v sets %s twice", do, info.Variables[i].Name)
 		}
-		if c := do[name]; !(math.Abs(c) <= 1e6) {
-			return nil, fmt.Errorf("%s cannot be set to %v: c is in normalised units, where the data lie near -1 to 1", name, c)
+		if c := do[name]; !(math.Abs(c) <= maxC) {
+			return nil, fmt.Errorf("%s cannot be set to %v: c is in normalised units, "+
+				"where the data lie near -1 to 1", name, c)
 		}
 		resolved[i] = do[name]
 	}
@@ -58,12 +62,18 @@ func FromRaw(set Set, raw Do) (Do, error) {
 	return do, nil
 }
 
-// Sweep returns n interventions that move one variable evenly from one value to another, on top of base.
+// Sweep returns n interventions that move one variable evenly from one value to another.
+// They also set all else that base does.
 func Sweep(base Do, variable string, from, to float64, n int) []Do {
 	dos := make([]Do, max(n, 0))
 	for k := range dos {
-		dos[k] = Do{variable: from + (to-from)*float64(k)/float64(max(1, n-1))}
-		maps.Copy(dos[k], base)
+		dos[k] = Do{}
+		for name, c := range base {
+			if !strings.EqualFold(strings.TrimSpace(name), strings.TrimSpace(variable)) {
+				dos[k][name] = c
+			}
+		}
+		dos[k][variable] = from + (to-from)*float64(k)/float64(max(1, n-1))
 	}
 	return dos
 }
@@ -82,7 +92,16 @@ func TrueLabels(set Simulator, i int, do Do) ([]float64, error) {
 }
 
 // Truth renders the true counterfactuals of the numbered images, under one intervention for all, or one each.
+// It refuses a value that lies far outside the labels: see [Ranges.Check].
 func Truth(ctx context.Context, set Simulator, items []int, dos ...Do) ([]*picture.Image, error) {
+	if err := RangesOf(set).Check(set.Info(), dos...); err != nil {
+		return nil, err
+	}
+	return ExtrapolatedTruth(ctx, set, items, dos...)
+}
+
+// ExtrapolatedTruth is [Truth] for values that may lie anywhere.
+func ExtrapolatedTruth(ctx context.Context, set Simulator, items []int, dos ...Do) ([]*picture.Image, error) {
 	if len(dos) != 1 && len(dos) != len(items) {
 		return nil, fmt.Errorf("%d interventions do not fit %d images", len(dos), len(items))
 	}

@@ -10,11 +10,12 @@ import (
 	"github.com/gomlx/gomlx/ml/model"
 
 	"cfrlab/internal/dinov2"
+	"cfrlab/internal/engine"
+	"cfrlab/internal/params"
 	"cfrlab/internal/pretrained"
 	"cfrlab/internal/resnet"
 	"cfrlab/lib/backend"
 	"cfrlab/lib/dataset"
-	"cfrlab/lib/neural"
 	"cfrlab/lib/picture"
 )
 
@@ -24,17 +25,17 @@ type backbone struct {
 	w, h    int
 	source  pretrained.Source
 	backend backend.Name
-	network func() (*neural.Function, error) // loads the weights on its first call
+	network func() (*engine.Function, error) // loads the weights on its first call
 }
 
 // builder returns the features of images from 0 to 1.
 type builder func(s *model.Scope, images *graph.Node) *graph.Node
 
-func openDINOv2(ctx context.Context, weights string, on backend.Name) (Extractor, error) {
+func openDINOv2(ctx context.Context, weights string, o opening) (Extractor, error) {
 	e := &backbone{name: dinov2Name, w: dinov2.Side, h: dinov2.Side}
-	return e.open(ctx, weights, on, published[builder]{
+	return e.open(ctx, weights, o, published[builder]{
 		catalog: dinov2.Catalog,
-		read: func(source pretrained.Source) (neural.Weights, builder, error) {
+		read: func(source pretrained.Source) (params.Weights, builder, error) {
 			weights, size, err := dinov2.Load(source.Path)
 			return weights, size.Build, err
 		},
@@ -44,14 +45,14 @@ func openDINOv2(ctx context.Context, weights string, on backend.Name) (Extractor
 }
 
 // openResNet works at the size of the images of set, which may be nil.
-func openResNet(ctx context.Context, weights string, set dataset.Set, on backend.Name) (Extractor, error) {
+func openResNet(ctx context.Context, weights string, set dataset.Set, o opening) (Extractor, error) {
 	e := &backbone{name: resnetName, w: resnet.Side, h: resnet.Side}
 	if set != nil {
 		e.w, e.h = set.Info().W, set.Info().H
 	}
-	return e.open(ctx, weights, on, published[builder]{
+	return e.open(ctx, weights, o, published[builder]{
 		catalog: resnet.Catalog,
-		read: func(source pretrained.Source) (neural.Weights, builder, error) {
+		read: func(source pretrained.Source) (params.Weights, builder, error) {
 			weights, err := resnet.Load(source.Path)
 			return weights, resnet.Build, err
 		},
@@ -61,24 +62,24 @@ func openResNet(ctx context.Context, weights string, set dataset.Set, on backend
 }
 
 // open fills in the fields after the name and the size, and returns e.
-func (e *backbone) open(ctx context.Context, weights string, on backend.Name, p published[builder]) (Extractor, error) {
-	on, err := on.Resolve()
+func (e *backbone) open(ctx context.Context, weights string, o opening, p published[builder]) (Extractor, error) {
+	on, err := o.backend.Resolve()
 	if err != nil {
 		return nil, err
 	}
-	source, load, err := p.find(ctx, weights)
+	source, load, err := p.find(ctx, weights, o.planner)
 	if err != nil {
 		return nil, err
 	}
 	e.source = source
 	e.backend = on
-	e.network = sync.OnceValues(func() (*neural.Function, error) {
+	e.network = sync.OnceValues(func() (*engine.Function, error) {
 		network, err := load()
 		if err != nil {
 			return nil, err
 		}
-		return neural.NewFunction(on, network.weights, func(s *model.Scope, inputs []*graph.Node) *graph.Node {
-			return network.architecture(s, neural.Unit(inputs[0]))
+		return engine.NewFunction(on, network.weights, func(s *model.Scope, inputs []*graph.Node) *graph.Node {
+			return network.architecture(s, engine.Unit(inputs[0]))
 		}), nil
 	})
 	return e, nil
@@ -94,7 +95,7 @@ func (e *backbone) Key() string {
 
 // Extract rounds the images to 8 bits, so they have the features that they would have as PNG files.
 func (e *backbone) Extract(ctx context.Context, batch *tensors.Tensor, n int) ([][]float64, error) {
-	images, err := neural.Unpack(batch, n)
+	images, err := engine.Unpack(batch, n)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +107,7 @@ func (e *backbone) Extract(ctx context.Context, batch *tensors.Tensor, n int) ([
 func (e *backbone) imagesPerCall() int {
 	const pixelsPerCall, mostOnCPU = 224 * 224, 10
 	if e.backend == backend.CUDA {
-		return neural.BatchSize
+		return engine.BatchSize
 	}
 	return min(max(1, pixelsPerCall/(e.w*e.h)), mostOnCPU)
 }
@@ -125,8 +126,8 @@ func (e *backbone) extractEach(ctx context.Context, n int, read imageReader) ([]
 			}
 			images[i] = pretrained.Bicubic(image, e.w, e.h)
 		}
-		batch := neural.Pack(images, e.imagesPerCall(), e.w, e.h)
-		defer neural.Free(batch)
+		batch := engine.Pack(images, e.imagesPerCall(), e.w, e.h)
+		defer engine.Free(batch)
 		return network.Rows(ctx, count, batch)
 	})
 }

@@ -12,6 +12,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"cfrlab/internal/engine"
 	"cfrlab/internal/hub"
 	"cfrlab/internal/resnet"
 	"cfrlab/internal/testkit"
@@ -20,7 +21,6 @@ import (
 	"cfrlab/lib/backend"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/inception"
-	"cfrlab/lib/neural"
 	"cfrlab/lib/picture"
 )
 
@@ -81,7 +81,7 @@ func TestBackbonesAgainstPyTorch(t *testing.T) {
 				want.check(t, alone)
 
 				// A study passes a batch, in which the image has other neighbours.
-				batch := neural.Pack([]*picture.Image{picture.White(1, 1), image}, 3, want.w, want.h)
+				batch := engine.Pack([]*picture.Image{picture.White(1, 1), image}, 3, want.w, want.h)
 				inBatch := testkit.Must(extractor.Extract(t.Context(), batch, 2))
 				if !slices.Equal(inBatch[1], alone) {
 					t.Errorf("%s gives an image other features in a batch", c.name)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"cfrlab/internal/dinov2"
+	"cfrlab/internal/engine"
 	"cfrlab/internal/names"
 	"cfrlab/internal/pretrained"
 	"cfrlab/internal/resnet"
@@ -62,6 +63,32 @@ func (c Choice) NeedsData() bool { return c.Name == tunedName || c.Name == tuned
 // Open returns the extractor. The tuned ones are trained on set, unless the store has them.
 // For the others set may be nil. ResNet-18 works at the size of the set's images, or without a set at 224×224.
 func (c Choice) Open(ctx context.Context, set dataset.Set, on backend.Name) (Extractor, error) {
+	return c.open(ctx, set, opening{backend: on})
+}
+
+// Plan is [Choice.Open] for a dry run. It downloads and trains nothing: what is missing is added to the planner,
+// and the extractor then has untrained weights.
+func (c Choice) Plan(
+	ctx context.Context, set dataset.Set, on backend.Name, planner *engine.Planner,
+) (Extractor, error) {
+	return c.open(ctx, set, opening{backend: on, planner: planner})
+}
+
+// opening says where an extractor runs, and whether it is only planned.
+type opening struct {
+	backend backend.Name
+	planner *engine.Planner // nil unless this is a dry run
+}
+
+func (o opening) train(ctx context.Context, job engine.Job) (*engine.Trained, error) {
+	job.Backend = o.backend
+	if o.planner != nil {
+		return o.planner.Plan(ctx, job)
+	}
+	return engine.Train(ctx, job)
+}
+
+func (c Choice) open(ctx context.Context, set dataset.Set, o opening) (Extractor, error) {
 	c, err := c.Resolve()
 	if err != nil {
 		return nil, err
@@ -71,15 +98,15 @@ func (c Choice) Open(ctx context.Context, set dataset.Set, on backend.Name) (Ext
 	}
 	switch c.Name {
 	case inceptionName:
-		return OpenInception(ctx, c.Weights, on)
+		return openInception(ctx, c.Weights, o)
 	case tunedInceptionName:
-		return TuneInception(ctx, c.Weights, set, on)
+		return tuneInception(ctx, c.Weights, set, o)
 	case dinov2Name:
-		return openDINOv2(ctx, c.Weights, on)
+		return openDINOv2(ctx, c.Weights, o)
 	case resnetName:
-		return openResNet(ctx, c.Weights, set, on)
+		return openResNet(ctx, c.Weights, set, o)
 	}
-	return Tune(ctx, set, on)
+	return tune(ctx, set, o)
 }
 
 // FetchWeights downloads the choice's pretrained weights if need be, and trains nothing.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/gomlx/gomlx/core/tensors"
 
-	"cfrlab/lib/neural"
+	"cfrlab/internal/engine"
 	"cfrlab/lib/picture"
 )
 
@@ -43,7 +43,7 @@ func (c *custom) Key() string      { return fmt.Sprintf("%s %d×%d", c.name, c.w
 func (c *custom) Size() (w, h int) { return c.w, c.h }
 
 func (c *custom) Extract(_ context.Context, batch *tensors.Tensor, n int) ([][]float64, error) {
-	images, err := neural.Unpack(batch, n)
+	images, err := engine.Unpack(batch, n)
 	if err != nil {
 		return nil, err
 	}

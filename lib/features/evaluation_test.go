@@ -18,6 +18,7 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/model"
 
+	"cfrlab/internal/engine"
 	"cfrlab/internal/npy"
 	"cfrlab/internal/pretrained"
 	"cfrlab/internal/store"
@@ -28,7 +29,6 @@ import (
 	"cfrlab/lib/guard"
 	"cfrlab/lib/inception"
 	"cfrlab/lib/metric"
-	"cfrlab/lib/neural"
 	"cfrlab/lib/picture"
 	"cfrlab/lib/progress"
 )
@@ -255,11 +255,11 @@ func TestOnlyPyTorchFIDsWeightsCompareWithPapers(t *testing.T) {
 
 // countingBackbone is a built-in extractor that counts its uses. Its features are an image's first row of pixels.
 func countingBackbone(uses *atomic.Int32) Extractor {
-	firstRow := neural.NewFunction(backend.Go, nil, func(_ *model.Scope, inputs []*graph.Node) *graph.Node {
-		row := graph.Slice(neural.Unit(inputs[0]), graph.AxisRange(), graph.AxisRange(0, 1))
+	firstRow := engine.NewFunction(backend.Go, nil, func(_ *model.Scope, inputs []*graph.Node) *graph.Node {
+		row := graph.Slice(engine.Unit(inputs[0]), graph.AxisRange(), graph.AxisRange(0, 1))
 		return graph.Reshape(row, -1, 3*testW)
 	})
-	return &backbone{name: "counting", w: testW, h: testH, network: func() (*neural.Function, error) {
+	return &backbone{name: "counting", w: testW, h: testH, network: func() (*engine.Function, error) {
 		uses.Add(1)
 		return firstRow, nil
 	}}

@@ -7,17 +7,18 @@ import (
 	"io"
 	"slices"
 
+	"cfrlab/internal/engine"
 	"cfrlab/internal/parallel"
+	"cfrlab/internal/params"
 	"cfrlab/internal/spool"
 	"cfrlab/internal/store"
-	"cfrlab/lib/neural"
 	"cfrlab/lib/picture"
 	"cfrlab/lib/progress"
 )
 
 // imagesPerEntry is how many images' features go into one entry of the store.
 // An interrupt loses the work of one entry, and a changed image makes its entry be extracted again.
-const imagesPerEntry = 4 * neural.BatchSize
+const imagesPerEntry = 4 * engine.BatchSize
 
 // entryVersion must change whenever the same file would be decoded to other pixels.
 const entryVersion = "features 1"
@@ -92,14 +93,14 @@ func (x extraction) stored(ctx context.Context, images *imageSource, first, n in
 		return nil, err
 	}
 	uncounted := n
-	entry, err := store.Get(ctx, key, func() (neural.Array, error) {
+	entry, err := store.Get(ctx, key, func() (params.Array, error) {
 		uncounted = 0
 		rows, err := x.computed(ctx, images, first, n)
 		if err != nil {
-			return neural.Array{}, err
+			return params.Array{}, err
 		}
 		// The built-in extractors compute in float32, so nothing is lost.
-		return neural.Array{Dims: []int{n, len(rows[0])}, Values: convert[float32](slices.Concat(rows...))}, nil
+		return params.Array{Dims: []int{n, len(rows[0])}, Values: convert[float32](slices.Concat(rows...))}, nil
 	})
 	if err != nil {
 		return nil, err

@@ -10,8 +10,8 @@ import (
 
 	"github.com/gomlx/gomlx/core/tensors"
 
+	"cfrlab/internal/engine"
 	"cfrlab/internal/parallel"
-	"cfrlab/lib/neural"
 	"cfrlab/lib/picture"
 )
 
@@ -65,7 +65,7 @@ func extractEach(ctx context.Context, e Extractor, n int, read imageReader) ([][
 	if err != nil {
 		return nil, err
 	}
-	return neural.Apply(ctx, images, w, h, func(batch *tensors.Tensor, _, n int) ([][]float64, error) {
+	return engine.Apply(ctx, images, w, h, func(batch *tensors.Tensor, _, n int) ([][]float64, error) {
 		return e.Extract(ctx, batch, n)
 	})
 }

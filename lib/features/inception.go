@@ -9,6 +9,8 @@ import (
 	"github.com/gomlx/gomlx/core/tensors"
 	"github.com/gomlx/gomlx/ml/model"
 
+	"cfrlab/internal/engine"
+	"cfrlab/internal/params"
 	"cfrlab/internal/pretrained"
 	"cfrlab/lib/backend"
 	"cfrlab/lib/dataset"
@@ -21,7 +23,7 @@ type Inception struct {
 	name, key string
 	source    pretrained.Source
 	backend   backend.Name
-	network   func() (*neural.Function, error) // loads the weights on its first call
+	network   func() (*engine.Function, error) // loads the weights on its first call
 }
 
 // inceptionLoader reads Inception's weights once.
@@ -30,7 +32,11 @@ type inceptionLoader = func() (loaded[inception.Variant], error)
 // OpenInception returns the network on the weights that [inception.Find] finds.
 // [Pretrained] is the shorter call for the default weights and backend.
 func OpenInception(ctx context.Context, weights string, on backend.Name) (*Inception, error) {
-	e, load, err := findInception(ctx, weights, on)
+	return openInception(ctx, weights, opening{backend: on})
+}
+
+func openInception(ctx context.Context, weights string, o opening) (*Inception, error) {
+	e, load, err := findInception(ctx, weights, o)
 	if err != nil {
 		return nil, err
 	}
@@ -39,19 +45,19 @@ func OpenInception(ctx context.Context, weights string, on backend.Name) (*Incep
 }
 
 // findInception returns an extractor that has no network yet.
-func findInception(ctx context.Context, weights string, on backend.Name) (*Inception, inceptionLoader, error) {
-	on, err := on.Resolve()
+func findInception(ctx context.Context, weights string, o opening) (*Inception, inceptionLoader, error) {
+	on, err := o.backend.Resolve()
 	if err != nil {
 		return nil, nil, err
 	}
 	source, load, err := published[inception.Variant]{
 		catalog: inception.Catalog,
-		read: func(source pretrained.Source) (neural.Weights, inception.Variant, error) {
+		read: func(source pretrained.Source) (params.Weights, inception.Variant, error) {
 			return inception.Source(source).Load()
 		},
 		standard: inception.Torchvision,
 		bytes:    96 << 20,
-	}.find(ctx, weights)
+	}.find(ctx, weights, o.planner)
 	key := fmt.Sprintf("inception 1 %s %s", source.SHA256, on)
 	return &Inception{name: inceptionName, key: key, source: source, backend: on}, load, err
 }
@@ -66,17 +72,17 @@ func (e *Inception) imagesPerCall(batchSize int) int {
 
 // setNetwork defines the function that Extract calls. Its inputs are a batch, and the index of one image in it.
 func (e *Inception) setNetwork(load inceptionLoader) {
-	e.network = sync.OnceValues(func() (*neural.Function, error) {
+	e.network = sync.OnceValues(func() (*engine.Function, error) {
 		network, err := load()
 		if err != nil {
 			return nil, err
 		}
-		return neural.NewFunction(e.backend, network.weights, func(s *model.Scope, inputs []*graph.Node) *graph.Node {
+		return engine.NewFunction(e.backend, network.weights, func(s *model.Scope, inputs []*graph.Node) *graph.Node {
 			images, index := inputs[0], inputs[1]
 			if e.imagesPerCall(images.Shape().Dim(0)) == 1 {
 				images = graph.Gather(images, index)
 			}
-			return network.architecture.Build(s, neural.Unit(images))
+			return network.architecture.Build(s, engine.Unit(images))
 		}), nil
 	})
 }
@@ -95,7 +101,11 @@ const (
 // TuneInception returns Inception with its last two blocks trained to read the labels of set.
 // It trains for 300 steps of 16 images, or for three passes over a small set. Like [Tune], it has a fixed seed.
 func TuneInception(ctx context.Context, weights string, set dataset.Set, on backend.Name) (*Inception, error) {
-	e, load, err := findInception(ctx, weights, on)
+	return tuneInception(ctx, weights, set, opening{backend: on})
+}
+
+func tuneInception(ctx context.Context, weights string, set dataset.Set, o opening) (*Inception, error) {
+	e, load, err := findInception(ctx, weights, o)
 	if err != nil {
 		return nil, err
 	}
@@ -105,19 +115,18 @@ func TuneInception(ctx context.Context, weights string, set dataset.Set, on back
 	}
 	trainingImages := len(dataset.Select(set, dataset.Train, 0))
 	steps := min(maxTuningSteps, 1+tuningPasses*trainingImages/tuningBatch)
-	trained, err := neural.Train(ctx, neural.Job{
+	trained, err := o.train(ctx, engine.Job{
 		Title:    "Inception (" + set.Info().Name + ")",
 		Kind:     "extractor",
 		Version:  "inception-tuned 1 " + e.source.SHA256,
 		Set:      set,
-		Backend:  on,
 		Heavy:    e.backend != backend.CUDA,
-		Schedule: neural.Schedule{Steps: steps, Batch: tuningBatch, Rate: tuningRate},
-		Start: func() (neural.Weights, error) {
+		Schedule: engine.Schedule{Steps: steps, Batch: tuningBatch, Rate: tuningRate},
+		Start: func() (params.Weights, error) {
 			network, err := load()
 			return network.weights, err
 		},
-		Phases: []neural.Phase{tuningPhase(load, len(set.Info().Variables))},
+		Phases: []engine.Phase{tuningPhase(load, len(set.Info().Variables))},
 	})
 	if err != nil {
 		return nil, err
@@ -132,14 +141,14 @@ func TuneInception(ctx context.Context, weights string, set dataset.Set, on back
 	return e, nil
 }
 
-func tuningPhase(load inceptionLoader, variables int) neural.Phase {
-	return neural.Phase{
+func tuningPhase(load inceptionLoader, variables int) engine.Phase {
+	return engine.Phase{
 		Loss: func(s *model.Scope, batch neural.Batch) []neural.Term {
 			network, _ := load() // an error would have ended the job at its Start
 			predicted := neural.Output(s.At(labelsScope), network.architecture.Build(s, batch.Images), variables)
 			return []neural.Term{{Name: "labels", Value: neural.SquaredError(predicted, batch.Labels)}}
 		},
-		Optimisers: []neural.Optimiser{
+		Optimisers: []engine.Optimiser{
 			{Scope: labelsScope, Rate: 1, Beta1: 0.9, Beta2: 0.99},
 			{Scope: inception.Top, Rate: topBlocksRate, Beta1: 0.9, Beta2: 0.99},
 		},
@@ -178,7 +187,7 @@ func (e *Inception) extractEach(ctx context.Context, n int, read imageReader) ([
 			return nil, err
 		}
 		batch := neural.Interpolated(image, inception.Side, inception.Side)
-		defer neural.Free(batch)
+		defer engine.Free(batch)
 		return e.Extract(ctx, batch, 1)
 	})
 }

@@ -1,12 +1,14 @@
 package features
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/core/tensors"
 	"github.com/gomlx/gomlx/ml/model"
 
+	"cfrlab/internal/engine"
 	"cfrlab/lib/backend"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/neural"
@@ -22,14 +24,14 @@ const (
 	tunedSeed = -0x7475
 )
 
-var tunedSchedule = neural.Schedule{Steps: 1500, Batch: 32, Rate: 0.003}
+var tunedSchedule = engine.Schedule{Steps: 1500, Batch: 32, Rate: 0.003}
 
 // Tuned is a small network that is trained to read a data set's labels off its
 // clean images. Its last hidden layer, of 64 numbers, is the features.
 type Tuned struct {
-	Trained          *neural.Trained
+	Trained          *engine.Trained
 	patches          neural.Patches
-	features, labels *neural.Function
+	features, labels *engine.Function
 	// positions[v] is the output of the network that reads variable v of the set.
 	positions []int
 }
@@ -46,7 +48,12 @@ func tuningSet(ctx context.Context, set dataset.Set) (sorted dataset.Set, positi
 
 // Tune returns the extractor of set from the store, or trains it. Its seed is
 // fixed, so that models of every seed and graph are measured on one scale.
-func Tune(ctx context.Context, set dataset.Set, on backend.Name) (*Tuned, error) {
+// It runs on the default backend, unless one is named.
+func Tune(ctx context.Context, set dataset.Set, on ...backend.Name) (*Tuned, error) {
+	return tune(ctx, set, opening{backend: cmp.Or(on...)})
+}
+
+func tune(ctx context.Context, set dataset.Set, o opening) (*Tuned, error) {
 	set, positions, err := tuningSet(ctx, set)
 	if err != nil {
 		return nil, err
@@ -54,7 +61,7 @@ func Tune(ctx context.Context, set dataset.Set, on backend.Name) (*Tuned, error)
 	info := set.Info()
 	t := &Tuned{patches: neural.PatchesFor(info.W, info.H), positions: positions}
 	features := func(s *model.Scope, in []*graph.Node) *graph.Node {
-		return t.patches.Read(s, neural.Unit(in[0]), tunedPatchWidth, tunedHiddenWidth, tunedFeatures)
+		return t.patches.Read(s, engine.Unit(in[0]), tunedPatchWidth, tunedHiddenWidth, tunedFeatures)
 	}
 	labels := func(s *model.Scope, in []*graph.Node) *graph.Node {
 		return neural.Output(s.At("labels"), features(s, in), len(info.Variables))
@@ -63,17 +70,17 @@ func Tune(ctx context.Context, set dataset.Set, on backend.Name) (*Tuned, error)
 		read := labels(s, []*graph.Node{batch.Images})
 		return []neural.Term{{Name: "labels", Value: neural.SquaredError(read, batch.Labels)}}
 	}
-	trained, err := neural.Train(ctx, neural.Job{
+	trained, err := o.train(ctx, engine.Job{
 		Title: "the tuned features (" + info.Name + ")", Kind: "extractor", Version: tunedVersion,
-		Set: set, Seed: tunedSeed, Backend: on, Schedule: tunedSchedule,
-		Phases: []neural.Phase{{Loss: loss}},
+		Set: set, Seed: tunedSeed, Schedule: tunedSchedule,
+		Phases: []engine.Phase{{Loss: loss}},
 	})
 	if err != nil {
 		return nil, err
 	}
 	t.Trained = trained
-	t.features = neural.NewFunction(trained.Backend, trained.Weights, features)
-	t.labels = neural.NewFunction(trained.Backend, trained.Weights, labels)
+	t.features = engine.NewFunction(trained.Backend, trained.Weights, features)
+	t.labels = engine.NewFunction(trained.Backend, trained.Weights, labels)
 	return t, nil
 }
 
@@ -96,7 +103,7 @@ func (t *Tuned) Labels(ctx context.Context, images []*picture.Image) ([][]float6
 	read := func(batch *tensors.Tensor, _, n int) ([][]float64, error) {
 		return t.labels.Rows(ctx, n, batch)
 	}
-	rows, err := neural.Apply(ctx, images, t.patches.W, t.patches.H, read)
+	rows, err := engine.Apply(ctx, images, t.patches.W, t.patches.H, read)
 	if err != nil {
 		return nil, err
 	}

@@ -4,20 +4,21 @@ import (
 	"context"
 	"sync"
 
+	"cfrlab/internal/engine"
+	"cfrlab/internal/params"
 	"cfrlab/internal/pretrained"
-	"cfrlab/lib/neural"
 )
 
 // loaded is a network's weights, and the architecture that they turned out to be for.
 type loaded[Architecture any] struct {
-	weights      neural.Weights
+	weights      params.Weights
 	architecture Architecture
 }
 
 // published describes how to get the weights of one pretrained network.
 type published[Architecture any] struct {
 	catalog pretrained.Catalog
-	read    func(pretrained.Source) (neural.Weights, Architecture, error)
+	read    func(pretrained.Source) (params.Weights, Architecture, error)
 	// standard is the architecture of the default weights, and bytes is their size.
 	standard Architecture
 	bytes    int64
@@ -26,12 +27,13 @@ type published[Architecture any] struct {
 // find returns the named weights, and a function that reads them once. Default weights are not
 // read before that is called, so work that the store already holds never waits for them.
 func (p published[Architecture]) find(
-	ctx context.Context, name string,
+	ctx context.Context, name string, planner *engine.Planner,
 ) (source pretrained.Source, load func() (loaded[Architecture], error), err error) {
-	if neural.Rehearsing(ctx) && p.catalog.NeedsDownload(name) {
-		// An estimate downloads nothing. It times the network on random weights.
-		neural.Charge(ctx, neural.Cost{What: "download " + p.catalog.Network, Bytes: p.bytes})
-		random := loaded[Architecture]{weights: neural.Weights{}, architecture: p.standard}
+	if planner != nil && p.catalog.NeedsDownload(name) {
+		// A dry run downloads nothing. It times the network on random weights.
+		download := engine.Cost{What: "download " + p.catalog.Network, Bytes: p.bytes}
+		planner.Missing = append(planner.Missing, download)
+		random := loaded[Architecture]{weights: params.Weights{}, architecture: p.standard}
 		return source, func() (loaded[Architecture], error) { return random, nil }, nil
 	}
 	source, err = p.catalog.Find(ctx, name)

@@ -8,6 +8,7 @@ import (
 	"github.com/gomlx/gomlx/ml/model"
 	"gonum.org/v1/gonum/floats"
 
+	"cfrlab/internal/engine"
 	"cfrlab/internal/testkit"
 	"cfrlab/internal/testkit/gradient"
 	"cfrlab/internal/testkit/pattern"
@@ -17,7 +18,7 @@ import (
 )
 
 func ringsBatch(w, h int) *tensors.Tensor {
-	return neural.Pack([]*picture.Image{pattern.Rings(w, h)}, 1, w, h)
+	return engine.Pack([]*picture.Image{pattern.Rings(w, h)}, 1, w, h)
 }
 
 // The expected values are pytorch-fid 0.3.0's on the default weights: the sums of eight runs of 256 features.
@@ -46,8 +47,8 @@ func TestAgainstPyTorch(t *testing.T) {
 			images:  ringsBatch(640, 333),
 			want:    []float64{103.9557, 65.25373, 76.5579, 87.56438, 58.69711, 57.96965, 55.50338, 121.81739},
 		}} {
-			network := neural.NewFunction(on, weights, func(s *model.Scope, inputs []*graph.Node) *graph.Node {
-				return c.variant.Build(s, neural.Unit(inputs[0]))
+			network := engine.NewFunction(on, weights, func(s *model.Scope, inputs []*graph.Node) *graph.Node {
+				return c.variant.Build(s, engine.Unit(inputs[0]))
 			})
 			features := testkit.Must(network.Rows(t.Context(), 1, c.images))[0]
 			for k, want := range c.want {

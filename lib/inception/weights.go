@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"cfrlab/internal/hub"
+	"cfrlab/internal/params"
 	"cfrlab/internal/pretrained"
-	"cfrlab/lib/neural"
 )
 
 // The names of the published weights.
@@ -57,12 +57,12 @@ func Find(ctx context.Context, name string) (Source, error) {
 
 // Load reads the weights, with each batch norm folded into its convolution.
 // It tells their variant from the number of classes.
-func (s Source) Load() (neural.Weights, Variant, error) {
+func (s Source) Load() (params.Weights, Variant, error) {
 	state, err := pretrained.Read(s.Path)
 	if err != nil {
 		return nil, "", err
 	}
-	weights := neural.Weights{}
+	weights := params.Weights{}
 	eachConv(func(b block, c conv, inputs int) {
 		name := b.prefix + c.name
 		kernel, bias := state.Fold(pretrained.NormedConv{

@@ -1,4 +1,4 @@
-package models_test
+package models
 
 import (
 	"bytes"
@@ -13,7 +13,6 @@ import (
 	"cfrlab/lib/backend"
 	"cfrlab/lib/dag"
 	"cfrlab/lib/dataset"
-	"cfrlab/lib/models"
 )
 
 // randomGraph has a chain of depth 2, and lists its variables in no useful order.
@@ -25,34 +24,52 @@ func randomGraph(rng *rand.Rand) *dag.Graph {
 		names = append(names, fmt.Sprint(i))
 		for j := range i {
 			if i <= 2 && j == i-1 || i > 2 && rng.IntN(2) == 0 {
-				edges = append(edges, dag.Edge{From: fmt.Sprint(order[j]), To: fmt.Sprint(order[i]), Weight: 0.4 + 0.3*rng.Float64()})
+				from, to := fmt.Sprint(order[j]), fmt.Sprint(order[i])
+				edges = append(edges, dag.Edge{From: from, To: to, Weight: 0.4 + 0.3*rng.Float64()})
 			}
 		}
 	}
 	return testkit.Must(dag.New(names, edges))
 }
 
+// everyModel lists each built-in model in each profile that has it, apart from the large profiles.
+func everyModel() (all []Config) {
+	for _, p := range profiles {
+		for _, k := range kinds() {
+			if !p.large && k.family.architecture(p) != nil {
+				all = append(all, Config{Model: k.name, Profile: p.name})
+			}
+		}
+	}
+	return all
+}
+
 // The contract holds by construction, so a few steps of training are enough to test it.
 func TestEveryModelKeepsTheContractOfDo(t *testing.T) {
-	configs := []models.Config{
-		{Model: "scmvae"}, {Model: "causalvae"}, {Model: "dear"}, {Model: "causaldiffae"},
-		{Model: "scmvae", Layer: models.General}, {Model: "causaldiffae", Edges: models.Learned, Free: new(2)},
-		{Model: "dear", Layer: models.General, Edges: models.Given}, {Model: "supervised-vae"}, {Model: "supervised-bigan"}, {Model: "supervised-diffae"},
+	otherLayers := []Config{
+		{Model: "scmvae", Layer: General},
+		{Model: "causaldiffae", Edges: Learned, Free: new(2)},
+		{Model: "dear", Layer: General, Edges: Given},
 	}
 	gradient.OnEachBackend(t, func(t *testing.T, on backend.Name) {
 		testkit.EmptyStore(t)
-		rng, all := rand.New(rand.NewPCG(1, uint64(len(on)))), slices.Concat(configs, configs[:4], configs[:4])
-		if on != backend.Go { // which compiles at once
-			all = configs[:4]
-		}
-		for _, c := range all {
-			c.Data, c.Backend, c.Steps = testkit.Must(scene.New(randomGraph(rng), 1)), on, 15
-			t.Run(c.Model+c.Layer, func(t *testing.T) { checkContract(t, testkit.Must(models.Train(t.Context(), c)), rng) })
+		rng := rand.New(rand.NewPCG(1, uint64(len(on))))
+		for _, c := range append(everyModel(), otherLayers...) {
+			// XLA takes seconds to compile each, so it gets only the causal models of the default profile.
+			if !c.Intervenes() || on != backend.Go && (!c.Causal() || c.Profile != Quick) {
+				continue
+			}
+			c.Data = testkit.Must(scene.New(randomGraph(rng), 1))
+			c.Backend = on
+			c.Steps = 15
+			t.Run(fmt.Sprint(c.Model, " ", c.Profile, c.Layer), func(t *testing.T) {
+				checkContract(t, testkit.Must(Train(t.Context(), c)), rng)
+			})
 		}
 	})
 }
 
-func checkContract(t *testing.T, m *models.Model, rng *rand.Rand) {
+func checkContract(t *testing.T, m *Model, rng *rand.Rand) {
 	ctx, g, image := t.Context(), m.Graph, testkit.Must(dataset.Sample(t.Context(), m.Config.Data, 1))
 	factual := testkit.Must(m.Latents(ctx, image))[0]
 	own := []dataset.Do{nil}

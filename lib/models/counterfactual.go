@@ -2,128 +2,34 @@ package models
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/gomlx/gomlx/core/tensors"
 	"gonum.org/v1/gonum/stat"
 
+	"cfrlab/internal/engine"
 	"cfrlab/lib/dataset"
-	"cfrlab/lib/neural"
 	"cfrlab/lib/picture"
 )
 
-// Noise is all that a model abducts of a batch of images. It stays on the device until Free.
-type Noise struct {
-	Eta *tensors.Tensor
-	// Detail is a diffusion model's x_T, and nil for the others.
-	Detail *tensors.Tensor
-}
-
-// Free releases the noise.
-func (n Noise) Free() { neural.Free(n.Eta, n.Detail) }
-
-// Encode abducts the noise of a batch of images, 8-bit or float.
-func (m *Model) Encode(ctx context.Context, images *tensors.Tensor) (n Noise, err error) {
-	if n.Eta, err = m.encode.Call(ctx, images); err != nil {
-		return n, err
-	}
-	if d, stepwise := m.recipe.network.(diffusion); stepwise {
-		// DDIM is inverted under the factual code, so that x_T holds what the code misses.
-		z, err := m.Intervene(ctx, n.Eta, nil)
-		if err != nil {
-			return n, err
-		}
-		defer neural.Free(z)
-		n.Detail, err = m.walk(ctx, d, images, z, false)
-		return n, err
-	}
-	return n, nil
-}
-
-// Action returns the two inputs of a [causal.Do] for a batch: one intervention for all rows, or one each for the first rows.
-func (m *Model) Action(rows int, dos ...dataset.Do) ([]*tensors.Tensor, error) {
-	n := len(m.Config.Data.Info().Variables)
-	set, value := make([]float32, rows*n), make([]float32, rows*n)
-	for k, do := range dos[:min(len(dos), rows)] {
-		resolved, err := m.Config.resolve(do)
+// Counterfactual returns what each image would have been, at the data set's size. It takes one intervention
+// for all images, or one each. With none, or an empty one, it reconstructs.
+func (m *Model) Counterfactual(
+	ctx context.Context, images []*picture.Image, dos ...dataset.Do,
+) ([]*picture.Image, error) {
+	return inBatches(ctx, m, images, dos, func(b batch) ([]*picture.Image, error) {
+		abducted, err := m.abduct(ctx, b.images)
+		defer abducted.free()
 		if err != nil {
 			return nil, err
 		}
-		for i, c := range resolved {
-			set[k*n+i], value[k*n+i] = 1, float32(c)
-		}
-	}
-	if len(dos) == 1 {
-		set, value = slices.Repeat(set[:n], rows), slices.Repeat(value[:n], rows)
-	}
-	return []*tensors.Tensor{tensors.FromFlatDataAndDimensions(set, rows, n), tensors.FromFlatDataAndDimensions(value, rows, n)}, nil
-}
-
-// Intervene returns the latents z of η under interventions as for [Model.Action].
-func (m *Model) Intervene(ctx context.Context, eta *tensors.Tensor, dos ...dataset.Do) (*tensors.Tensor, error) {
-	action, err := m.Action(eta.Shape().Dim(0), dos...)
-	if err != nil {
-		return nil, err
-	}
-	defer neural.Free(action...)
-	return m.intervene.Call(ctx, eta, action[0], action[1])
-}
-
-// Draw intervenes and decodes. The images are floats, and stay on the device.
-func (m *Model) Draw(ctx context.Context, n Noise, dos ...dataset.Do) (*tensors.Tensor, error) {
-	z, err := m.Intervene(ctx, n.Eta, dos...)
-	if err != nil {
-		return nil, err
-	}
-	defer neural.Free(z)
-	if d, stepwise := m.recipe.network.(diffusion); stepwise {
-		return m.walk(ctx, d, n.Detail, z, true)
-	}
-	return m.decode.Call(ctx, z)
-}
-
-// walk takes images through DDIM's steps, up or down.
-func (m *Model) walk(ctx context.Context, d diffusion, start, z *tensors.Tensor, down bool) (*tensors.Tensor, error) {
-	images := start
-	for strides := range slices.Chunk(d.strides(down), d.atOnce) {
-		next, err := m.decode.Call(ctx, images, z, tensors.FromValue(strides))
-		if images != start {
-			neural.Free(images)
-		}
-		if images = next; err != nil {
+		drawn, err := m.predict(ctx, abducted, b.dos...)
+		if err != nil {
 			return nil, err
 		}
-	}
-	return images, nil
-}
-
-// Counterfactual returns what each image would have been, at the data set's size:
-// abduction, action, prediction. It takes one intervention for all images, or one each. An empty one reconstructs.
-func (m *Model) Counterfactual(ctx context.Context, images []*picture.Image, dos ...dataset.Do) ([]*picture.Image, error) {
-	return apply(ctx, m, images, dos, func(batch *tensors.Tensor, dos []dataset.Do, n int) ([]*picture.Image, error) {
-		return m.Redraw(ctx, batch, n, dos...)
+		defer engine.Free(drawn)
+		return engine.Unpack(drawn, b.n)
 	})
-}
-
-// Redraw is [Model.Counterfactual] for the first n images of a batch.
-func (m *Model) Redraw(ctx context.Context, batch *tensors.Tensor, n int, dos ...dataset.Do) ([]*picture.Image, error) {
-	noise, err := m.Encode(ctx, batch)
-	defer noise.Free()
-	if err != nil {
-		return nil, err
-	}
-	return m.pictures(ctx, noise, n, dos)
-}
-
-// pictures is [Model.Draw], with the first n images brought to the host.
-func (m *Model) pictures(ctx context.Context, noise Noise, n int, dos []dataset.Do) ([]*picture.Image, error) {
-	drawn, err := m.Draw(ctx, noise, dos...)
-	if err != nil {
-		return nil, err
-	}
-	defer neural.Free(drawn)
-	return neural.Unpack(drawn, n)
 }
 
 // Sweep returns the counterfactuals of one image under each intervention, such as those of [dataset.Sweep].
@@ -134,41 +40,153 @@ func (m *Model) Sweep(ctx context.Context, image *picture.Image, dos []dataset.D
 // Latents returns the z of each image, under interventions as for [Model.Counterfactual]:
 // for each variable the mean of its block, and then any free numbers.
 func (m *Model) Latents(ctx context.Context, images []*picture.Image, dos ...dataset.Do) ([][]float64, error) {
-	return apply(ctx, m, images, dos, func(batch *tensors.Tensor, dos []dataset.Do, n int) ([][]float64, error) {
-		eta, err := m.encode.Call(ctx, batch)
+	return inBatches(ctx, m, images, dos, func(b batch) ([][]float64, error) {
+		eta, err := m.encode.Call(ctx, b.images)
 		if err != nil {
 			return nil, err
 		}
-		defer neural.Free(eta)
-		z, err := m.Intervene(ctx, eta, dos...)
+		defer engine.Free(eta)
+		z, err := m.act(ctx, eta, b.dos...)
 		if err != nil {
 			return nil, err
 		}
-		rows, err := neural.Rows(z, n)
+		rows, err := engine.Rows(z, b.n)
 		for i, row := range rows {
-			var means []float64
-			for ; len(means) < m.Graph.Len() && len(row) >= m.recipe.block; row = row[m.recipe.block:] {
-				means = append(means, stat.Mean(row[:m.recipe.block], nil))
-			}
-			rows[i] = append(means, row...)
+			rows[i] = m.fromLayer(m.blockMeans(row))
 		}
 		return rows, err
 	})
 }
 
-// apply runs batches of images with their share of the interventions.
-func apply[T any](
-	ctx context.Context, m *Model, images []*picture.Image, dos []dataset.Do,
-	run func(batch *tensors.Tensor, dos []dataset.Do, n int) ([]T, error),
+// blockMeans replaces each variable's block of z by its mean.
+func (m *Model) blockMeans(z []float64) []float64 {
+	var means []float64
+	block := m.recipe.block
+	for len(means) < m.Graph.Len() && len(z) >= block {
+		means = append(means, stat.Mean(z[:block], nil))
+		z = z[block:]
+	}
+	return append(means, z...)
+}
+
+// Generate implements [Generator]. It encodes the batch once for all the interventions.
+func (m *Model) Generate(ctx context.Context, batch *tensors.Tensor, _ int, dos []dataset.Do, use Use) error {
+	abducted, err := m.abduct(ctx, batch)
+	defer abducted.free()
+	if err != nil {
+		return err
+	}
+	for k, do := range dos {
+		drawn, err := m.predict(ctx, abducted, do)
+		if err != nil {
+			return err
+		}
+		err = use(k, drawn)
+		engine.Free(drawn)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// abduction is all the noise that a model infers from a batch of images. It stays on the device.
+type abduction struct {
+	eta     *tensors.Tensor
+	decoder *tensors.Tensor // the decoder's own noise, or nil
+}
+
+func (a abduction) free() { engine.Free(a.eta, a.decoder) }
+
+func (m *Model) abduct(ctx context.Context, images *tensors.Tensor) (a abduction, err error) {
+	a.eta, err = m.encode.Call(ctx, images)
+	if err != nil || m.decoder.abduct == nil {
+		return a, err
+	}
+	factual, err := m.act(ctx, a.eta)
+	if err != nil {
+		return a, err
+	}
+	defer engine.Free(factual)
+	a.decoder, err = m.decoder.abduct(ctx, images, factual)
+	return a, err
+}
+
+// act returns the latents z of η under interventions as for [Model.doInputs].
+func (m *Model) act(ctx context.Context, eta *tensors.Tensor, dos ...dataset.Do) (*tensors.Tensor, error) {
+	set, value, err := m.doInputs(eta.Shape().Dim(0), dos...)
+	if err != nil {
+		return nil, err
+	}
+	defer engine.Free(set, value)
+	return m.intervene.Call(ctx, eta, set, value)
+}
+
+// predict intervenes and decodes. The images are floats, and stay on the device.
+func (m *Model) predict(ctx context.Context, a abduction, dos ...dataset.Do) (*tensors.Tensor, error) {
+	z, err := m.act(ctx, a.eta, dos...)
+	if err != nil {
+		return nil, err
+	}
+	defer engine.Free(z)
+	return m.decoder.decode(ctx, z, a.decoder)
+}
+
+// resolve checks an intervention, and returns its values by the number of their variable in the causal layer.
+func (m *Model) resolve(do dataset.Do) (map[int]float64, error) {
+	if len(do) == 0 {
+		return nil, nil
+	}
+	if err := m.Config.check(m.ranges(), []dataset.Do{do}); err != nil {
+		return nil, err
+	}
+	values, err := do.Resolve(m.Config.Data.Info())
+	return m.toLayer(values), err
+}
+
+// doInputs returns the two inputs of a [causal.Do] for a batch: of one intervention for all rows,
+// or of one each for the first rows.
+func (m *Model) doInputs(rows int, dos ...dataset.Do) (set, value *tensors.Tensor, err error) {
+	n := m.Graph.Len()
+	sets := make([]float32, rows*n)
+	values := make([]float32, rows*n)
+	for row, do := range dos[:min(len(dos), rows)] {
+		resolved, err := m.resolve(do)
+		if err != nil {
+			return nil, nil, err
+		}
+		for v, c := range resolved {
+			sets[row*n+v] = 1
+			values[row*n+v] = float32(c)
+		}
+	}
+	if len(dos) == 1 {
+		sets = slices.Repeat(sets[:n], rows)
+		values = slices.Repeat(values[:n], rows)
+	}
+	return tensors.FromFlatDataAndDimensions(sets, rows, n), tensors.FromFlatDataAndDimensions(values, rows, n), nil
+}
+
+// batch is some images on their way through a model: the first n rows of a tensor, with their interventions.
+type batch struct {
+	images *tensors.Tensor
+	n      int
+	dos    []dataset.Do
+}
+
+// inBatches runs batches of images with their share of the interventions, and collects the results.
+func inBatches[T any](
+	ctx context.Context, m *Model, images []*picture.Image, dos []dataset.Do, run func(batch) ([]T, error),
 ) ([]T, error) {
-	if len(dos) > 1 && len(dos) != len(images) {
-		return nil, fmt.Errorf("%d interventions do not fit %d images", len(dos), len(images))
+	if err := checkCounts(len(images), len(dos)); err != nil {
+		return nil, err
 	}
 	info := m.Config.Data.Info()
-	return neural.Apply(ctx, images, info.W, info.H, func(batch *tensors.Tensor, first, n int) ([]T, error) {
+	return engine.Apply(ctx, images, info.W, info.H, func(packed *tensors.Tensor, first, n int) ([]T, error) {
+		b := batch{images: packed, n: n, dos: dos}
 		if len(dos) > 1 {
-			return run(batch, dos[first:first+n], n)
+			b.dos = dos[first : first+n]
 		}
-		return run(batch, dos, n)
+		return run(b)
 	})
 }

@@ -8,69 +8,103 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/model"
 
+	"cfrlab/internal/engine"
+	"cfrlab/internal/params"
 	"cfrlab/lib/backend"
 	"cfrlab/lib/dag"
 	"cfrlab/lib/neural"
 )
 
-// Discovery is NOTEARS with a network for each variable (Zheng et al. 2020). A[u][v] is the size of
-// the weights by which v's network reads u. The networks predict the labels, while CausalVAE's
-// penalty H = tr((I + A∘A/m)ᵐ) − m, which is 0 only on an acyclic graph, is turned up.
+// Discovery is NOTEARS with a network for each variable (Zheng et al. 2020). A[u][v] is the norm of the weights
+// by which v's network reads u. The networks learn to predict the labels, while a penalty on cycles grows:
+// CausalVAE's H = tr((I + A∘A/m)ᵐ) − m, which is 0 only on an acyclic graph of m variables.
 const (
-	discoverySteps, discoveryWidth = 3000, 16
-	sparsity                       = 0.03
-	// weakest is the least A that counts as an edge.
-	weakest = 0.05
+	discoverySteps = 3000
+	discoveryWidth = 16   // of each network's hidden layer
+	sparsity       = 0.03 // the weight of the sum of A
+	weakestEdge    = 0.05 // the least A that counts as an edge
 )
 
-// discover learns a graph from the labels. Like CausalVAE's authors, it starts from the given one.
-func discover(ctx context.Context, c Config) (*dag.Graph, error) {
-	m := c.Graph.Len()
-	others, start := make([][]float64, m), make([][]float64, m) // by effect, then by cause
-	for v := range m {
-		others[v], start[v] = slices.Repeat([]float64{1}, m), slices.Repeat([]float64{0.05}, m)
-		others[v][v] = 0
-		for _, link := range c.Graph.Parents(v) {
-			start[v][link.Parent] = 1
+// discovery is the networks of one search. Both matrices go by effect, and then by cause.
+type discovery struct {
+	allowed [][]float64 // 0 on the diagonal, and 1 elsewhere
+	start   [][]float64 // the size of the initial weights: 1 on an edge of the given graph, and small elsewhere
+}
+
+func newDiscovery(given *dag.Graph) (d discovery) {
+	const absentEdge = 0.05
+	for v := range given.Len() {
+		allowed := slices.Repeat([]float64{1}, given.Len())
+		allowed[v] = 0
+		start := slices.Repeat([]float64{absentEdge}, given.Len())
+		for _, link := range given.Parents(v) {
+			start[link.Parent] = 1
 		}
+		d.allowed = append(d.allowed, allowed)
+		d.start = append(d.start, start)
 	}
-	reads := func(s *model.Scope, like *graph.Node) *graph.Node {
-		shape := func(x [][]float64) *graph.Node { return graph.Reshape(graph.ConstAs(like, x), m, m, 1) }
-		first := graph.Mul(graph.StopGradient(neural.Weight(s, "start", like, 0.3, m, m, discoveryWidth)), shape(start))
-		return graph.Mul(graph.Add(first, neural.Weight(s, "reads", like, 0, m, m, discoveryWidth)), shape(others))
+	return d
+}
+
+// inputWeights returns the first layer of all the networks, as [effect, cause, hidden].
+func (d discovery) inputWeights(s *model.Scope, like *graph.Node) *graph.Node {
+	m := len(d.start)
+	constant := func(x [][]float64) *graph.Node { return graph.Reshape(graph.ConstAs(like, x), m, m, 1) }
+	random := graph.StopGradient(neural.Weight(s, "start", like, 0.3, m, m, discoveryWidth))
+	initial := graph.Mul(random, constant(d.start))
+	learned := neural.Weight(s, "reads", like, 0, m, m, discoveryWidth)
+	return graph.Mul(graph.Add(initial, learned), constant(d.allowed))
+}
+
+// squaredAdjacency is A∘A, by effect and then by cause.
+func (d discovery) squaredAdjacency(s *model.Scope, like *graph.Node) *graph.Node {
+	return graph.ReduceSum(graph.Square(d.inputWeights(s, like)), 2)
+}
+
+func (d discovery) loss(s *model.Scope, batch neural.Batch) []neural.Term {
+	labels, m := batch.Labels, len(d.start)
+	hidden := graph.Einsum("bu,vuh->bvh", labels, d.inputWeights(s, labels))
+	hidden = neural.SiLU(graph.Add(hidden, neural.Weight(s, "bias", labels, 0.5, 1, m, discoveryWidth)))
+	// The output weights keep one norm. Otherwise they could grow, and hide an edge in a tiny A.
+	output := graph.MulScalar(graph.L2Normalize(neural.Weight(s, "output", labels, 1, 1, m, discoveryWidth), 2), 2)
+	predicted := graph.Add(graph.ReduceSum(graph.Mul(hidden, output), 2), neural.Weight(s, "shift", labels, 0, 1, m))
+
+	// Each variable's noise has its own unknown variance, so the likelihood is in the logarithms of the errors.
+	const leastError = 1e-3
+	squaredErrors := graph.ReduceMean(graph.Square(graph.Sub(predicted, labels)), 0)
+	fit := graph.ReduceAllSum(graph.Log(graph.AddScalar(squaredErrors, leastError)))
+
+	a2 := d.squaredAdjacency(s, labels)
+	size := graph.ReduceAllSum(graph.Sqrt(graph.AddScalar(a2, 1e-8)))
+	h := acyclicity(a2)
+	// The weight of H grows from e² to e¹¹.
+	penalty := graph.Exp(graph.AddScalar(graph.MulScalar(batch.Step, 9.0/discoverySteps), 2))
+	return []neural.Term{
+		term("fit", 0.5, fit), term("sparsity", sparsity, size), term("cycles", 1, graph.Mul(penalty, h)),
 	}
-	squares := func(s *model.Scope, like *graph.Node) *graph.Node {
-		return graph.ReduceSum(graph.Square(reads(s, like)), 2)
-	}
-	trained, err := neural.Train(ctx, neural.Job{
-		Title: "the graph of " + c.Data.Info().Name, Kind: "graph", Version: []any{1, start}, Set: c.Data, Seed: c.Seed, Backend: c.Backend,
-		Schedule: neural.Schedule{Steps: discoverySteps, Batch: 256, Rate: 0.005}, LabelsOnly: true,
-		Phases: []neural.Phase{{Loss: func(s *model.Scope, batch neural.Batch) []neural.Term {
-			u := batch.Labels
-			hidden := graph.Einsum("bu,vuh->bvh", u, reads(s, u))
-			hidden = neural.SiLU(graph.Add(hidden, neural.Weight(s, "bias", u, 0.5, 1, m, discoveryWidth)))
-			// The output weights keep one length, or they could grow to hide an edge in a tiny A.
-			output := graph.MulScalar(graph.L2Normalize(neural.Weight(s, "output", u, 1, 1, m, discoveryWidth), 2), 2)
-			miss := graph.Sub(graph.Add(graph.ReduceSum(graph.Mul(hidden, output), 2), neural.Weight(s, "shift", u, 0, 1, m)), u)
-			// Each variable has its own unknown noise, so the likelihood is in the logarithms of the errors.
-			fit := graph.ReduceAllSum(graph.Log(graph.AddScalar(graph.ReduceMean(graph.Square(miss), 0), 1e-3)))
-			a2 := squares(s, u)
-			size := graph.ReduceAllSum(graph.Sqrt(graph.AddScalar(a2, 1e-8)))
-			h := acyclicity(a2)
-			rise := graph.Exp(graph.AddScalar(graph.MulScalar(batch.Step, 9.0/discoverySteps), 2))
-			return []neural.Term{term("fit", 0.5, fit), term("sparsity", sparsity, size), term("cycles", 1, graph.Mul(rise, h))}
-		}}},
+}
+
+// discover learns a graph from the labels. Like CausalVAE's authors, it starts from the given one.
+func discover(ctx context.Context, c Config, train engine.Trainer) (*dag.Graph, error) {
+	const version = 1
+	d := newDiscovery(c.Graph)
+	trained, err := train(ctx, engine.Job{
+		Title: "the graph of " + c.Data.Info().Name, Kind: "graph", Version: []any{version, d.start},
+		Set: c.Data, Seed: c.Seed, Backend: c.Backend, LabelsOnly: true,
+		Schedule: engine.Schedule{Steps: discoverySteps, Batch: 256, Rate: 0.005},
+		Phases:   []engine.Phase{{Loss: d.loss}},
 	})
 	if err != nil {
 		return nil, err
 	}
-	if trained.Curve.Steps == nil { // a rehearsal has found nothing
+	if trained.StandIn { // a dry run has found nothing
 		return c.Graph, nil
 	}
-	// The Go backend reads it anywhere, also on the login node of a cluster with GPUs.
-	a2, err := neural.NewFunction(backend.Go, trained.Weights, func(s *model.Scope, in []*graph.Node) *graph.Node {
-		return squares(s, in[0])
-	}).Rows(ctx, m, neural.Array{Dims: []int{1}, Values: []float32{0}}.Tensor())
+	// The Go backend runs anywhere, also on the login node of a cluster with GPUs.
+	read := engine.NewFunction(backend.Go, trained.Weights, func(s *model.Scope, in []*graph.Node) *graph.Node {
+		return d.squaredAdjacency(s, in[0])
+	})
+	a2, err := read.Rows(ctx, c.Graph.Len(), params.Zeros(1).Tensor())
 	if err != nil {
 		return nil, err
 	}
@@ -86,15 +120,16 @@ func acyclicity(a2 *graph.Node) *graph.Node {
 	for range m - 1 {
 		power = graph.Add(graph.Add(power, step), graph.MatMul(power, step))
 	}
-	return graph.ReduceAllSum(graph.Mul(power, graph.ConvertDType(graph.Diagonal(a2.Graph(), m), a2.DType())))
+	identity := graph.ConvertDType(graph.Diagonal(a2.Graph(), m), a2.DType())
+	return graph.ReduceAllSum(graph.Mul(power, identity))
 }
 
-// strongest keeps the edges that count, strongest first, but for any that would close a cycle.
+// strongest keeps the edges that count, strongest first, and skips any that would close a cycle.
 func strongest(names []string, a2 [][]float64) (*dag.Graph, error) {
 	var candidates, kept []dag.Edge
 	for v, row := range a2 {
 		for u, square := range row {
-			if square > weakest*weakest {
+			if square > weakestEdge*weakestEdge {
 				candidates = append(candidates, dag.Edge{From: names[u], To: names[v], Weight: square})
 			}
 		}

@@ -7,26 +7,26 @@ import (
 	"path/filepath"
 	"slices"
 
+	"cfrlab/internal/engine"
 	"cfrlab/internal/parallel"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/guard"
-	"cfrlab/lib/neural"
 	"cfrlab/lib/picture"
 	"cfrlab/lib/progress"
 )
 
-// CheckOutputs returns the error that [Model.CounterfactualFiles] would give for its outputs, without training.
-func (c Config) CheckOutputs(ctx context.Context, files []picture.File, out string) error {
-	_, err := c.guardOutputs(ctx, files, out)
+// CheckOutputs returns the error that [CounterfactualFiles] would give for its outputs, before any work.
+func CheckOutputs(ctx context.Context, set dataset.Set, files []picture.File, out string) error {
+	_, err := guardOutputs(ctx, set, files, out)
 	return err
 }
 
 // guardOutputs protects the files and the data set, and checks that every output may be written.
-func (c Config) guardOutputs(ctx context.Context, files []picture.File, out string) (*guard.Guard, error) {
-	if holdsFilesOf(c.Data, out) {
+func guardOutputs(ctx context.Context, set dataset.Set, files []picture.File, out string) (*guard.Guard, error) {
+	if holdsFilesOf(set, out) {
 		return nil, fmt.Errorf("%s holds files of the data set, which new images could change: name another", out)
 	}
-	ctx = guard.WithInputs(dataset.WithInputs(ctx, c.Data), picture.Paths(files)...)
+	ctx = guard.WithInputs(dataset.WithInputs(ctx, set), picture.Paths(files)...)
 	outputs := guard.New(ctx, picture.CounterfactualWork)
 	err := parallel.For(ctx, len(files), func(i int) error { return outputs.Check(outputPath(out, files[i])) })
 	return outputs, err
@@ -53,22 +53,24 @@ func holdsFilesOf(set dataset.Set, dir string) bool {
 
 func outputPath(out string, file picture.File) string { return filepath.Join(out, file.Stem()+".png") }
 
-// CounterfactualFiles writes the counterfactual of each file to out/<stem>.png; under
-// several interventions, side by side. Take the files from [picture.ListFor].
+// CounterfactualFiles writes a model's counterfactual of each file to out/<stem>.png; under several interventions,
+// side by side. The files are cropped and resized as the images of set are. Take them from [picture.ListFor].
 // It writes nothing if [guard] refuses any of the outputs.
-func (m *Model) CounterfactualFiles(ctx context.Context, files []picture.File, out string, dos ...dataset.Do) error {
-	outputs, err := m.Config.guardOutputs(ctx, files, out)
+func CounterfactualFiles(
+	ctx context.Context, g Generator, set dataset.Set, files []picture.File, out string, dos ...dataset.Do,
+) error {
+	outputs, err := guardOutputs(ctx, set, files, out)
 	if err != nil {
 		return err
 	}
-	info := m.Config.Data.Info()
+	info := set.Info()
 	task := progress.Start(ctx, "drawing counterfactuals", 0, len(files))
-	for chunk := range slices.Chunk(files, neural.BatchSize) {
+	for chunk := range slices.Chunk(files, engine.BatchSize) {
 		images, err := picture.ReadFitted(ctx, chunk, info.Frame, info.W, info.H)
 		if err != nil {
 			return err
 		}
-		strips, err := m.strips(ctx, images, dos)
+		strips, err := strips(ctx, g, images, dos)
 		if err != nil {
 			return err
 		}
@@ -84,24 +86,18 @@ func (m *Model) CounterfactualFiles(ctx context.Context, files []picture.File, o
 }
 
 // strips encodes a batch of images once, and returns each one's counterfactuals under all the interventions.
-func (m *Model) strips(ctx context.Context, images []*picture.Image, dos []dataset.Do) ([][]*picture.Image, error) {
-	info := m.Config.Data.Info()
-	batch := neural.Pack(images, neural.BatchSize, info.W, info.H)
-	defer neural.Free(batch)
-	noise, err := m.Encode(ctx, batch)
-	defer noise.Free()
+func strips(ctx context.Context, g Generator, images []*picture.Image, dos []dataset.Do) ([][]*picture.Image, error) {
+	batch := engine.Pack(images, engine.BatchSize, images[0].W, images[0].H)
+	defer engine.Free(batch)
+	byIntervention, err := Pictures(ctx, g, batch, len(images), dos...)
 	if err != nil {
 		return nil, err
 	}
-	strips := make([][]*picture.Image, len(images))
-	for k := range max(1, len(dos)) {
-		drawn, err := m.pictures(ctx, noise, len(images), dos[k:min(k+1, len(dos))])
-		if err != nil {
-			return nil, err
-		}
+	byImage := make([][]*picture.Image, len(images))
+	for _, drawn := range byIntervention {
 		for i, image := range drawn {
-			strips[i] = append(strips[i], image)
+			byImage[i] = append(byImage[i], image)
 		}
 	}
-	return strips, nil
+	return byImage, nil
 }

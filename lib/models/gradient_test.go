@@ -1,6 +1,7 @@
 package models
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/gomlx/compute/dtypes"
@@ -22,11 +23,17 @@ func batchOf(images, labels *graph.Node, draws int) neural.Batch {
 	return neural.NewBatch(images, labels, graph.ConvertDType(waves, images.DType()), nil)
 }
 
-func TestQuickLossGradients(t *testing.T) {
-	for _, name := range []string{"scmvae", "causalvae", "dear", "causaldiffae"} {
-		t.Run(name, func(t *testing.T) {
-			c := testkit.Must(Config{Data: toy.Set{}, Model: name, Free: new(1)}.Resolve())
-			r := c.recipe(c.Graph)
+// The twins have the same layers as their causal models.
+func TestEveryLossGradient(t *testing.T) {
+	for _, c := range everyModel() {
+		if !c.Causal() {
+			continue
+		}
+		t.Run(fmt.Sprint(c.Model, " ", c.Profile), func(t *testing.T) {
+			c.Data = toy.Set{}
+			c.Free = new(1)
+			c = testkit.Must(c.Resolve())
+			r := newModel(c, c.Graph).recipe
 			gradient.Check(t, func(s *model.Scope, in nodes) *graph.Node {
 				var values nodes
 				batch := batchOf(in[0], in[1], r.draws)
@@ -41,25 +48,24 @@ func TestQuickLossGradients(t *testing.T) {
 }
 
 func TestPaperBlockGradients(t *testing.T) {
-	for name, c := range map[string]struct {
-		layer  gradient.Layer
-		shapes [][]int
-	}{
-		"perceptron": {func(s *model.Scope, x nodes) *graph.Node {
-			return softplusPosterior(perceptron(s, x[0], 5, 4)).logVariance
-		}, [][]int{{3, 6}}},
-		"bottleneck": {func(s *model.Scope, x nodes) *graph.Node {
-			return bottleneck(s, graph.MaxPool(x[0]).Window(3).Strides(2).PaddingPerDim([][2]int{{1, 1}, {1, 1}}).Done(), 2, 2)
-		}, [][]int{{3, 8, 8, 3}}},
-		"up block": {func(s *model.Scope, x nodes) *graph.Node { return upBlock(s, x[0], 4, new(batchOf(x[0], x[0], 72))) }, [][]int{{2, 3, 3, 5}}},
-		"down block and attention": {func(s *model.Scope, x nodes) *graph.Node {
-			return selfAttention(s.At("attention"), downBlock(s, graph.AddScalar(x[0], -0.5), 8))
-		}, [][]int{{2, 8, 8, 3}}},
-		"U-Net block and attention": {func(s *model.Scope, x nodes) *graph.Node {
-			return headedAttention(s.At("attention"), residualBlock(s, x[0], x[1], 64))
-		}, [][]int{{2, 2, 2, 32}, {2, 5}}},
-		"acyclicity": {func(_ *model.Scope, x nodes) *graph.Node { return acyclicity(x[0]) }, [][]int{{4, 4}}},
-	} {
-		t.Run(name, func(t *testing.T) { gradient.Check(t, c.layer, c.shapes...) })
+	check := func(name string, layer gradient.Layer, shapes ...[]int) {
+		t.Run(name, func(t *testing.T) { gradient.Check(t, layer, shapes...) })
 	}
+	check("perceptron", func(s *model.Scope, x nodes) *graph.Node {
+		return softplusPosterior(perceptron(5, 4).apply(s, x[0])).logVariance
+	}, []int{3, 6})
+	check("bottleneck", func(s *model.Scope, x nodes) *graph.Node {
+		pooled := graph.MaxPool(x[0]).Window(3).Strides(2).PaddingPerDim([][2]int{{1, 1}, {1, 1}}).Done()
+		return bottleneckBlock(s, pooled, 2, 2)
+	}, []int{3, 8, 8, 3})
+	check("up block", func(s *model.Scope, x nodes) *graph.Node {
+		return upBlock(s, x[0], 4, new(batchOf(x[0], x[0], 72)))
+	}, []int{2, 3, 3, 5})
+	check("down block and attention", func(s *model.Scope, x nodes) *graph.Node {
+		return selfAttention(s.At("attention"), downBlock(s, graph.AddScalar(x[0], -0.5), 8))
+	}, []int{2, 8, 8, 3})
+	check("U-Net block and attention", func(s *model.Scope, x nodes) *graph.Node {
+		return headedAttention(s.At("attention"), residualBlock(s, x[0], x[1], 64))
+	}, []int{2, 2, 2, 32}, []int{2, 5})
+	check("acyclicity", func(_ *model.Scope, x nodes) *graph.Node { return acyclicity(x[0]) }, []int{4, 4})
 }

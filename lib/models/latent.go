@@ -7,10 +7,17 @@ import (
 	"github.com/gomlx/gomlx/ml/model"
 
 	"cfrlab/lib/causal"
+	"cfrlab/lib/dag"
 	"cfrlab/lib/neural"
 )
 
-const layerScope = "causal"
+// The scopes of a built-in model's parts.
+const (
+	encoderScope = "encoder"
+	layerScope   = "causal"
+	decoderScope = "decoder"
+	criticScope  = "critic"
+)
 
 // varianceScale is the authors' λ: training samples with λ times the encoder's variance.
 const varianceScale = 0.001
@@ -20,11 +27,60 @@ type latent struct {
 	layer      causal.Layer
 	free       int          // numbers that no label covers
 	supervised bool         // false for a plain twin
-	masked     bool         // CausalVAE, which also aligns Pη
+	masked     bool         // CausalVAE, which also aligns Pη with the labels
 	slope      causal.Slope // of the layer's mechanism
 }
 
-func (l latent) block() int    { return l.layer.Block }
+// lossWeights are the weights of the loss terms on the latent. A term of weight 0 is left out.
+type lossWeights struct {
+	kl         float64 // the divergence of the posterior from the standard normal
+	align      float64 // the distance of z from the labels
+	mechanisms float64 // the error of predicting each label from its parents' labels
+	free       float64 // the KL penalty on each free latent
+}
+
+// latent returns the latent of a resolved c on the graph g. An architecture completes it with [latent.sized].
+func (c Config) latent(g *dag.Graph) latent {
+	k := c.kind()
+	l := latent{layer: causal.Layer{Graph: g}, free: *c.Free, supervised: c.Intervenes()}
+	switch c.Edges {
+	case Given:
+		l.layer.Edges = causal.Given
+	case Learned, Discovered:
+		l.layer.Edges = causal.Learned
+	}
+	switch c.Layer {
+	case General:
+		l.layer.Mechanism = causal.Sum
+		l.layer.Outer = causal.Piecewise
+		l.layer.Inner = causal.Piecewise
+	case Linear:
+		l.layer.Mechanism = causal.Sum
+	case Own:
+		l.layer.Mechanism = k.mechanism
+		l.layer.Outer = k.outer
+		l.masked = k.masked
+	}
+	return l
+}
+
+// sized gives each variable a block of numbers. Unless the layer has a mechanism already, it gets a network
+// of the given hidden widths.
+func (l latent) sized(block int, widths ...int) latent {
+	l.layer.Block = block
+	switch {
+	case l.layer.Mechanism != nil:
+	case l.masked:
+		l.layer.Mechanism = causal.Mask(widths...)
+		l.slope = causal.MaskSlope
+	default:
+		l.layer.Mechanism = causal.Network(widths...)
+		l.slope = causal.NetworkSlope
+	}
+	return l
+}
+
+// labelled is the number of latents that stand for variables, and width is the number of all.
 func (l latent) labelled() int { return l.layer.Graph.Len() * l.layer.Block }
 func (l latent) width() int    { return l.labelled() + l.free }
 
@@ -40,11 +96,12 @@ func (l latent) Predict(s *model.Scope, values *graph.Node) *graph.Node {
 
 // repeated fills each block with its label.
 func (l latent) repeated(labels *graph.Node) *graph.Node {
-	d := labels.Shape().Dimensions
-	return graph.Reshape(graph.BroadcastToDims(graph.Reshape(labels, d[0], d[1], 1), d[0], d[1], l.layer.Block), d[0], -1)
+	rows, variables := labels.Shape().Dim(0), labels.Shape().Dim(1)
+	blocks := graph.BroadcastToDims(graph.Reshape(labels, rows, variables, 1), rows, variables, l.layer.Block)
+	return graph.Reshape(blocks, rows, -1)
 }
 
-// posterior is an encoder's belief about a latent.
+// posterior is the Gaussian that an encoder gives for a latent.
 type posterior struct{ mean, logVariance *graph.Node }
 
 // sample draws before the causal layer, as the margin theorem needs. The authors' code adds its noise after it.
@@ -52,59 +109,74 @@ func (p posterior) sample(batch neural.Batch, deviation *graph.Node) *graph.Node
 	return graph.Add(p.mean, graph.Mul(deviation, batch.Normal(p.mean.Shape().Dim(1))))
 }
 
-// deviation is that of a share of the variance.
+// deviation is the square root of a share of the variance.
 func (p posterior) deviation(share float64) *graph.Node {
 	return graph.MulScalar(graph.Exp(graph.MulScalar(p.logVariance, 0.5)), math.Sqrt(share))
 }
 
 func (p posterior) columns(first, n int) posterior {
-	return posterior{neural.Columns(p.mean, first, n), neural.Columns(p.logVariance, first, n)}
+	return posterior{mean: neural.Columns(p.mean, first, n), logVariance: neural.Columns(p.logVariance, first, n)}
 }
 
-// bottleneck samples the free latents with all of their variance, and charges for what they carry. They then
-// hold only what the labelled ones do not give for nothing; else they would keep drawing a variable that do has moved.
-func (l latent) bottleneck(p posterior, share float64, w weights) (deviation *graph.Node, terms []neural.Term) {
+// kl is the divergence from the standard normal, ½(μ² + σ² − 1 − ln σ²), averaged over the latent's numbers.
+func (p posterior) kl(weight float64) neural.Term {
+	twice := graph.Sub(graph.Add(graph.Square(p.mean), graph.Expm1(p.logVariance)), p.logVariance)
+	return term("KL", weight/2, graph.ReduceAllMean(twice))
+}
+
+// bottleneck returns the deviation to sample with, and a KL penalty that limits the information in the free
+// latents. The variables are sampled with a share of their variance, and the free latents with all of theirs.
+// Without this the free latents would encode the variables too, and do would change nothing in the picture.
+func (l latent) bottleneck(p posterior, share float64, w lossWeights) (deviation *graph.Node, terms []neural.Term) {
 	if l.free == 0 || w.free == 0 {
 		return p.deviation(share), nil
 	}
 	free := p.columns(l.labelled(), l.free)
-	cost := free.kl(w.free * float64(l.free))
-	cost.Name = "free"
-	return graph.Concatenate([]*graph.Node{p.columns(0, l.labelled()).deviation(share), free.deviation(1)}, 1), []neural.Term{cost}
+	penalty := free.kl(w.free * float64(l.free))
+	penalty.Name = "free"
+	deviations := []*graph.Node{p.columns(0, l.labelled()).deviation(share), free.deviation(1)}
+	return graph.Concatenate(deviations, 1), []neural.Term{penalty}
 }
 
-// kl is the divergence from the standard normal, averaged over the latent's numbers.
-func (p posterior) kl(weight float64) neural.Term {
-	return term("KL", weight/2, graph.ReduceAllMean(graph.Sub(graph.Add(graph.Square(p.mean), graph.Expm1(p.logVariance)), p.logVariance)))
+// bottleneckVersion goes into the key of a model that uses [latent.bottleneck].
+func (l latent) bottleneckVersion() []any {
+	if l.free == 0 {
+		return nil
+	}
+	return []any{"bottleneck 2"}
 }
 
+// term is a loss term with its weight applied. Only the optimisers of the listed scopes lower it, if any are listed.
 func term(name string, weight float64, value *graph.Node, trains ...string) neural.Term {
 	return neural.Term{Name: name, Value: graph.MulScalar(value, weight), Trains: trains}
 }
 
-// misalignment is the squared distance of z from the labels.
-func (l latent) misalignment(z, labels *graph.Node) *graph.Node {
+// labelError is the squared distance of z from the labels.
+func (l latent) labelError(z, labels *graph.Node) *graph.Node {
 	return neural.SquaredError(neural.Columns(z, 0, l.labelled()), l.repeated(labels))
 }
 
-// supervision returns the terms that use labels: z must match them, and the
-// mechanisms must predict them. A weight of 0 leaves the second out.
-func (l latent) supervision(s *model.Scope, noise, z, labels *graph.Node, w weights) []neural.Term {
+// supervision returns the terms that use labels: z must match them, and the mechanisms must predict them.
+func (l latent) supervision(s *model.Scope, noise, z, labels *graph.Node, w lossWeights) []neural.Term {
 	if !l.supervised {
 		return nil
 	}
 	s = s.At(layerScope)
-	misaligned, unexplained := l.misalignment(z, labels), l.misalignment(l.layer.Predict(s, l.repeated(labels)), labels)
+	alignment := l.labelError(z, labels)
+	prediction := l.labelError(l.layer.Predict(s, l.repeated(labels)), labels)
 	if l.masked {
+		// CausalVAE asks the same of its linear layer, Pη.
 		linear := l.layer
 		linear.Mechanism = causal.Sum
-		misaligned = graph.Add(misaligned, l.misalignment(linear.Solve(s, noise, causal.Do{}), labels))
-		// The mask's fit weighs 1 at most: one η must align both z and Pη, so a mask that bends far spoils both.
-		unexplained = graph.Add(graph.MulScalar(unexplained, min(1, 1/w.mechanisms)), l.misalignment(linear.Predict(s, l.repeated(labels)), labels))
+		alignment = graph.Add(alignment, l.labelError(linear.Solve(s, noise, causal.Do{}), labels))
+		// The mask's own error weighs at most 1. One η must align both z and Pη, which a mask that is
+		// far from linear would prevent.
+		prediction = graph.MulScalar(prediction, min(1, 1/w.mechanisms))
+		prediction = graph.Add(prediction, l.labelError(linear.Predict(s, l.repeated(labels)), labels))
 	}
-	terms := []neural.Term{term("labels", w.align, misaligned)}
+	terms := []neural.Term{term("labels", w.align, alignment)}
 	if w.mechanisms > 0 && len(l.layer.Graph.Edges()) > 0 {
-		terms = append(terms, term("mechanisms", w.mechanisms, unexplained))
+		terms = append(terms, term("mechanisms", w.mechanisms, prediction))
 	}
 	return terms
 }

@@ -1,71 +1,86 @@
 // Package models trains causal generative models and their twins, and makes counterfactuals with them.
+//
+// A counterfactual takes three steps. Abduction reads the noise η from an image. Action solves the causal layer
+// for z with some variables set. Prediction draws the image of that z:
+//
+//	x′ = Decode(Intervene(Encode(x), do))
+//
+// Start with model.go, which has [Train]. generator.go has the interface through which any model is measured.
+// A family (vae.go, gan.go, diffusion.go) says how a kind of model is put together and what its loss is.
+// A profile (quick.go, paper.go) gives each family its networks and its schedule.
 package models
 
 import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync"
 
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/model"
 
-	"cfrlab/internal/store"
+	"cfrlab/internal/engine"
+	"cfrlab/lib/backend"
 	"cfrlab/lib/causal"
 	"cfrlab/lib/dag"
-	"cfrlab/lib/neural"
+	"cfrlab/lib/dataset"
 )
 
-// Network is the definition of a model, as GoMLX graphs whose weights live in s.
-// Images are [batch, H, W, 3], from 0 to 1.
-type Network interface {
-	// Encode abducts the noise η of each image. It draws nothing at random.
-	Encode(s *model.Scope, images *graph.Node) *graph.Node
-	// Intervene returns the latent z of that noise under do: [batch, width], with
-	// first a number for each variable, in the data set's order.
-	Intervene(s *model.Scope, noise *graph.Node, do causal.Do) *graph.Node
-	// Decode draws the images of z.
-	Decode(s *model.Scope, z *graph.Node) *graph.Node
-	// Loss is what training minimises. It may take up to 1,000 draws an image.
-	Loss(s *model.Scope, batch neural.Batch) []neural.Term
-}
-
-// Model is a trained network.
+// Model is a trained network. It has the fields Key, which identifies it, Weights, and Curve, its losses
+// during training.
 type Model struct {
-	*neural.Trained
+	*engine.Trained
 	Config Config // with its defaults filled in
 	// Graph is the structure in its causal layer: Config's, or the discovered one. A twin's has no edges.
 	Graph *dag.Graph
 
-	recipe                    recipe
-	encode, intervene, decode *neural.Function
+	recipe            recipe
+	ranges            func() dataset.Ranges
+	encode, intervene *engine.Function
+	decoder           compiledDecoder
+
+	// These two are set only in a model that was opened from a folder.
+	saved       *description
+	conversions []conversion // by variable of Config.Data, if that is not the training data
 }
 
 // Train returns the model from the store, or trains it there.
 func Train(ctx context.Context, c Config) (*Model, error) {
+	m, err := obtain(ctx, c, engine.Train)
+	if err != nil {
+		return nil, err
+	}
+	m.saveLabel()
+	return m, nil
+}
+
+// Plan is [Train] for a dry run. It trains nothing: what the store lacks is added to the planner, and the model
+// that comes back then has the right key but untrained weights.
+func Plan(ctx context.Context, c Config, planner *engine.Planner) (*Model, error) {
+	return obtain(ctx, c, planner.Plan)
+}
+
+func obtain(ctx context.Context, c Config, train engine.Trainer) (*Model, error) {
 	c, err := c.Resolve()
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{Config: c, Graph: c.Graph}
-	switch {
-	case !c.Causal():
-		m.Graph, err = dag.New(c.Graph.Names(), nil)
-	case c.Edges == Discovered:
-		m.Graph, err = discover(ctx, c)
+	if c.Data, err = dataset.Validate(ctx, c.Data); err != nil {
+		return nil, err
 	}
+	g, err := c.structure(ctx, train)
 	if err != nil {
 		return nil, err
 	}
-	version, err := m.version()
+	m := newModel(c, g)
+	version, err := m.version(ctx)
 	if err != nil {
 		return nil, err
 	}
-	m.recipe = c.recipe(m.Graph)
-	schedule := m.recipe.schedule
-	schedule.Steps, schedule.Batch = cmp.Or(c.Steps, schedule.Steps), cmp.Or(c.Batch, schedule.Batch)
-	m.Trained, err = neural.Train(ctx, neural.Job{
-		Title: fmt.Sprintf("%s (%s, seed %d)", c.Model, c.Data.Info().Name, c.Seed), Kind: "model", Version: version,
-		Set: c.Data, Seed: c.Seed, Backend: c.Backend, Schedule: schedule, Draws: m.recipe.draws, Phases: m.recipe.phases, Heavy: m.heavy(),
+	m.Trained, err = train(ctx, engine.Job{
+		Title: fmt.Sprintf("%s (%s, seed %d)", c.Name, c.Data.Info().Name, c.Seed),
+		Kind:  modelKind, Version: version, Set: c.Data, Seed: c.Seed, Backend: c.Backend, Heavy: m.heavy(),
+		Schedule: m.recipe.schedule, Draws: m.recipe.draws, Phases: m.recipe.phases,
 	})
 	if err != nil {
 		return nil, err
@@ -74,46 +89,83 @@ func Train(ctx context.Context, c Config) (*Model, error) {
 	return m, nil
 }
 
-// version is all that shapes the network and its loss.
-func (m *Model) version() (any, error) {
-	c, edges := m.Config, m.Graph.Edges()
-	if c.Network != nil {
-		program, err := store.ProgramHash()
-		return []any{program, c.Model, edges}, err
+// structure returns the graph that goes into the causal layer of a resolved c.
+func (c Config) structure(ctx context.Context, train engine.Trainer) (*dag.Graph, error) {
+	switch {
+	case !c.Causal():
+		return dag.New(c.Graph.Names(), nil)
+	case c.Edges == Discovered:
+		return discover(ctx, c, train)
 	}
-	// Weights that the model does not read can be edited without training it again.
-	for k := range edges {
-		if c.Edges != Given {
+	return c.Graph, nil
+}
+
+// newModel returns the model of a resolved c on the graph g, with no weights yet.
+func newModel(c Config, g *dag.Graph) *Model {
+	info := c.Data.Info()
+	info.Graph = g
+	r := c.architecture().recipe(design{config: c, info: info, latent: c.latent(g)})
+	r.schedule.Steps = cmp.Or(c.Steps, r.schedule.Steps)
+	r.schedule.Batch = cmp.Or(c.Batch, r.schedule.Batch)
+	r.schedule.Rate = cmp.Or(c.Rate, r.schedule.Rate)
+	if r.phases == nil && r.network != nil {
+		r.phases = []engine.Phase{{Loss: r.network.Loss}}
+	}
+	return &Model{Config: c, Graph: g, recipe: r, ranges: rangesOnce(c.Data)}
+}
+
+func rangesOnce(set dataset.Set) func() dataset.Ranges {
+	return sync.OnceValue(func() dataset.Ranges { return dataset.RangesOf(set) })
+}
+
+// version is all that shapes the network and its loss. It goes into the model's key.
+func (m *Model) version(ctx context.Context) (any, error) {
+	c := m.Config
+	if c.Network != nil {
+		return digest(ctx, m.recipe, c.Data.Info())
+	}
+	edges := m.Graph.Edges()
+	if c.Edges != Given {
+		// The model does not read the weights, so they can be edited without training it again.
+		for k := range edges {
 			edges[k].Weight = 1
 		}
 	}
 	version := []any{c.Model, c.kind().version, c.Profile, c.Layer, c.Edges, *c.Free, edges}
-	if *c.Free > 0 && (c.Profile == Quick || c.kind().family == vaes) {
-		version = append(version, "bottleneck 2")
-	}
-	if c.Lipschitz != nil {
-		version = append(version, "bounded 1", c.Lipschitz)
-	}
-	return version, nil
+	return append(version, m.recipe.version...), nil
+}
+
+func (m *Model) newFunction(build engine.Builder) *engine.Function {
+	return engine.NewFunction(m.Backend, m.Weights, build)
 }
 
 func (m *Model) compile() {
-	function := func(build func(s *model.Scope, in []*graph.Node) *graph.Node) *neural.Function {
-		return neural.NewFunction(m.Backend, m.Weights, build)
-	}
 	network := m.recipe.network
-	m.encode = function(func(s *model.Scope, in []*graph.Node) *graph.Node { return network.Encode(s, neural.Unit(in[0])) })
-	m.intervene = function(func(s *model.Scope, in []*graph.Node) *graph.Node {
+	m.encode = m.newFunction(func(s *model.Scope, in []*graph.Node) *graph.Node {
+		return network.Encode(s, engine.Unit(in[0]))
+	})
+	m.intervene = m.newFunction(func(s *model.Scope, in []*graph.Node) *graph.Node {
 		return network.Intervene(s, in[0], causal.Do{Set: in[1], Value: in[2]})
 	})
-	m.decode = function(func(s *model.Scope, in []*graph.Node) *graph.Node {
-		if d, stepwise := network.(diffusion); stepwise {
-			return d.walk(s, neural.Unit(in[0]), in[1], in[2])
-		}
-		return network.(Network).Decode(s, in[0])
-	})
+	m.decoder = m.recipe.decoding.compile(m.newFunction)
 }
 
-// Side is the side of the square that the model's networks shrink or enlarge images to,
-// or 0 if they take them as they are. Shrinking removes noise, which flatters a model.
-func (m *Model) Side() int { return m.recipe.side }
+// Info implements [Generator].
+func (m *Model) Info() Info {
+	info := m.Config.Info()
+	info.Key = m.Key
+	info.Graph = m.Graph
+	info.Side = m.recipe.side
+	info.StepLimit = m.StepLimit
+	if m.saved != nil {
+		info.Builtin = false
+		info.DataKey = ""
+		info.Settings = m.savedSettings()
+	}
+	return info
+}
+
+// heavy reports whether a batch takes many seconds.
+func (m *Model) heavy() bool {
+	return m.Config.architecture().heavy && m.Config.Backend != backend.CUDA
+}

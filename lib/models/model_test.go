@@ -87,6 +87,7 @@ func TestBadConfigs(t *testing.T) {
 		"quick":             {Data: toy.Set{}, Profile: "huge"},
 		"cuda, cpu, go":     {Data: toy.Set{}, Backend: "tpu"},
 		"a, b, c":           {Data: toy.Set{}, Graph: testkit.Must(dag.Parse("a -> z"))},
+		"learning rate":     {Data: toy.Set{}, Rate: math.NaN()},
 		"steps":             {Data: toy.Set{}, Steps: -1},
 	} {
 		_, err := models.Train(t.Context(), c)

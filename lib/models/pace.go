@@ -4,45 +4,48 @@ import (
 	"context"
 	"time"
 
-	"cfrlab/lib/backend"
-	"cfrlab/lib/neural"
+	"cfrlab/internal/engine"
 )
+
+// abridgement is a decoding with most of its steps left out, and how many times longer the whole one takes.
+type abridgement struct {
+	decoding     decoding
+	encode, draw time.Duration
+}
 
 // Pace is the time that the model takes to encode an image and to draw one, with all cores at work.
 func (m *Model) Pace(ctx context.Context) (encode, draw time.Duration, err error) {
-	short, rows, steps := *m, neural.BatchSize, time.Duration(1)
-	if d, stepwise := m.recipe.network.(diffusion); stepwise && m.Config.Profile == Paper {
-		steps, d.times = time.Duration(len(d.times)), d.times[:2] // encoding then takes one step, and drawing two
-		short.recipe.network = d
+	timed := *m
+	factors := abridgement{encode: 1, draw: 1}
+	if m.recipe.abridged != nil {
+		factors = *m.recipe.abridged
+		timed.decoder = factors.decoding.compile(m.newFunction)
 	}
+	rows := engine.BatchSize
 	if m.heavy() {
 		rows = 1
 	}
 	info := m.Config.Data.Info()
-	batch := neural.Pack(nil, rows, info.W, info.H)
-	defer neural.Free(batch)
-	encode, err = neural.Throughput(ctx, rows, func() error {
-		noise, err := short.Encode(ctx, batch)
-		noise.Free()
-		return err
-	})
-	if err != nil {
-		return 0, 0, err
-	}
-	noise, err := short.Encode(ctx, batch)
-	defer noise.Free()
-	if err != nil {
-		return 0, 0, err
-	}
-	draw, err = neural.Throughput(ctx, rows, func() error {
-		drawn, err := short.Draw(ctx, noise)
-		neural.Free(drawn)
-		return err
-	})
-	return encode * steps, draw * max(1, steps/2), err
-}
+	images := engine.Pack(nil, rows, info.W, info.H)
+	defer engine.Free(images)
 
-// heavy reports whether a batch takes many seconds.
-func (m *Model) heavy() bool {
-	return m.Config.Profile == Paper && m.Config.kind().family != vaes && m.Config.Backend != backend.CUDA
+	encode, err = engine.Throughput(ctx, rows, func() error {
+		abducted, err := timed.abduct(ctx, images)
+		abducted.free()
+		return err
+	})
+	if err != nil {
+		return 0, 0, err
+	}
+	abducted, err := timed.abduct(ctx, images)
+	defer abducted.free()
+	if err != nil {
+		return 0, 0, err
+	}
+	draw, err = engine.Throughput(ctx, rows, func() error {
+		drawn, err := timed.predict(ctx, abducted)
+		engine.Free(drawn)
+		return err
+	})
+	return encode * factors.encode, draw * factors.draw, err
 }

@@ -1,6 +1,8 @@
 package models
 
 import (
+	"fmt"
+
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/layers/activation"
 	"github.com/gomlx/gomlx/ml/model"
@@ -8,8 +10,8 @@ import (
 	"cfrlab/lib/neural"
 )
 
-// The convolutional VAEs for CelebA. CausalVAE's authors and SCM-VAE's differ in the encoder and the
-// size of a block; the twins take SCM-VAE's.
+// This file has the convolutional VAEs for CelebA. CausalVAE's authors and SCM-VAE's differ in the encoder
+// and in the size of a block. The twins take SCM-VAE's.
 
 const faceSide = 128
 
@@ -20,35 +22,43 @@ func faceBlock(l latent) int {
 	return 32
 }
 
-func faceEncoder(l latent) encoder {
-	return func(s *model.Scope, images *graph.Node) posterior {
-		x, widths := neural.Resize(images, faceSide, faceSide), []int{32, 64, 64, 64, 256}
-		if l.masked {
-			widths = []int{32, 32, 64, 64, 64}
-		}
-		for i, channels := range widths {
-			x = neural.ReLU(neural.Torch.Halve(s.At("conv%d", i), x, channels))
-		}
-		batch := x.Shape().Dim(0)
-		if l.masked { // a 4×4 kernel on a 4×4 image is a dense layer
-			x = neural.ReLU(neural.Torch.Dense(s.At("last"), graph.Reshape(x, batch, -1), 256))
-			return softplusPosterior(neural.Torch.Dense(s.At("output"), x, 2*l.width()))
-		}
-		// Four places, each with a quarter of the means and variances.
-		x = graph.Reshape(neural.Torch.Halve(s.At("output"), x, (l.width()+1)/2), batch, -1)
-		return softplusPosterior(neural.Columns(x, 0, 2*l.width()))
-	}
+// resize is a stage that changes nothing at the right size. At any other, the model is not certified.
+func resize(w, h int) stage {
+	return fixed(func(x *graph.Node) *graph.Node { return neural.Resize(x, w, h) })
 }
 
-func facePart(w, h int) part {
-	return func(s *model.Scope, block *graph.Node) *graph.Node {
-		leaky := func(x *graph.Node) *graph.Node { return activation.LeakyReluWith(x, 0.2) }
-		unbiased := neural.Style{Gain: neural.Torch.Gain, NoBias: true}
-		x := graph.Reshape(unbiased.Dense(s.At("spread"), leaky(neural.Torch.Dense(s.At("first"), block, 128)), 4*4*64), -1, 4, 4, 64)
-		x = graph.Add(x, neural.Weight(s.At("spread"), "bias", x, 0, 1, 1, 1, 64))
-		for i, channels := range []int{64, 32, 32, 32, 3} {
-			x = neural.Torch.Double(s.At("up%d", i), leaky(x), channels)
-		}
-		return neural.Resize(x, w, h)
+// faceEncoder gives the means and the variances of the latent, side by side.
+func faceEncoder(l latent) stack {
+	widths := []int{32, 64, 64, 64, 256}
+	if l.masked {
+		widths = []int{32, 32, 64, 64, 64}
 	}
+	st := stack{resize(faceSide, faceSide)}
+	for i, channels := range widths {
+		st = append(st, halve(fmt.Sprint("conv", i), channels), fixed(neural.ReLU))
+	}
+	if l.masked { // a 4×4 kernel on a 4×4 image is a dense layer
+		return append(st, flatten, dense("last", 256), fixed(neural.ReLU), dense("output", 2*l.width()))
+	}
+	// The last convolution leaves 2×2 pixels, each with a quarter of the outputs.
+	trim := fixed(func(x *graph.Node) *graph.Node { return neural.Columns(x, 0, 2*l.width()) })
+	return append(st, halve("output", (l.width()+1)/2), flatten, trim)
+}
+
+// facePart draws the logits of an image from one variable's block.
+func facePart(w, h int) stack {
+	leaky := fixed(func(x *graph.Node) *graph.Node { return activation.LeakyReluWith(x, 0.2) })
+	st := stack{dense("first", 128), leaky, linear("spread", 1, spread, 64)}
+	for i, channels := range []int{64, 32, 32, 32, 3} {
+		st = append(st, leaky, double(fmt.Sprint("up", i), channels))
+	}
+	return append(st, resize(w, h))
+}
+
+// spread is a transposed 4×4 convolution of a single pixel: a dense layer with one bias for each channel.
+func spread(s *model.Scope, x *graph.Node, channels int) *graph.Node {
+	const side = 4
+	unbiased := neural.Style{Gain: neural.Torch.Gain, NoBias: true}
+	x = graph.Reshape(unbiased.Dense(s, x, side*side*channels), -1, side, side, channels)
+	return graph.Add(x, neural.Weight(s, "bias", x, 0, 1, 1, 1, channels))
 }

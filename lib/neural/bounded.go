@@ -6,18 +6,20 @@ import (
 	"github.com/gomlx/gomlx/ml/model"
 )
 
-// Bounded is a linear layer that never lengthens a difference: its Lipschitz constant is at most 1 for any
-// weights. It divides each vector on the matrix's shorter side by √Σⱼ|WᵀW|ᵢⱼ (Prach and Lampert 2022).
+// Bounded is a linear layer whose Lipschitz constant is at most 1, whatever its weights.
+// It divides each vector on the matrix's shorter side by √Σⱼ|WᵀW|ᵢⱼ (Prach and Lampert 2022).
 func Bounded(s *model.Scope, x *graph.Node, width int) *graph.Node {
 	inputs := x.Shape().Dim(-1)
-	// A short side's random vectors are nearly orthogonal, and so start near the bound.
-	weights, long := Weight(s, "weights", x, 0.25, inputs, width), 0
+	// Random vectors along the longer axis are nearly orthogonal, so the layer starts near its bound.
+	weights := Weight(s, "weights", x, 0.25, inputs, width)
+	long := 0 // the longer axis
 	if width > inputs {
 		long = 1
 	}
 	gram := graph.Dot(weights, weights).General([]int{long}, nil, []int{long}, nil)
 	scales := graph.Rsqrt(graph.AddScalar(graph.ReduceSum(graph.Abs(gram), 1), 1e-12))
-	return affine(s, x, graph.Mul(weights, graph.ExpandAxes(scales, long)), Weight(s, "bias", x, 0, width), activation.TypeNone)
+	scaled := graph.Mul(weights, graph.ExpandAxes(scales, long))
+	return affine(s, x, scaled, Weight(s, "bias", x, 0, width), activation.TypeNone)
 }
 
 // MaxMin sorts pairs of columns (Anil et al. 2019). Unlike ReLU it keeps the length of a
@@ -30,7 +32,7 @@ func MaxMin(x *graph.Node) *graph.Node {
 // BoundedHidden is a stack of [Bounded] layers of the given even widths, each through [MaxMin].
 func BoundedHidden(s *model.Scope, x *graph.Node, widths ...int) *graph.Node {
 	for i, width := range widths {
-		x = MaxMin(Bounded(s.At("hidden%d", i), x, width))
+		x = MaxMin(Bounded(s.At("%s", hiddenScope(i)), x, width))
 	}
 	return x
 }

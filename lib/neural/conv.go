@@ -2,16 +2,16 @@ package neural
 
 import (
 	"math"
+	"slices"
 
 	"github.com/gomlx/compute"
 	"github.com/gomlx/gomlx/core/graph"
-	"github.com/gomlx/gomlx/ml/layers/activation"
 	"github.com/gomlx/gomlx/ml/model"
 )
 
 // Style makes the linear layers of the papers' networks. Images are [batch, H, W, channels].
 type Style struct {
-	Gain     float64 // the first weights' deviation, times √inputs
+	Gain     float64 // the standard deviation of the initial weights, times √inputs
 	Spectral bool    // divide the weights by their largest singular value
 	NoBias   bool
 }
@@ -24,7 +24,7 @@ func (st Style) weights(s *model.Scope, like *graph.Node, inputs, outputs int) *
 	if !st.Spectral {
 		return weights
 	}
-	// One step of power iteration a use, from the shorter side, where any start is near enough.
+	// Spectral norm: each training step takes one step of power iteration, on the shorter side of the matrix.
 	tall := weights
 	if outputs > inputs {
 		tall = graph.Transpose(weights, 0, 1)
@@ -51,9 +51,10 @@ func (st Style) bias(s *model.Scope, x *graph.Node) *graph.Node {
 
 // Dense maps the last axis of x to width numbers. On an image it is a 1×1 convolution.
 func (st Style) Dense(s *model.Scope, x *graph.Node, width int) *graph.Node {
-	dims := append(append([]int{}, x.Shape().Dimensions[:x.Rank()-1]...), width)
+	dims := append(slices.Clone(x.Shape().Dimensions[:x.Rank()-1]), width)
 	inputs := x.Shape().Dim(-1)
-	return graph.Reshape(st.bias(s, graph.MatMul(graph.Reshape(x, -1, inputs), st.weights(s, x, inputs, width))), dims...)
+	product := graph.MatMul(graph.Reshape(x, -1, inputs), st.weights(s, x, inputs, width))
+	return graph.Reshape(st.bias(s, product), dims...)
 }
 
 // Conv convolves with a kernel of side 2·radius + 1, padded by radius. There is no
@@ -61,60 +62,58 @@ func (st Style) Dense(s *model.Scope, x *graph.Node, width int) *graph.Node {
 func (st Style) Conv(s *model.Scope, x *graph.Node, channels, radius, stride int) *graph.Node {
 	side, inputs := 2*radius+1, x.Shape().Dim(3)
 	kernel := graph.Reshape(st.weights(s, x, side*side*inputs, channels), side, side, inputs, channels)
-	return st.bias(s, graph.Convolve(x, kernel).Strides(stride).PaddingPerDim([][2]int{{radius, radius}, {radius, radius}}).Done())
+	padding := [][2]int{{radius, radius}, {radius, radius}}
+	return st.bias(s, graph.Convolve(x, kernel).Strides(stride).PaddingPerDim(padding).Done())
 }
 
-// Halve is a 4×4 convolution of stride 2, padded by 1, on an image of even sides. As a product
-// over the image's 2×2 squares it has the right gradient, which GoMLX's even kernels lack.
+// Border is a number of pixels on each side of an image.
+type Border struct{ Top, Bottom, Left, Right int }
+
+// Pad surrounds images with a border of zeros.
+func Pad(images *graph.Node, b Border) *graph.Node {
+	zero := graph.ScalarZero(images.Graph(), images.DType())
+	rows := compute.PadAxis{Start: b.Top, End: b.Bottom}
+	columns := compute.PadAxis{Start: b.Left, End: b.Right}
+	return graph.Pad(images, zero, compute.PadAxis{}, rows, columns, compute.PadAxis{})
+}
+
+// crop returns the w×h pixels of each image that start at the given row and column.
+func crop(images *graph.Node, top, left, w, h int) *graph.Node {
+	return graph.Slice(images, graph.AxisRange(), graph.AxisRange(top, top+h), graph.AxisRange(left, left+w))
+}
+
+// Halve is a 4×4 convolution of stride 2, padded by 1, on an image of even sides. It is computed as a matrix
+// product over the image's 2×2 squares, because GoMLX's gradient of an even kernel is wrong.
 func (st Style) Halve(s *model.Scope, x *graph.Node, channels int) *graph.Node {
-	d := x.Shape().Dimensions
-	h, w := d[1]/2, d[2]/2
-	padded := graph.Pad(x, graph.ScalarZero(x.Graph(), x.DType()), compute.PadAxis{}, compute.PadAxis{Start: 1, End: 1}, compute.PadAxis{Start: 1, End: 1}, compute.PadAxis{})
-	squares := graph.Reshape(graph.Transpose(graph.Reshape(padded, -1, 2, w+1, 2*d[3]), 1, 2), d[0], h+1, w+1, 4*d[3])
+	batch, h, w, inputs := x.Shape().Dim(0), x.Shape().Dim(1)/2, x.Shape().Dim(2)/2, x.Shape().Dim(3)
+	padded := Pad(x, Border{Top: 1, Bottom: 1, Left: 1, Right: 1})
+	// Space to depth: each 2×2 square becomes one pixel with four times the channels.
+	squares := graph.Transpose(graph.Reshape(padded, -1, 2, w+1, 2*inputs), 1, 2)
+	squares = graph.Reshape(squares, batch, h+1, w+1, 4*inputs)
 	var window []*graph.Node
-	for k := range 4 {
-		window = append(window, graph.Slice(squares, graph.AxisRange(), graph.AxisRange(k/2, k/2+h), graph.AxisRange(k%2, k%2+w)))
+	for corner := range 4 {
+		window = append(window, crop(squares, corner/2, corner%2, w, h))
 	}
 	return st.Dense(s, graph.Concatenate(window, 3), channels)
 }
 
 // Double is the transpose of [Style.Halve]: each pixel adds a 4×4 patch to an image of twice the size.
 func (st Style) Double(s *model.Scope, x *graph.Node, channels int) *graph.Node {
-	d, unbiased := x.Shape().Dimensions, st
-	unbiased.NoBias, unbiased.Gain = true, st.Gain/2 // four patches meet in a pixel
+	batch, h, w := x.Shape().Dim(0), x.Shape().Dim(1), x.Shape().Dim(2)
+	unbiased := st
+	unbiased.NoBias = true
+	unbiased.Gain = st.Gain / 2 // four patches meet in a pixel
 	var squares []*graph.Node
-	for k, corner := range graph.Split(unbiased.Dense(s, x, 16*channels), 3, 4) {
-		squares = append(squares, graph.Pad(corner, graph.ScalarZero(x.Graph(), x.DType()),
-			compute.PadAxis{}, compute.PadAxis{Start: k / 2, End: 1 - k/2}, compute.PadAxis{Start: k % 2, End: 1 - k%2}, compute.PadAxis{}))
+	for corner, square := range graph.Split(unbiased.Dense(s, x, 16*channels), 3, 4) {
+		top, left := corner/2, corner%2
+		squares = append(squares, Pad(square, Border{Top: top, Bottom: 1 - top, Left: left, Right: 1 - left}))
 	}
 	sum := graph.Add(graph.Add(squares[0], squares[1]), graph.Add(squares[2], squares[3]))
-	padded := graph.Reshape(graph.Transpose(graph.Reshape(sum, -1, d[2]+1, 2, 2*channels), 1, 2), d[0], 2*d[1]+2, 2*d[2]+2, channels)
-	return st.bias(s, graph.Slice(padded, graph.AxisRange(), graph.AxisRange(1, 2*d[1]+1), graph.AxisRange(1, 2*d[2]+1)))
+	// Depth to space.
+	padded := graph.Transpose(graph.Reshape(sum, -1, w+1, 2, 2*channels), 1, 2)
+	padded = graph.Reshape(padded, batch, 2*h+2, 2*w+2, channels)
+	return st.bias(s, crop(padded, 1, 1, 2*w, 2*h))
 }
-
-// state returns a variable that a layer updates itself.
-func state(s *model.Scope, name string, like *graph.Node, start float64, dims ...int) *model.Variable {
-	v := s.GetVariable(statePrefix + name)
-	if v == nil {
-		array := newArray(dims...)
-		for i := range array.Values {
-			array.Values[i] = float32(start)
-		}
-		v = s.VariableWithValue(statePrefix+name, array.tensor(like.DType()))
-	}
-	return v.SetTrainable(false)
-}
-
-// ELU is the activation of the papers' VAEs.
-func ELU(x *graph.Node) *graph.Node {
-	return graph.Where(graph.IsPositive(x), x, graph.Expm1(graph.MinScalar(x, 0)))
-}
-
-// ReLU is max(x, 0).
-func ReLU(x *graph.Node) *graph.Node { return activation.Relu(x) }
-
-// SiLU is x·sigmoid(x).
-func SiLU(x *graph.Node) *graph.Node { return activation.Swish(x) }
 
 // Upsample doubles an image's sides by repeating its pixels.
 func Upsample(x *graph.Node) *graph.Node {

@@ -8,13 +8,14 @@ import (
 	"github.com/gomlx/gomlx/core/tensors"
 	"github.com/gomlx/gomlx/ml/model"
 
+	"cfrlab/internal/engine"
 	"cfrlab/lib/backend"
 	"cfrlab/lib/nb"
 	"cfrlab/lib/neural"
 )
 
 func ExampleNewFunction() {
-	sorted := neural.NewFunction(backend.Go, nil, func(_ *model.Scope, in []*graph.Node) *graph.Node { return neural.MaxMin(in[0]) })
+	sorted := engine.NewFunction(backend.Go, nil, func(_ *model.Scope, in []*graph.Node) *graph.Node { return neural.MaxMin(in[0]) })
 	fmt.Println(nb.Must(sorted.Rows(context.Background(), 1, tensors.FromValue([][]float32{{1, 5}}))))
 	// Output:
 	// [[5 1]]

@@ -1,11 +1,12 @@
-// Package neural is what every network of cfrlab shares on top of GoMLX: seeded
-// layers, the training loop, and running a trained network on images.
+// Package neural has the layers and losses that cfrlab's networks are built from, and that you can build your
+// own from. Start with layers.go; lesson 2 writes a whole model with them.
 //
-// Layers build graphs and so, like all of GoMLX's, panic on a wrong shape.
-// [Train] and [Function.Call] turn that into an error.
+// A layer takes a scope, which names its weights. The initial weights follow from the seed and that name alone.
+// Layers build GoMLX graphs and so, like GoMLX's own, panic on a wrong shape. Training turns that into an error.
 package neural
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/gomlx/compute"
@@ -14,11 +15,9 @@ import (
 	"github.com/gomlx/gomlx/ml/model"
 	"github.com/gomlx/gomlx/ml/nn"
 
+	"cfrlab/internal/params"
 	"cfrlab/internal/seed"
 )
-
-// seedParam is where a store keeps the seed of its first weights.
-const seedParam = "cfrlab_seed"
 
 // Weight returns the named weight of scope s, with the type of like. It starts
 // normal with the given deviation, drawn from the seed and its path alone, so
@@ -26,12 +25,12 @@ const seedParam = "cfrlab_seed"
 func Weight(s *model.Scope, name string, like *graph.Node, deviation float64, dims ...int) *graph.Node {
 	v := s.GetVariable(name)
 	if v == nil {
-		rng := seed.Rand(model.GetParamOr(s, seedParam, int64(0)), "weight", s.Scope(), name)
-		array := newArray(dims...)
+		rng := seed.Rand(model.GetParamOr(s, params.Seed, int64(0)), "weight", s.Scope(), name)
+		array := params.Zeros(dims...)
 		for i := range array.Values {
 			array.Values[i] = float32(deviation * rng.NormFloat64())
 		}
-		v = s.VariableWithValue(name, array.tensor(like.DType()))
+		v = s.VariableWithValue(name, array.TensorOf(like.DType()))
 	}
 	return v.NodeValue(like.Graph())
 }
@@ -53,9 +52,10 @@ func dense(s *model.Scope, x *graph.Node, width int, act activation.Type, gain f
 }
 
 func affine(s *model.Scope, x, weights, bias *graph.Node, act activation.Type) *graph.Node {
-	// From 64 rows on, the Go backend sums a fused bias's gradient in the order
+	// From this many rows on, the Go backend sums a fused bias's gradient in the order
 	// that its threads finish, and no two runs would give the same weights.
-	if s.IsTraining(x.Graph()) && x.Shape().Dim(0) >= 64 {
+	const threadedRows = 64
+	if s.IsTraining(x.Graph()) && x.Shape().Dim(0) >= threadedRows {
 		product := nn.Dense(x, weights, nil, compute.DenseLayoutInputOutputs)
 		return activation.Apply(act, graph.Add(product, graph.Reshape(bias, 1, -1)))
 	}
@@ -65,10 +65,12 @@ func affine(s *model.Scope, x, weights, bias *graph.Node, act activation.Type) *
 // Hidden is a stack of SiLU layers of the given widths.
 func Hidden(s *model.Scope, x *graph.Node, widths ...int) *graph.Node {
 	for i, width := range widths {
-		x = Dense(s.At("hidden%d", i), x, width, activation.TypeSilu)
+		x = Dense(s.At("%s", hiddenScope(i)), x, width, activation.TypeSilu)
 	}
 	return x
 }
+
+func hiddenScope(layer int) string { return fmt.Sprint("hidden", layer) }
 
 // waveStep makes the slowest wave longer than the labels' range of about -2 to 2.
 const waveStep = 1.5
@@ -78,30 +80,20 @@ const waveStep = 1.5
 // these in a fraction of the steps (Tancik et al. 2020).
 func Waves(x *graph.Node, frequencies int) *graph.Node {
 	columns := x.Shape().Dim(1)
-	rates, phases := make([][]float64, columns), make([]float64, 2*frequencies*columns)
+	rates := make([][]float64, columns)
+	phases := make([]float64, 2*frequencies*columns)
 	for c := range rates {
 		rates[c] = make([]float64, len(phases))
 		for f := range frequencies {
-			at := 2 * (c*frequencies + f)
-			rates[c][at], rates[c][at+1], phases[at+1] = float64(f+1)*waveStep, float64(f+1)*waveStep, math.Pi/2
+			sine := 2 * (c*frequencies + f)
+			cosine := sine + 1
+			rates[c][sine] = float64(f+1) * waveStep
+			rates[c][cosine] = rates[c][sine]
+			phases[cosine] = math.Pi / 2
 		}
 	}
 	angles := graph.Add(graph.MatMul(x, graph.ConstAs(x, rates)), graph.ConstAs(x, [][]float64{phases}))
 	return graph.Concatenate([]*graph.Node{x, graph.Sin(angles)}, 1)
-}
-
-// SquaredError is the squared distance between the rows of a and b, averaged over rows.
-func SquaredError(a, b *graph.Node) *graph.Node {
-	return graph.DivScalar(graph.ReduceAllSum(graph.Square(graph.Sub(a, b))), a.Shape().Dim(0))
-}
-
-// ClippedError is the mean loss of levels that will be clipped to 0..1. Its
-// gradient is that of the squared error after clipping, but never 0 for a wrong
-// pixel. Overshooting white or black costs nothing, which keeps edges sharp.
-func ClippedError(levels, target *graph.Node) *graph.Node {
-	clipped := graph.StopGradient(graph.ClipScalar(levels, 0, 1))
-	miss := graph.Sub(clipped, target)
-	return graph.ReduceAllMean(graph.Mul(miss, graph.Add(miss, graph.MulScalar(graph.Sub(levels, clipped), 2))))
 }
 
 // Columns returns n columns of x, starting at first.

@@ -10,6 +10,8 @@ import (
 	"github.com/gomlx/gomlx/ml/model"
 	"gonum.org/v1/gonum/mat"
 
+	"cfrlab/internal/engine"
+	"cfrlab/internal/params"
 	"cfrlab/internal/testkit"
 	"cfrlab/internal/testkit/gradient"
 	"cfrlab/lib/backend"
@@ -69,14 +71,8 @@ func TestGradients(t *testing.T) {
 	}
 }
 
-// evaluate runs a layer on one array.
-func evaluate(t *testing.T, weights neural.Weights, x neural.Array, layer func(s *model.Scope, x *graph.Node) *graph.Node) []float32 {
-	f := neural.NewFunction(backend.Go, weights, func(s *model.Scope, in nodes) *graph.Node { return layer(s, in[0]) })
-	return tensors.MustCopyFlatData[float32](testkit.Must(f.Call(t.Context(), x.Tensor())))
-}
-
 func TestLayersOnValuesWorkedByHand(t *testing.T) {
-	x := neural.Array{Dims: []int{1, 2, 2, 2}, Values: []float32{1, 10, 3, 10, 1, 30, 3, 30}}
+	x := params.Array{Dims: []int{1, 2, 2, 2}, Values: []float32{1, 10, 3, 10, 1, 30, 3, 30}}
 	for name, c := range map[string]struct {
 		layer func(s *model.Scope, x *graph.Node) *graph.Node
 		want  []float64
@@ -86,7 +82,7 @@ func TestLayersOnValuesWorkedByHand(t *testing.T) {
 		"Upsample":  {func(_ *model.Scope, x *graph.Node) *graph.Node { return neural.Upsample(x) }, []float64{1, 10, 1, 10, 3, 10, 3, 10, 1, 10}},
 		"Resize":    {func(_ *model.Scope, x *graph.Node) *graph.Node { return neural.Resize(x, 4, 1) }, []float64{1, 20, 1.5, 20, 2.5, 20, 3, 20}},
 	} {
-		got := evaluate(t, nil, x, c.layer)
+		got := gradient.Evaluate(t, nil, x, c.layer)
 		for i, want := range c.want {
 			testkit.Near(t, name, float64(got[i]), want, 1e-4)
 		}
@@ -94,13 +90,13 @@ func TestLayersOnValuesWorkedByHand(t *testing.T) {
 }
 
 func TestPatchesAreSquaresAndJoinUndoesCut(t *testing.T) {
-	patches, image := neural.PatchesFor(6, 5), neural.Array{Dims: []int{1, 5, 6, 3}}
+	patches, image := neural.PatchesFor(6, 5), params.Array{Dims: []int{1, 5, 6, 3}}
 	for i := range 90 {
 		image.Values = append(image.Values, float32(1+i))
 	}
 	gradient.OnEachBackend(t, func(t *testing.T, on backend.Name) {
 		run := func(build func(*graph.Node) *graph.Node) []float32 {
-			f := neural.NewFunction(on, nil, func(_ *model.Scope, x nodes) *graph.Node { return build(x[0]) })
+			f := engine.NewFunction(on, nil, func(_ *model.Scope, x nodes) *graph.Node { return build(x[0]) })
 			return tensors.MustCopyFlatData[float32](testkit.Must(f.Call(t.Context(), image.Tensor())))
 		}
 		// The second square's second row is pixels (4,1) and (5,1), then padding.
@@ -115,7 +111,7 @@ func TestPatchesAreSquaresAndJoinUndoesCut(t *testing.T) {
 
 // GoMLX's own convolutions are right forwards. Ours keep tap (2a+c, 2b+d) of a kernel at [a, b, c, d].
 func TestHalveAndDoubleAreConvolutionsOfFourByFour(t *testing.T) {
-	gaps := testkit.Must(neural.NewFunction(backend.Go, nil, func(s *model.Scope, x nodes) *graph.Node {
+	gaps := testkit.Must(engine.NewFunction(backend.Go, nil, func(s *model.Scope, x nodes) *graph.Node {
 		images, style := neural.Weight(s, "images", x[0], 1, 2, 4, 6, 3), neural.Style{Gain: 1, NoBias: true}
 		halved, doubled := style.Halve(s.At("down"), images, 5), style.Double(s.At("up"), images, 5)
 		down := graph.TransposeAllAxes(graph.Reshape(neural.Weight(s.At("down"), "weights", images, 0), 2, 2, 2, 2, 15), 0, 2, 1, 3, 4)
@@ -134,10 +130,10 @@ func TestHalveAndDoubleAreConvolutionsOfFourByFour(t *testing.T) {
 
 func TestABoundedLayerNeverLengthens(t *testing.T) {
 	for _, size := range [][2]int{{40, 7}, {7, 40}, {9, 9}, {30, 1}} {
-		rows := testkit.Must(neural.NewFunction(backend.Go, nil, func(s *model.Scope, x nodes) *graph.Node {
+		rows := testkit.Must(engine.NewFunction(backend.Go, nil, func(s *model.Scope, x nodes) *graph.Node {
 			return neural.Bounded(s, graph.ConvertDType(graph.Diagonal(x[0].Graph(), size[0]), x[0].DType()), size[1])
 		}).Rows(t.Context(), size[0], tensors.FromScalar(float32(0))))
-		matrix, array := mat.NewDense(size[0], size[1], slices.Concat(rows...)), neural.Array{Dims: size[:]}
+		matrix, array := mat.NewDense(size[0], size[1], slices.Concat(rows...)), params.Array{Dims: size[:]}
 		for _, value := range matrix.RawMatrix().Data {
 			array.Values = append(array.Values, float32(value))
 		}

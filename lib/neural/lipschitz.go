@@ -4,82 +4,51 @@ import (
 	"fmt"
 	"math"
 
-	"gonum.org/v1/gonum/mat"
+	"cfrlab/internal/params"
 )
 
-// These are upper bounds on the Lipschitz constants of trained layers, as products of operator norms.
+// This file has upper bounds on the Lipschitz constants of trained layers, as products of operator norms.
+// Each function takes the weights under the scope that its layer was built in.
 
-// siluBound is the steepest slope of SiLU, rounded up.
-const siluBound = 1.09984
+// siluSlope is the steepest slope of SiLU, rounded up.
+const siluSlope = 1.09984
 
-// wavesBound is exact: a sine and a cosine together move at a steady speed.
+// wavesBound is the Lipschitz constant of [Waves]. It is exact, because sin² + cos² = 1.
 func wavesBound(frequencies int) float64 {
 	n := float64(frequencies)
 	return math.Sqrt(1 + waveStep*waveStep*n*(n+1)*(2*n+1)/6)
 }
 
-// Rows returns n rows of a matrix, from first on.
-func (a Array) Rows(first, n int) Array {
-	return Array{[]int{n, a.Dims[1]}, a.Values[first*a.Dims[1]:][:n*a.Dims[1]]}
-}
-
-// Norm is the largest singular value of a matrix, rounded up. Power iteration would only approach it from below.
-func (a Array) Norm() float64 {
-	matrix := mat.NewDense(a.Dims[0], a.Dims[1], nil)
-	for i, value := range a.Values {
-		matrix.RawMatrix().Data[i] = float64(value)
-	}
-	var gram mat.Dense
-	if a.Dims[0] <= a.Dims[1] {
-		gram.Mul(matrix, matrix.T())
-	} else {
-		gram.Mul(matrix.T(), matrix)
-	}
-	n := min(a.Dims[0], a.Dims[1])
-	var eigen mat.EigenSym
-	if !eigen.Factorize(mat.NewSymDense(n, gram.RawMatrix().Data), false) {
-		return mat.Norm(matrix, 2) // Frobenius's, which is never less
-	}
-	return math.Sqrt(eigen.Values(nil)[n-1]) * (1 + 1e-9)
-}
-
-// LayerBound is that of the linear layer under a scope.
-func (w Weights) LayerBound(scope string) float64 { return w.In(scope + "/weights").Norm() }
-
-// StackBound is that of the layers under a scope that are named by a format and numbered from first on,
-// each followed by an activation of the given steepest slope.
-func (w Weights) StackBound(scope, format string, first int, slope float64) float64 {
-	layer := scope + "/" + fmt.Sprintf(format, first)
-	if w.In(layer+"/weights").Dims == nil {
+// hiddenBound bounds the layers of [Hidden] from the given one on.
+func hiddenBound(w params.Weights, first int) float64 {
+	layer := hiddenScope(first)
+	if w.Count(layer) == 0 {
 		return 1
 	}
-	return slope * w.LayerBound(layer) * w.StackBound(scope, format, first+1, slope)
+	return siluSlope * w.Norm(layer) * hiddenBound(w, first+1)
 }
 
-// HiddenBound is that of [Hidden].
-func (w Weights) HiddenBound(scope string) float64 {
-	return w.StackBound(scope, "hidden%d", 0, siluBound)
+// HiddenBound bounds [Hidden] as a function of n of its inputs, from first on, while the others are held still.
+func HiddenBound(w params.Weights, first, n int) float64 {
+	matrix := w.At(hiddenScope(0)).In("weights")
+	return siluSlope * matrix.Rows(first, n).Norm() * hiddenBound(w, 1)
 }
 
-// HiddenBoundIn is that of [Hidden] in n of its inputs, from first on, while the others stay.
-func (w Weights) HiddenBoundIn(scope string, first, n int) float64 {
-	return siluBound * w.In(scope+"/hidden0/weights").Rows(first, n).Norm() * w.StackBound(scope, "hidden%d", 1, siluBound)
+// ReadBound bounds [Patches.Read]. Patches do not overlap, so their shared layer counts once.
+func (Patches) ReadBound(w params.Weights) float64 {
+	return siluSlope * w.Norm("patch") * hiddenBound(w, 0)
 }
 
-// ReadBound is that of [Patches.Read]. Squares do not overlap, so their layer counts once.
-func (w Weights) ReadBound(scope string) float64 {
-	return siluBound * w.LayerBound(scope+"/patch") * w.HiddenBound(scope)
-}
-
-// PaintBound is that of [Patches.Paint] on n latents, and on any free ones that are all the latents together.
-func (w Weights) PaintBound(scope string, n int) float64 {
+// PaintBound bounds [Patches.Paint] on n latents, and on one free input that holds all the latents.
+func (Patches) PaintBound(w params.Weights, n int) float64 {
 	// Each latent has inputs and outputs of its own, so the steepest of them decides.
-	steepest, free := 0.0, 0.0
+	steepest := 0.0
 	for i := range n {
-		steepest = max(steepest, wavesBound(paintFrequencies)*w.HiddenBound(fmt.Sprintf("%s/latent%d", scope, i)))
+		steepest = max(steepest, wavesBound(paintFrequencies)*hiddenBound(w.At(fmt.Sprint("latent", i)), 0))
 	}
-	if w.Count(scope+"/free0") > 0 {
-		free = w.HiddenBound(scope + "/free0")
+	free := 0.0
+	if w.Count("free0") > 0 {
+		free = hiddenBound(w.At("free0"), 0)
 	}
-	return math.Hypot(steepest, free) * w.In(scope+"/place").Norm() * w.LayerBound(scope+"/patch") * w.LayerBound(scope+"/output")
+	return math.Hypot(steepest, free) * w.In("place").Norm() * w.Norm("patch") * w.Norm("output")
 }

@@ -3,6 +3,8 @@ package neural
 import (
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/model"
+
+	"cfrlab/internal/params"
 )
 
 // GoMLX has no group norm, and its batch norm has no right gradient on the Go backend.
@@ -18,7 +20,8 @@ func BatchNorm(s *model.Scope, x *graph.Node) *graph.Node {
 	mean, variance := means.NodeValue(g), variances.NodeValue(g)
 	if s.IsTraining(g) {
 		blend := func(old, current *graph.Node) *graph.Node {
-			return graph.StopGradient(graph.Add(graph.MulScalar(old, 1-momentum), graph.MulScalar(current, momentum)))
+			average := graph.Add(graph.MulScalar(old, 1-momentum), graph.MulScalar(current, momentum))
+			return graph.StopGradient(average)
 		}
 		batchMean := graph.ReduceAndKeep(rows, graph.ReduceMean, 0)
 		batchVariance := graph.ReduceAndKeep(graph.Square(graph.Sub(rows, batchMean)), graph.ReduceMean, 0)
@@ -42,4 +45,17 @@ func rescale(s *model.Scope, x, like *graph.Node) *graph.Node {
 	channels := like.Shape().Dim(-1)
 	scaled := graph.Mul(graph.Reshape(x, -1, channels), graph.OnePlus(Weight(s, "scale", x, 0, 1, channels)))
 	return graph.Reshape(graph.Add(scaled, Weight(s, "shift", x, 0, 1, channels)), like.Shape().Dimensions...)
+}
+
+// state returns a variable that a layer updates itself.
+func state(s *model.Scope, name string, like *graph.Node, start float64, dims ...int) *model.Variable {
+	v := s.GetVariable(params.StatePrefix + name)
+	if v == nil {
+		array := params.Zeros(dims...)
+		for i := range array.Values {
+			array.Values[i] = float32(start)
+		}
+		v = s.VariableWithValue(params.StatePrefix+name, array.TensorOf(like.DType()))
+	}
+	return v.SetTrainable(false)
 }

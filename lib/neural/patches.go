@@ -3,10 +3,11 @@ package neural
 import (
 	"math"
 
-	"github.com/gomlx/compute"
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/layers/activation"
 	"github.com/gomlx/gomlx/ml/model"
+
+	"cfrlab/internal/params"
 )
 
 // Patches cuts images of one size into squares. A dense layer over the squares
@@ -19,7 +20,9 @@ type Patches struct {
 
 // PatchesFor chooses squares that cut a w×h image into at most 12×12.
 func PatchesFor(w, h int) Patches {
-	return Patches{w, h, max(4, (max(w, h)+11)/12)}
+	const mostPerSide, leastSide = 12, 4
+	side := (max(w, h) + mostPerSide - 1) / mostPerSide
+	return Patches{W: w, H: h, Side: max(leastSide, side)}
 }
 
 func (p Patches) grid() (rows, columns int) {
@@ -39,8 +42,7 @@ func (p Patches) Size() int { return 3 * p.Side * p.Side }
 func (p Patches) Cut(images *graph.Node) *graph.Node {
 	rows, columns := p.grid()
 	if rows*p.Side != p.H || columns*p.Side != p.W {
-		images = graph.Pad(images, graph.ScalarZero(images.Graph(), images.DType()),
-			compute.PadAxis{}, compute.PadAxis{End: rows*p.Side - p.H}, compute.PadAxis{End: columns*p.Side - p.W}, compute.PadAxis{})
+		images = Pad(images, Border{Bottom: rows*p.Side - p.H, Right: columns*p.Side - p.W})
 	}
 	squares := graph.Transpose(graph.Reshape(images, -1, p.Side, columns, 3*p.Side), 1, 2)
 	return graph.Reshape(squares, -1, p.Size())
@@ -57,8 +59,8 @@ func (p Patches) Join(squares *graph.Node) *graph.Node {
 	return images
 }
 
-// Read is the trunk of every small network that looks at an image: channels
-// numbers a square, then hidden layers of the given widths over all of them.
+// Read is the small encoder. One dense layer turns each square into the given number of channels.
+// Hidden layers of the given widths then read all squares together.
 func (p Patches) Read(s *model.Scope, images *graph.Node, channels int, widths ...int) *graph.Node {
 	// Centred values keep a plain background from swamping the first layer.
 	squares := graph.Sub(p.Cut(images), Background(s, images))
@@ -68,14 +70,12 @@ func (p Patches) Read(s *model.Scope, images *graph.Node, channels int, widths .
 
 const paintFrequencies = 8
 
-// Paint is the small decoder. Each latent has a network of its own, which says
-// what it adds to every square; one shared network turns a square's sum into
-// levels, laid out as by [Patches.Cut].
+// Paint is the small decoder. Each latent goes through a network of its own, which gives a code for every
+// square. The codes are summed, and one shared network turns each square's sum into pixel levels, laid out
+// as by [Patches.Cut]. Free latents carry more information, so their network is wider and takes no [Waves].
 //
-// Free latents are noisy and have much to draw, so their network is wider and takes no [Waves].
-//
-// footprint is a group lasso over how much each latent touches each square. As
-// a penalty it keeps a latent from drawing what merely correlates with it.
+// footprint is a group lasso: the sum, over latents and squares, of the norm of the weights between them.
+// Added to a loss, it keeps a latent from drawing parts of the image that only correlate with it.
 func (p Patches) Paint(s *model.Scope, latents []*graph.Node, free ...*graph.Node) (levels, footprint *graph.Node) {
 	const width, channels = 64, 16
 	var hidden []*graph.Node
@@ -93,19 +93,17 @@ func (p Patches) Paint(s *model.Scope, latents []*graph.Node, free ...*graph.Nod
 
 	output := s.At("output")
 	bias := graph.Add(Weight(output, "bias", all, 0, p.Size()), Background(s, all))
-	levels = affine(s, squares, Weight(output, "weights", all, 0.1/math.Sqrt(width), width, p.Size()), bias, activation.TypeNone)
+	weights := Weight(output, "weights", all, 0.1/math.Sqrt(width), width, p.Size())
+	levels = affine(s, squares, weights, bias, activation.TypeNone)
 
 	energy := graph.ReduceSum(graph.Reshape(graph.Square(place), groups, width, -1), 1)
 	norms := graph.Sqrt(graph.AddScalar(graph.ReduceSum(graph.Reshape(energy, -1, channels), 1), 1e-8))
 	return levels, graph.DivScalar(graph.ReduceAllSum(norms), p.Count())
 }
 
-// backgroundPath holds the median level of the training images.
-const backgroundPath = "/background"
-
 // Background is the median level of the training images, from 0 to 1.
 func Background(s *model.Scope, like *graph.Node) *graph.Node {
-	v := s.Store().GetVariable(backgroundPath)
+	v := s.Store().GetVariable(params.Background)
 	if v == nil {
 		return graph.Scalar(like.Graph(), like.DType(), 0.5)
 	}

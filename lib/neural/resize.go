@@ -15,10 +15,12 @@ import (
 // Resize scales images with a triangle filter that widens when it shrinks them, as Pillow's does.
 func Resize(images *graph.Node, w, h int) *graph.Node { return resample(images, w, h, true) }
 
-// Interpolate scales images as PyTorch's bilinear mode does: from the nearest four pixels, however far it shrinks them.
+// Interpolate scales images as PyTorch's bilinear mode does: from the nearest four pixels,
+// however far it shrinks them.
 func Interpolate(images *graph.Node, w, h int) *graph.Node { return resample(images, w, h, false) }
 
-// triangle returns the shares of the pixels, from first on, in pixel j of a line that is scaled.
+// triangle returns the filter for output pixel j when a line of from pixels is scaled to one of to pixels:
+// the first input pixel that counts, and the weight of each from there on.
 func triangle(from, to, j int, widen bool) (first int, shares []float64) {
 	ratio, reach := float64(from)/float64(to), 1.0
 	if widen {
@@ -71,7 +73,9 @@ func Interpolated(image *picture.Image, w, h int) *tensors.Tensor {
 					row := image.Pix[3*((top+i)*image.W+left):]
 					for k, share := range across[x] {
 						share *= vertical / 255
-						r, g, b = r+share*float64(row[3*k]), g+share*float64(row[3*k+1]), b+share*float64(row[3*k+2])
+						r += share * float64(row[3*k])
+						g += share * float64(row[3*k+1])
+						b += share * float64(row[3*k+2])
 					}
 				}
 				copy(flat[3*(y*w+x):], []float32{float32(r), float32(g), float32(b)})

@@ -130,6 +130,7 @@ func studyWork(s results.Setting) string {
 	return Work("study",
 		s.DatasetKey, s.Graph,
 		sorted(s.Models), s.Profile, s.Layer, s.Edges, s.Steps, s.StepLimit, s.Batch, s.Free, s.Lipschitz, s.Seeds,
+		s.Rate, s.Variants,
 		s.Features, weightsChecksum, s.Metric, s.N,
 		s.Values, sorted(s.Interventions), sorted(s.Corruptions), slices.Sorted(slices.Values(s.Severities)))
 }

@@ -32,11 +32,25 @@ func (s *Study) Predictions(model string) []Prediction {
 		return nil
 	}
 	predictions := predictionsOf(s.Scores)
-	if s.Edges == discoveredEdges && s.BuiltIn(model) {
+	if graph, own := s.Graphs[model]; own {
+		predictions = nil
+		if scores, err := scoreGraph(context.Background(), graph); err == nil {
+			predictions = predictionsOf(scores)
+		}
+	}
+	if s.discovers(model) {
 		predictions = s.learnedPredictions(model)
 	}
 	measured := s.Measured(model)
 	return slices.DeleteFunc(predictions, func(p Prediction) bool { return !slices.Contains(measured, p.Variable) })
+}
+
+// discovers reports whether a model found its own edges. Older files say so only of the whole study.
+func (s *Study) discovers(model string) bool {
+	if s.Discovering == nil {
+		return s.Edges == discoveredEdges && s.BuiltIn(model)
+	}
+	return slices.Contains(s.Discovering, model)
 }
 
 func predictionsOf(scores *ers.Scores) []Prediction {

@@ -12,6 +12,8 @@ type Card struct {
 	Seed  int64  `json:"seed"`
 	// Key identifies the model's weights.
 	Key string `json:"key,omitempty"`
+	// Settings lists how the model differs from the default one of its name, such as "steps 500".
+	Settings string `json:"settings,omitempty"`
 	// Images is the number of test images that the card was measured on. Older files do not say.
 	Images int `json:"images,omitempty"`
 	// StepLimit is the value of CFRLAB_STEP_LIMIT if that cut the model's training short, and otherwise 0.
@@ -25,6 +27,11 @@ type Card struct {
 	Reconstruction float64    `json:"reconstruction_error"`
 	MeanImage      float64    `json:"mean_image_error"`
 	Composition    [2]float64 `json:"composition"`
+	// NoComposition says that the model could not be given its own outputs, so the second of those is unknown.
+	NoComposition bool `json:"no_composition,omitempty"`
+	// Floor is known for a model that answers differently each time. It is the largest distance between
+	// two runs on the same clean images, and no distance near it says anything of a corruption.
+	Floor Optional `json:"floor,omitzero"`
 	// Collapsed says that reconstructions vary less than a quarter as much as the images do.
 	Collapsed bool `json:"collapsed"`
 	// Realism is the Fréchet distance, on tuned features, between training images and
@@ -105,8 +112,8 @@ func (r Reading) String() string {
 	return table.Number(r.Value)
 }
 
-// Label is the model's name, with a warning if it collapsed.
-func (c Card) Label() string { return label(c.Model, c.Collapsed) }
+// Label is the model's name, with a warning if it collapsed or is random.
+func (c Card) Label() string { return label(c.Model, c.Collapsed, c.Floor.Known) }
 
 // effect returns nil if the card has no intervention on the variable.
 func (c Card) effect(variable string) *Effect {

@@ -18,13 +18,14 @@ func ModelTable(cards ...Card) table.Table {
 		},
 	}
 	for _, c := range cards {
-		afterTen := c.Composition[1]
+		afterTen := Optional{Value: c.Composition[1], Known: !c.NoComposition}
 		t.Rows = append(t.Rows, []string{
 			c.Label(), strconv.FormatInt(c.Seed, 10), table.Number(c.Reconstruction),
-			table.Number(c.MeanImage), table.Number(afterTen), table.Number(c.Realism),
+			table.Number(c.MeanImage), afterTen.String(), table.Number(c.Realism),
 		})
 	}
-	t.Notes = slices.Concat(t.Notes, imageCountNotes(cards), sizeWarnings(cards), stepLimitWarnings(cards))
+	t.Notes = slices.Concat(t.Notes, imageCountNotes(cards), modelNotes(cards), sizeWarnings(cards),
+		stepLimitWarnings(cards))
 	return t
 }
 
@@ -98,6 +99,21 @@ func imageCountNotes(cards []Card) []string {
 	}
 	if len(notes) > 1 {
 		return []string{"The models were measured on different numbers of images, so their realism is not comparable."}
+	}
+	return notes
+}
+
+// modelNotes gives each model's changed settings, and the floor of a random one.
+func modelNotes(cards []Card) []string {
+	const random = "%s answers differently each time. With no corruption, its distance on seed %d is up to %s."
+	var notes []string
+	for _, c := range cards {
+		if c.Settings != "" {
+			notes = appendNew(notes, c.Model+": "+c.Settings+".")
+		}
+		if c.Floor.Known {
+			notes = append(notes, fmt.Sprintf(random, c.Model, c.Seed, c.Floor))
+		}
 	}
 	return notes
 }

@@ -72,7 +72,7 @@ func NewTrial(name string, s *Study) Trial {
 }
 
 // Label is the hypothesis's name, with a warning if its model collapsed.
-func (t Trial) Label() string { return label(t.Name, t.Collapsed) }
+func (t Trial) Label() string { return Card{Model: t.Name, Collapsed: t.Collapsed}.Label() }
 
 // seedByCorruption is an intervention's mean distances over severities, indexed by seed and then by corruption.
 type seedByCorruption [][]float64

@@ -34,20 +34,20 @@ func (s *Study) CSV() []byte {
 	rows := [][]string{{
 		"dataset", "model", "seed", "intervention", "corruption", "severity", "features", "n",
 		"distance", "scaled", "c", "collapsed", "low", "high", "gamma", "metric",
+		"settings", "model_key", "features_key", "floor",
 	}}
 	for _, r := range s.Rows {
 		c := ""
 		if r.Intervention != None {
 			c = sheet.Number(r.C)
 		}
-		collapsed := slices.ContainsFunc(s.Cards, func(card Card) bool {
-			return card.Model == r.Model && card.Seed == r.Seed && card.Collapsed
-		})
+		card := s.Card(r.Model, r.Seed)
 		rows = append(rows, []string{
 			sheet.Text(s.Dataset), sheet.Text(r.Model), strconv.FormatInt(r.Seed, 10), sheet.Text(r.Intervention),
 			sheet.Text(r.Corruption), strconv.Itoa(r.Severity), sheet.Text(s.Features), strconv.Itoa(s.N),
-			sheet.Number(r.Distance), sheet.Number(r.Scaled), c, strconv.FormatBool(collapsed),
+			sheet.Number(r.Distance), sheet.Number(r.Scaled), c, strconv.FormatBool(card.Collapsed),
 			intervalCell(r.Low), intervalCell(r.High), sheet.Number(Gamma(r.Distance)), string(s.Metric),
+			sheet.Text(card.Settings), card.Key, sheet.Text(s.FeaturesKey), intervalCell(card.Floor),
 		})
 	}
 	return s.encodeCSV(rows)

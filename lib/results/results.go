@@ -71,14 +71,30 @@ func (s *Study) Causal(model string) bool {
 	return intervenes && !slices.Contains(s.Twins, model)
 }
 
-// Label is the model's name, with a warning if it collapsed.
-func (s *Study) Label(model string) string { return label(model, s.Collapsed(model)) }
+// Label is the model's name, with a warning if it collapsed or is random.
+func (s *Study) Label(model string) string {
+	random := slices.ContainsFunc(s.Cards, func(c Card) bool { return c.Model == model && c.Floor.Known })
+	return label(model, s.Collapsed(model), random)
+}
 
-func label(name string, collapsed bool) string {
-	if collapsed {
+func label(name string, collapsed, random bool) string {
+	switch {
+	case collapsed:
 		return name + " (collapsed)"
+	case random:
+		return name + " (random)"
 	}
 	return name
+}
+
+// Card returns the quality of a model on a seed. It is empty if the study has none.
+func (s *Study) Card(model string, seed int64) Card {
+	for _, card := range s.Cards {
+		if card.Model == model && card.Seed == seed {
+			return card
+		}
+	}
+	return Card{}
 }
 
 // Joint is the name of an intervention on several variables at once.

@@ -37,6 +37,7 @@ type Setting struct {
 	Edges     string            `json:"edges,omitempty"`
 	Steps     int               `json:"steps,omitempty"`
 	Batch     int               `json:"batch,omitempty"`
+	Rate      float64           `json:"rate,omitempty"`
 	Free      *int              `json:"free,omitempty"`
 	Lipschitz *margin.Lipschitz `json:"lipschitz,omitempty"`
 	Seeds     []int64           `json:"seeds"`
@@ -49,10 +50,17 @@ type Setting struct {
 	// Own lists the models whose networks are the user's. The profile, the layer and the edges say
 	// nothing of them, and they belong to no family, whatever their names.
 	Own []string `json:"own_models,omitempty"`
+	// Variants has the settings of each model that was trained otherwise than the fields above say.
+	Variants map[string]string `json:"variants,omitempty"`
+	// Graphs has the graph of each model that follows another than Graph. Discovering lists those that find their own.
+	Graphs      map[string]string `json:"model_graphs,omitempty"`
+	Discovering []string          `json:"discovering,omitempty"`
 	// StepLimit is the value of CFRLAB_STEP_LIMIT if that cut any training short, and otherwise 0.
 	StepLimit int `json:"step_limit,omitempty"`
 	// Extrapolated says that a value of c lies far outside the labels.
 	Extrapolated bool `json:"extrapolated,omitempty"`
+	// TestImages names the N images that every distance is measured on. Older files do not say.
+	TestImages []string `json:"test_images,omitempty"`
 }
 
 // BuiltIn reports whether the study has the built-in model of this name.
@@ -84,6 +92,9 @@ func (s Setting) Describe() string {
 	}
 	if s.Steps > 0 {
 		parts = append(parts, fmt.Sprint(s.Steps, " steps"))
+	}
+	if s.Rate > 0 {
+		parts = append(parts, fmt.Sprint("a learning rate of ", s.Rate))
 	}
 	if s.StepLimit > 0 {
 		parts = append(parts, margin.CutShort(s.StepLimit))
@@ -123,7 +134,7 @@ func stepLimitWarning(limit int) string {
 
 // Measure is what the study's distance is called. It is FID or KID only on Inception's features.
 func (s Setting) Measure() string {
-	inception := s.Weights != ""
+	inception := strings.HasPrefix(s.Features, "inception") && s.Weights != ""
 	switch {
 	case inception && s.Metric == metric.KID:
 		return "KID"

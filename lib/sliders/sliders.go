@@ -1,5 +1,5 @@
 // Package sliders lets a reader move c in a notebook cell, and redraws the
-// model's counterfactual beside the true one.
+// model's counterfactual beside the true one. Start with [Show].
 package sliders
 
 import (
@@ -43,7 +43,10 @@ type viewer struct {
 // presses Done. With no browser it draws once and returns. Meanwhile no other cell runs.
 func Show(ctx context.Context, m *models.Model, do dataset.Do) error {
 	info := m.Config.Data.Info()
-	if err := m.Config.Check(dataset.Do{info.Variables[0].Name: 0}); err != nil {
+	if !m.Config.Intervenes() {
+		return m.Config.Check(dataset.Do{info.Variables[0].Name: 0}) // which says why
+	}
+	if err := m.Config.Check(do); err != nil {
 		return err
 	}
 	resolved, err := do.Resolve(info)
@@ -54,14 +57,14 @@ func Show(ctx context.Context, m *models.Model, do dataset.Do) error {
 	for i, c := range resolved {
 		state.Do[info.Variables[i].Name] = c
 	}
-	v := viewer{m, dataset.Select(m.Config.Data, dataset.Test, 0)}
+	v := viewer{model: m, items: dataset.Select(m.Config.Data, dataset.Test, 0)}
 	if len(v.items) == 0 {
 		return fmt.Errorf("%s has no test images", info.Name)
 	}
 	return live.Widget[request]{
 		Page: page, Script: script,
 		Settings: map[string]any{
-			"variables": info.Variables, "do": state.Do, "model": m.Config.Model,
+			"variables": info.Variables, "do": state.Do, "model": m.Config.Name,
 			"status": "Drag a slider to set its variable, and untick it to let the variable follow its causes again.",
 		},
 		Answer: func(r request) any {
@@ -75,14 +78,16 @@ func Show(ctx context.Context, m *models.Model, do dataset.Do) error {
 			if err != nil {
 				return "", "", err
 			}
-			figure := chart.Images(state.Do.String(), []string{"input", m.Config.Model, "truth"}[:len(images)], chart.Row{Images: images})
+			columns := []string{"input", m.Config.Name, "truth"}[:len(images)]
+			figure := chart.Images(state.Do.String(), columns, chart.Row{Images: images})
 			return figure.HTML(), "Run the cell to move the sliders again.", figure.Err()
 		},
 	}.Run(ctx)
 }
 
 func (v viewer) draw(ctx context.Context, r request) (images []*picture.Image, latents []float64, err error) {
-	set, item := v.model.Config.Data, []int{v.items[max(0, r.Image)%len(v.items)]}
+	set := v.model.Config.Data
+	item := []int{v.items[max(0, r.Image)%len(v.items)]}
 	input, err := dataset.Images(ctx, set, item)
 	if err != nil {
 		return nil, nil, err
@@ -94,7 +99,7 @@ func (v viewer) draw(ctx context.Context, r request) (images []*picture.Image, l
 	drawn, err := v.model.Counterfactual(ctx, input, r.Do)
 	var truth []*picture.Image
 	if simulator, known := set.(dataset.Simulator); known && err == nil {
-		truth, err = dataset.Truth(ctx, simulator, item, r.Do)
+		truth, err = dataset.ExtrapolatedTruth(ctx, simulator, item, r.Do)
 	}
 	return slices.Concat(input, drawn, truth), z[0], err
 }

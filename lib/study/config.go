@@ -2,27 +2,39 @@ package study
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
+	"cfrlab/internal/grid"
 	"cfrlab/internal/names"
+	"cfrlab/internal/quality"
 	"cfrlab/lib/corrupt"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/features"
-	"cfrlab/lib/frechet"
 	"cfrlab/lib/metric"
 	"cfrlab/lib/models"
 	"cfrlab/lib/results"
 )
 
-// DefaultImages is the number of test images in the quick profile.
-const DefaultImages = 500
+// maxSeeds limits a study. Each seed trains every model.
+const maxSeeds = 1000
 
 // Config says what to measure. Only Train.Data is required.
 type Config struct {
-	Train       models.Config
-	Models      []string           // trained alike; by default Train.Model alone
+	// Train has the data and the graph, and says how models are trained.
+	Train models.Config
+	// Models names built-in models, which are trained as Train says. A study that lists no model at all,
+	// here or in Variants or Own, has the one that Train describes.
+	Models []string
+	// Variants are further models to train. Each is Train with the fields that are set here, and needs a Name
+	// unless its Model tells it from the others. A [models.Network] of your own can be one.
+	Variants []models.Config
+	// Own are models that need no training, such as those of [models.FromFunc].
+	Own []models.Generator
+
 	Seeds       int                // how many, counting up from Train.Seed; by default 1
 	Features    features.Extractor // by default the built-in one that Extractor names
 	Extractor   features.Choice    // by default tuned, and inception-tuned in the paper profile
@@ -34,138 +46,156 @@ type Config struct {
 	Severities  []int              // by default all five
 }
 
-// plan is a checked Config.
-type plan struct {
-	Config
-	trainings []models.Config // one per model, at the first seed
-	items     []int
-	asked     models.Config // Train, before its defaults
-	// interventions lists the variables that each sets: one at a time, and then the joint ones.
-	interventions [][]string
-}
-
 // Check returns what is wrong with c, without training.
 func (c Config) Check() error {
-	_, err := c.plan()
+	_, err := c.Plan(context.Background())
 	return err
 }
 
-func (c Config) plan() (p plan, err error) {
-	if len(c.Models) == 0 {
-		c.Models = []string{c.Train.Model}
+// Plan checks c and fills in its defaults. It trains nothing.
+func (c Config) Plan(ctx context.Context) (p grid.Plan, err error) {
+	if c.Train.Data, err = dataset.Validate(ctx, c.Train.Data); err != nil {
+		return p, err
 	}
-	if c.Train.Network != nil && len(c.Models) > 1 {
-		return p, fmt.Errorf("a Network of your own is one model, but Models lists %d", len(c.Models))
+	// The data, the graph, the backend and the profile are resolved as for the default model.
+	base := models.Config{Data: c.Train.Data, Graph: c.Train.Graph, Backend: c.Train.Backend, Profile: c.Train.Profile}
+	if base, err = base.Resolve(); err != nil {
+		return p, err
 	}
-	var chosen []string
-	for _, name := range c.Models {
-		c.Train.Model = name
-		training, err := c.Train.Resolve()
-		if err != nil {
+	p = grid.Plan{Data: base.Data, Graph: base.Graph, Backend: base.Backend, Own: c.Own}
+	steps := []func(*grid.Plan, models.Defaults) error{
+		c.planSeeds, c.planCorruptions, c.planModels, c.planMeasure, c.planValues, c.planInterventions,
+	}
+	for _, step := range steps {
+		if err := step(&p, base.Profile.Defaults()); err != nil {
 			return p, err
 		}
-		if err := training.Attackable(); err != nil && slices.ContainsFunc(c.Corruptions, corrupt.Kind.IsAttack) {
-			return p, err
-		}
-		if !slices.Contains(chosen, training.Model) {
-			chosen, p.trainings = append(chosen, training.Model), append(p.trainings, training)
-		}
 	}
-	p.asked = c.Train
-	c.Models, c.Train = chosen, p.trainings[0]
-	if c.Seeds = cmp.Or(c.Seeds, 1); c.Seeds < 1 {
-		return p, fmt.Errorf("a study needs at least one seed, not %d", c.Seeds)
-	}
-	if len(c.Corruptions) == 0 {
-		c.Corruptions = corrupt.Papers()
-	}
-	if kinds := slices.Sorted(slices.Values(corrupt.Names(c.Corruptions))); len(slices.Compact(kinds)) < len(c.Corruptions) {
-		return p, fmt.Errorf("two of the corruptions have the same name")
-	}
-	if c.Severities, err = corrupt.CheckSeverities(c.Severities...); err != nil {
-		return p, err
-	}
-	if err := c.resolveMeasure(); err != nil {
-		return p, err
-	}
-	if p.interventions, err = c.resolveInterventions(); err != nil {
-		return p, err
-	}
-	if c.Images == 0 && c.Train.Profile == models.Paper {
-		c.Images = len(dataset.Select(c.Train.Data, dataset.Test, 0))
-	}
-	p.items, err = testItems(c.Train.Data, c.Images)
-	p.Config = c
-	return p, err
+	return p, nil
 }
 
-func (c *Config) resolveMeasure() (err error) {
-	switch {
-	case c.Features != nil && c.Extractor != features.Choice{}:
+func (c Config) planSeeds(p *grid.Plan, _ models.Defaults) error {
+	if c.Seeds < 0 || c.Seeds > maxSeeds {
+		return fmt.Errorf("a study takes from 1 to the limit of %d seeds, not %d", maxSeeds, c.Seeds)
+	}
+	for k := range max(1, c.Seeds) {
+		p.Seeds = append(p.Seeds, c.Train.Seed+int64(k))
+	}
+	return nil
+}
+
+func (c Config) planCorruptions(p *grid.Plan, _ models.Defaults) (err error) {
+	p.Corruptions = c.Corruptions
+	if len(p.Corruptions) == 0 {
+		p.Corruptions = corrupt.Papers()
+	}
+	if name, found := repeated(corrupt.Names(p.Corruptions)); found {
+		return fmt.Errorf("two of the corruptions have the same name, %q", name)
+	}
+	p.Severities, err = corrupt.CheckSeverities(c.Severities...)
+	return err
+}
+
+// repeated finds a name that is in a list twice, in any letter case.
+func repeated(list []string) (name string, found bool) {
+	for i, name := range list {
+		if slices.ContainsFunc(list[:i], func(other string) bool { return strings.EqualFold(name, other) }) {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+func (c Config) planMeasure(p *grid.Plan, defaults models.Defaults) (err error) {
+	if c.Features != nil && c.Extractor != (features.Choice{}) {
 		return errors.New("a study has one extractor: set Features or Extractor, not both")
-	case c.Train.Profile == models.Paper:
-		c.Extractor.Name = cmp.Or(c.Extractor.Name, "inception-tuned")
 	}
-	c.Extractor.Name = cmp.Or(c.Extractor.Name, "tuned")
-	if c.Extractor, err = c.Extractor.Resolve(); err == nil {
-		c.Metric, err = c.Metric.Resolve()
+	p.Features = c.Features
+	c.Extractor.Name = cmp.Or(c.Extractor.Name, defaults.Features)
+	if p.Extractor, err = c.Extractor.Resolve(); err != nil {
+		return err
 	}
+	if p.Metric, err = c.Metric.Resolve(); err != nil {
+		return err
+	}
+	available := len(dataset.Select(p.Data, dataset.Test, defaults.Images))
+	p.Items, err = quality.TestItems(p.Data, cmp.Or(c.Images, available))
 	return err
 }
 
-func (c *Config) resolveInterventions() (all [][]string, err error) {
-	info := c.Train.Data.Info()
-	if len(c.C) == 0 {
-		c.C = []float64{info.DefaultC()}
+func (c Config) planValues(p *grid.Plan, _ models.Defaults) error {
+	info := p.Data.Info()
+	p.C = c.C
+	if len(p.C) == 0 {
+		p.C = []float64{info.DefaultC()}
 	}
-	for k, value := range c.C {
+	for k, value := range p.C {
 		if _, err := (dataset.Do{info.Variables[0].Name: value}).Resolve(info); err != nil {
-			return nil, err
+			return err
 		}
-		if slices.Contains(c.C[:k], value) {
-			return nil, fmt.Errorf("c = %v is there twice", value)
+		if slices.Contains(p.C[:k], value) {
+			return fmt.Errorf("c = %v is there twice", value)
 		}
 	}
-	taken := []string{results.None}
-	for k, asked := range slices.Concat(slices.Collect(slices.Chunk(info.Names(), 1)), c.Joint) {
-		set := map[string]bool{}
-		for _, name := range asked {
-			v, err := names.Find("variable", name, info.Names())
-			if err != nil {
-				return nil, err
+	if c.Train.Extrapolate {
+		return nil
+	}
+	return checkRanges(*p)
+}
+
+// checkRanges refuses a value of c that lies far outside the labels of any variable.
+func checkRanges(p grid.Plan) error {
+	if !intervenes(p) {
+		return nil
+	}
+	info, ranges := p.Data.Info(), dataset.RangesOf(p.Data)
+	for _, value := range p.C {
+		for _, name := range info.Names() {
+			if err := ranges.Check(info, dataset.Do{name: value}); err != nil {
+				return err
 			}
-			set[info.Variables[v].Name] = true
-		}
-		variables := slices.DeleteFunc(info.Names(), func(name string) bool { return !set[name] })
-		switch name := results.Joint(variables...); {
-		case k >= len(info.Variables) && len(variables) < 2:
-			return nil, fmt.Errorf("a joint intervention needs two variables or more, not %q", results.Joint(asked...))
-		case name == results.None:
-			return nil, fmt.Errorf("rename the variable %q: in results that means no intervention", name)
-		case slices.Contains(taken, name):
-			return nil, fmt.Errorf("two interventions are named %q", name)
-		default:
-			all, taken = append(all, variables), append(taken, name)
 		}
 	}
-	return all, nil
+	return nil
 }
 
-func (p plan) seeds() []int64 {
-	seeds := make([]int64, p.Seeds)
-	for k := range seeds {
-		seeds[k] = p.Train.Seed + int64(k)
-	}
-	return seeds
+// intervenes reports whether do is defined for any of the models.
+func intervenes(p grid.Plan) bool {
+	return slices.ContainsFunc(p.Infos(), func(info models.Info) bool { return !info.NoDo })
 }
 
-func testItems(set dataset.Set, n int) ([]int, error) {
-	if n < 0 {
-		return nil, frechet.TooFew(n)
+// planInterventions lists each variable alone, and then the joint interventions.
+func (c Config) planInterventions(p *grid.Plan, _ models.Defaults) error {
+	known := p.Data.Info().Names()
+	p.Interventions = slices.Collect(slices.Chunk(known, 1))
+	for _, asked := range c.Joint {
+		var numbers []int
+		for _, name := range asked {
+			v, err := names.Find("variable", name, known)
+			if err != nil {
+				return err
+			}
+			numbers = append(numbers, v)
+		}
+		var variables []string
+		for _, v := range slices.Compact(slices.Sorted(slices.Values(numbers))) {
+			variables = append(variables, known[v])
+		}
+		if len(variables) < 2 {
+			return fmt.Errorf("a joint intervention needs two variables or more, not %q", results.Joint(asked...))
+		}
+		p.Interventions = append(p.Interventions, variables)
 	}
-	items := dataset.Select(set, dataset.Test, cmp.Or(n, DefaultImages))
-	if len(items) < n {
-		return nil, fmt.Errorf("%s has %d test images, not the %d asked for", set.Info().Name, len(items), n)
+	var taken []string
+	for _, variables := range p.Interventions {
+		name := results.Joint(variables...)
+		if name == results.None {
+			return fmt.Errorf("rename the variable %q: in results that means no intervention", name)
+		}
+		if slices.Contains(taken, name) {
+			return fmt.Errorf("two interventions are named %q", name)
+		}
+		taken = append(taken, name)
 	}
-	return items, frechet.TooFew(len(items))
+	return nil
 }

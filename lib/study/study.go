@@ -1,137 +1,152 @@
-// Package study measures counterfactual robustness: for every intervention,
-// corruption and severity, the distance between a model's counterfactuals
-// of corrupted test images and of the same images clean.
+// Package study measures counterfactual robustness. For a model F, an intervention do and a corruption T, that is
+//
+//	distance(features(F(T(x), do)), features(F(x, do)))
+//
+// over test images x: how far the counterfactuals move when their inputs are corrupted. Lower is more robust.
+//
+// [Distance] measures it once. [Run] measures it for every intervention, corruption and severity, with each
+// model's quality beside it. Start with study.go; config.go has the settings.
 package study
 
 import (
 	"context"
-	"runtime/debug"
 	"slices"
 
-	"cfrlab/lib/corrupt"
+	"cfrlab/internal/estimate"
+	"cfrlab/internal/grid"
+	"cfrlab/internal/identity"
+	"cfrlab/internal/margins"
+	"cfrlab/internal/quality"
+	"cfrlab/lib/claims"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/ers"
 	"cfrlab/lib/features"
+	"cfrlab/lib/margin"
 	"cfrlab/lib/models"
+	"cfrlab/lib/progress"
 	"cfrlab/lib/results"
 )
 
 // Run trains what is missing and measures the grid. Each cell is stored as it
 // is finished, so an interrupted study goes on where it stopped.
 func Run(ctx context.Context, c Config) (*results.Study, error) {
-	p, reader, err := c.prepare(ctx)
+	p, err := c.Plan(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s, err := p.describe(ctx)
+	extractors, err := p.OpenExtractors(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for _, seed := range s.Seeds {
-		trained, err := p.train(ctx, seed)
-		if err != nil {
+	s := &results.Study{Setting: c.setting(p)}
+	s.Features = extractors.Features.Name()
+	s.FeaturesKey = extractors.Features.Key()
+	s.Weights = features.WeightsOf(extractors.Features)
+	s.StepLimit = extractors.Reader.Trained.StepLimit
+	if s.Scores, err = ers.Score(ctx, p.Graph); err != nil {
+		return nil, err
+	}
+	if s.Importance, err = importance(ctx, p); err != nil {
+		return nil, err
+	}
+	for _, seed := range p.Seeds {
+		if err := measureSeed(ctx, s, p, extractors, seed); err != nil {
 			return nil, err
 		}
-		for _, m := range trained {
-			card, err := quality(ctx, m, reader, p.items, s.C)
-			if err != nil {
-				return nil, err
-			}
-			s.Cards = append(s.Cards, card)
-		}
-		rows, err := newGrid(p, trained, seed).measure(ctx)
-		if err != nil {
-			return nil, err
-		}
-		s.Rows = append(s.Rows, rows...)
 	}
 	for i, r := range s.Rows {
 		s.Rows[i].Scaled = r.Distance * s.Importance[r.Intervention]
 	}
-	s.Settle()
-	return s, nil
+	return s, claims.Judge(s)
 }
 
-// prepare returns the plan with its extractor open, and the network that reads labels for the cards.
-func (c Config) prepare(ctx context.Context) (p plan, reader *features.Tuned, err error) {
-	if p, err = c.plan(); err != nil {
-		return p, nil, err
+// measureSeed adds the cards and the rows of one seed to s.
+func measureSeed(ctx context.Context, s *results.Study, p grid.Plan, e grid.Extractors, seed int64) error {
+	all, err := p.OpenModels(ctx, seed)
+	if err != nil {
+		return err
 	}
-	if p.Features == nil {
-		if p.Features, err = p.Extractor.Open(ctx, p.Train.Data, p.Train.Backend); err != nil {
-			return p, nil, err
+	cards := make([]results.Card, len(all))
+	for i, m := range all {
+		if cards[i], err = p.Exam(e).Card(ctx, m, seed); err != nil {
+			return err
 		}
+		s.StepLimit = max(s.StepLimit, cards[i].StepLimit)
 	}
-	if tuned, is := p.Features.(*features.Tuned); is && c.Features == nil {
-		return p, tuned, nil
+	probes := p.Probes(all)
+	rows, err := grid.New(p, e.Features, probes, seed).Measure(ctx)
+	if err != nil {
+		return err
 	}
-	reader, err = features.Tune(ctx, p.Train.Data, p.Train.Backend)
-	return p, reader, err
+	for i := range cards {
+		cards[i].Floor = floor(ctx, &all[i], probes)
+	}
+	s.Cards = append(s.Cards, cards...)
+	s.Rows = append(s.Rows, rows...)
+	return nil
 }
 
-func (p plan) train(ctx context.Context, seed int64) (trained []*models.Model, err error) {
-	for _, training := range p.trainings {
-		training.Seed = seed
-		m, err := models.Train(ctx, training)
-		if err != nil {
-			return nil, err
+// floor is the largest distance that a random model has with no corruption. It is unknown for any other.
+func floor(ctx context.Context, m *identity.Model, probes []*grid.Probe) (largest results.Optional) {
+	for _, p := range probes {
+		if p.Model == m && p.Random {
+			largest = results.Known(max(largest.Value, p.Floor))
 		}
-		trained = append(trained, m)
 	}
-	return trained, nil
+	if largest.Known {
+		progress.Note(ctx, "%s, or the extractor, answers differently each time. With no corruption at all its "+
+			"distance is up to %.3g, and its results are not stored.", m.Info().Name, largest.Value)
+	}
+	return largest
 }
 
-// describe returns the study with all that needs no model.
-func (p plan) describe(ctx context.Context) (*results.Study, error) {
-	info := p.Train.Data.Info()
-	s := &results.Study{
-		Setting: results.Setting{
-			Dataset: info.Name, DatasetKey: info.Key, Size: [2]int{info.W, info.H}, Notes: info.Notes, Graph: p.Train.Graph.String(),
-			Versions: versions(), Profile: p.Train.Profile, Backend: string(p.Train.Backend),
-			Features: p.Features.Name(), FeaturesKey: p.Features.Key(), Weights: features.WeightsOf(p.Features), Metric: p.Metric,
-			N: len(p.items), C: p.C[0], Values: p.C, Models: p.Models, Seeds: p.seeds(),
-			Layer: p.asked.Layer, Edges: p.asked.Edges, Steps: p.asked.Steps, Batch: p.asked.Batch, Free: p.asked.Free, Lipschitz: p.Train.Lipschitz,
-			Corruptions: corrupt.Names(p.Corruptions), Severities: p.Severities,
-		},
-		Importance: map[string]float64{results.None: 1},
-	}
-	if p.Train.Graph.SameStructure(info.Graph) && p.asked.Edges != models.Discovered {
-		s.Benchmark = info.Benchmark
-	}
-	for _, training := range p.trainings {
-		if !training.Causal() {
-			s.Twins = append(s.Twins, training.Model)
-		}
-	}
-	importance, err := dataset.Importance(ctx, p.Train.Data)
+// importance is the spatial importance of each intervention: the sum of that of its variables.
+func importance(ctx context.Context, p grid.Plan) (map[string]float64, error) {
+	byVariable, err := dataset.Importance(ctx, p.Data)
 	if err != nil {
 		return nil, err
 	}
-	for _, variables := range p.interventions {
-		name := results.Joint(variables...)
+	names := p.Data.Info().Names()
+	all := map[string]float64{results.None: 1}
+	for _, variables := range p.Interventions {
 		for _, variable := range variables {
-			s.Importance[name] += importance[slices.Index(info.Names(), variable)]
-		}
-		if slices.ContainsFunc(p.trainings, models.Config.Intervenes) {
-			s.Interventions = append(s.Interventions, name)
+			all[results.Joint(variables...)] += byVariable[slices.Index(names, variable)]
 		}
 	}
-	s.Interventions = append(s.Interventions, results.None)
-	s.Scores, err = ers.Score(ctx, p.Train.Graph)
-	return s, err
+	return all, nil
 }
 
-// versions names the code that measured. A build from a clone has its commit in its version.
-func versions() map[string]string {
-	build, known := debug.ReadBuildInfo()
-	if !known {
-		return nil
+// Quality measures a trained model on up to 500 test images. Counterfactual errors are taken with each variable
+// in turn set to c, which is by default the data set's.
+func Quality(ctx context.Context, m *models.Model, c ...float64) (results.Card, error) {
+	p, err := Config{Train: m.Config, C: c}.Plan(ctx)
+	if err != nil {
+		return results.Card{}, err
 	}
-	all := map[string]string{"go": build.GoVersion}
-	for _, module := range append(build.Deps, &build.Main) {
-		if slices.Contains([]string{"cfrlab", "github.com/gomlx/gomlx", "github.com/gomlx/compute", "github.com/gomlx/go-xla", "gonum.org/v1/gonum"}, module.Path) {
-			all[module.Path] = module.Version
-		}
+	reader, err := features.Tune(ctx, p.Data, p.Backend)
+	if err != nil {
+		return results.Card{}, err
 	}
-	return all
+	exam := quality.Exam{Data: p.Data, Graph: p.Graph, Items: p.Items, Reader: reader, C: p.C[0]}
+	return exam.Card(ctx, identity.Model{Generator: m, Key: m.Key}, m.Config.Seed)
+}
+
+// Costs is the work that a study has left to do. Its Table lists it.
+type Costs = estimate.Costs
+
+// Estimate times a little of each part of a study that the store lacks, and keeps none of it.
+func Estimate(ctx context.Context, c Config) (Costs, error) {
+	p, err := c.Plan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return estimate.Study(ctx, p)
+}
+
+// MarginConfig says which margins to find. Its zero value certifies the reconstruction and each intervention.
+type MarginConfig = margins.Config
+
+// Margins certifies a model on test images, and if asked measures its margins by attack.
+func Margins(ctx context.Context, m models.Generator, c MarginConfig) (*margin.Report, error) {
+	return margins.Find(ctx, m, c)
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/gomlx/gomlx/ml/model"
 	"gonum.org/v1/gonum/floats"
 
+	"cfrlab/internal/engine"
+	"cfrlab/internal/params"
 	"cfrlab/internal/seed"
 	"cfrlab/internal/testkit"
 	"cfrlab/lib/backend"
@@ -135,4 +137,14 @@ func (p *probe) move(k int, by float64, direction []float64) {
 	}
 	weight := p.weights[k-len(p.inputs)]
 	testkit.Must(0, weight.SetValue(moved(weight.MustValue())))
+}
+
+// Evaluate runs a layer on one array, with the given weights.
+func Evaluate(
+	t *testing.T, weights params.Weights, x params.Array, layer func(*model.Scope, *graph.Node) *graph.Node,
+) []float32 {
+	f := engine.NewFunction(backend.Go, weights, func(s *model.Scope, in []*graph.Node) *graph.Node {
+		return layer(s, in[0])
+	})
+	return tensors.MustCopyFlatData[float32](testkit.Must(f.Call(t.Context(), x.Tensor())))
 }

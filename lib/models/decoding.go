@@ -1,0 +1,42 @@
+package models
+
+import (
+	"context"
+
+	"github.com/gomlx/gomlx/core/graph"
+	"github.com/gomlx/gomlx/core/tensors"
+	"github.com/gomlx/gomlx/ml/model"
+
+	"cfrlab/internal/engine"
+)
+
+// decoding is the way from a latent z to an image. Some decoders also need a noise of their own, which they
+// abduct from the input image and its factual z: the z with no intervention.
+type decoding interface {
+	// build decodes z within one graph, which a gradient can pass through.
+	build(s *model.Scope, images, z *graph.Node, factual func() *graph.Node) *graph.Node
+	// compile returns the decoder for inference. newFunction compiles a graph on the model's weights.
+	compile(newFunction func(engine.Builder) *engine.Function) compiledDecoder
+}
+
+// compiledDecoder is a [decoding] that is ready to run.
+type compiledDecoder struct {
+	// abduct returns the decoder's own noise. It is nil if the decoder has none.
+	abduct func(ctx context.Context, images, factual *tensors.Tensor) (*tensors.Tensor, error)
+	// decode draws the images of z, as floats on the device.
+	decode func(ctx context.Context, z, noise *tensors.Tensor) (*tensors.Tensor, error)
+}
+
+// onePass decodes with a single call of a network.
+type onePass struct{ network Network }
+
+func (p onePass) build(s *model.Scope, _, z *graph.Node, _ func() *graph.Node) *graph.Node {
+	return p.network.Decode(s, z)
+}
+
+func (p onePass) compile(newFunction func(engine.Builder) *engine.Function) compiledDecoder {
+	decode := newFunction(func(s *model.Scope, in []*graph.Node) *graph.Node { return p.network.Decode(s, in[0]) })
+	return compiledDecoder{decode: func(ctx context.Context, z, _ *tensors.Tensor) (*tensors.Tensor, error) {
+		return decode.Call(ctx, z)
+	}}
+}

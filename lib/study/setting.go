@@ -1,0 +1,128 @@
+package study
+
+import (
+	"context"
+	"runtime/debug"
+	"slices"
+
+	"cfrlab/internal/grid"
+	"cfrlab/lib/corrupt"
+	"cfrlab/lib/models"
+	"cfrlab/lib/results"
+)
+
+// Setting returns what the study's results will record of it, as far as that is known before any training.
+func (c Config) Setting(ctx context.Context) (results.Setting, error) {
+	p, err := c.Plan(ctx)
+	if err != nil {
+		return results.Setting{}, err
+	}
+	s := c.setting(p)
+	if p.Features != nil {
+		s.Features = p.Features.Name()
+		return s, nil
+	}
+	s.Features = p.Extractor.Name
+	s.Weights, err = p.Extractor.FetchWeights(ctx)
+	return s, err
+}
+
+// setting describes all of a plan but its extractor.
+func (c Config) setting(p grid.Plan) results.Setting {
+	info := p.Data.Info()
+	s := results.Setting{
+		Dataset: info.Name, DatasetKey: info.Key, Size: [2]int{info.W, info.H}, Notes: info.Notes,
+		Graph: p.Graph.String(), Versions: versions(), Backend: string(p.Backend), Seeds: p.Seeds,
+		Metric: p.Metric, N: len(p.Items), C: p.C[0], Values: p.C, Extrapolated: checkRanges(p) != nil,
+		Corruptions: corrupt.Names(p.Corruptions), Severities: p.Severities,
+	}
+	if p.Graph.SameStructure(info.Graph) && c.Train.Edges != models.Discovered {
+		s.Benchmark = info.Benchmark
+	}
+	for _, model := range p.Infos() {
+		s.Models = append(s.Models, model.Name)
+		if model.NoGraph {
+			s.Twins = append(s.Twins, model.Name)
+		}
+	}
+	if intervenes(p) {
+		for _, variables := range p.Interventions {
+			s.Interventions = append(s.Interventions, results.Joint(variables...))
+		}
+	}
+	s.Interventions = append(s.Interventions, results.None)
+	for _, i := range p.Items {
+		s.TestImages = append(s.TestImages, p.Data.Item(i).Name)
+	}
+	c.describeTraining(&s, p)
+	return s
+}
+
+// describeTraining records the settings that the trained models share, and which models they say nothing of.
+func (c Config) describeTraining(s *results.Setting, p grid.Plan) {
+	if len(p.Trainings) > 0 {
+		s.Steps = c.Train.Steps
+		s.Batch = c.Train.Batch
+		s.Rate = c.Train.Rate
+	}
+	shared := len(p.Trainings) - len(c.Variants) // the variants come last
+	for i, training := range p.Trainings {
+		if training.Network != nil {
+			s.Own = append(s.Own, training.Name)
+			continue
+		}
+		if training.Edges == models.Discovered {
+			s.Discovering = append(s.Discovering, training.Name)
+		} else if training.Causal() && training.Graph.String() != s.Graph {
+			s.Graphs = withEntry(s.Graphs, training.Name, training.Graph.String())
+		}
+		if i >= shared {
+			s.Variants = withEntry(s.Variants, training.Name, training.Info().Settings)
+		}
+		if s.Profile == "" {
+			s.Profile = string(training.Profile)
+			s.Layer = string(c.Train.Layer)
+			s.Edges = string(c.Train.Edges)
+			s.Free = c.Train.Free
+		}
+		if i < shared {
+			s.Lipschitz = training.Lipschitz
+		}
+	}
+	for _, g := range p.Own {
+		info := g.Info()
+		s.Own = append(s.Own, info.Name)
+		if info.Graph != nil && !info.NoGraph && !info.Graph.SameStructure(p.Graph) {
+			s.Graphs = withEntry(s.Graphs, info.Name, info.Graph.String())
+		}
+	}
+}
+
+// withEntry adds an entry to a map that may be nil.
+func withEntry(entries map[string]string, key, value string) map[string]string {
+	if entries == nil {
+		entries = map[string]string{}
+	}
+	entries[key] = value
+	return entries
+}
+
+// recordedModules are those whose versions can change a result.
+var recordedModules = []string{
+	"cfrlab", "github.com/gomlx/gomlx", "github.com/gomlx/compute", "github.com/gomlx/go-xla", "gonum.org/v1/gonum",
+}
+
+// versions names the code that measured. A build from a clone has its commit in its version.
+func versions() map[string]string {
+	build, known := debug.ReadBuildInfo()
+	if !known {
+		return nil
+	}
+	all := map[string]string{"go": build.GoVersion}
+	for _, module := range append(build.Deps, &build.Main) {
+		if slices.Contains(recordedModules, module.Path) {
+			all[module.Path] = module.Version
+		}
+	}
+	return all
+}
