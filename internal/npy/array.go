@@ -7,10 +7,12 @@ package npy
 
 import (
 	"context"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"os"
 	"strings"
+	"unsafe"
 )
 
 // Array is an open array. Its rows may be read concurrently, and in any order.
@@ -46,21 +48,40 @@ func openRegular(path string) (file *os.File, size int64, err error) {
 	return file, info.Size(), err
 }
 
-// newArray reads the header of content. It takes over closer, also when it fails.
-func newArray(ctx context.Context, name string, content *io.SectionReader, closer io.Closer) (*Array, error) {
-	array := &Array{Name: name, closer: closer}
+// Describe returns the type and the shape of a .npy file, and reads none of its values.
+// Like [Open], it fails if the file is cut short.
+func Describe(path string) (Type, []int, error) {
+	file, size, err := openRegular(path)
+	if err != nil {
+		return Type{}, nil, err
+	}
+	defer func() { _ = file.Close() }()
+	head, err := checkedHeader(path, io.NewSectionReader(file, 0, size))
+	return head.valueType, head.shape, err
+}
+
+// checkedHeader reads the header of content, and checks that all the values follow it.
+func checkedHeader(name string, content *io.SectionReader) (header, error) {
 	head, err := readHeader(content)
 	if err != nil {
-		array.Close()
-		return nil, fmt.Errorf("%s is not a readable .npy array: %w", name, err)
+		return head, fmt.Errorf("%s is not a readable .npy array: %w", name, err)
 	}
-	array.Type, array.Shape = head.valueType, head.shape
-	available := content.Size() - head.length
-	if !head.fitsIn(available) {
-		array.Close()
-		return nil, fmt.Errorf("%s is cut short: it is too small for %s", name, array)
+	if !head.fitsIn(content.Size() - head.length) {
+		return head, fmt.Errorf("%s is cut short: it is too small for %s", name,
+			&Array{Type: head.valueType, Shape: head.shape})
 	}
-	array.data = io.NewSectionReader(content, head.length, available)
+	return head, nil
+}
+
+// newArray reads the header of content. It takes over closer, also when it fails.
+func newArray(ctx context.Context, name string, content *io.SectionReader, closer io.Closer) (*Array, error) {
+	head, err := checkedHeader(name, content)
+	array := &Array{Name: name, Type: head.valueType, Shape: head.shape, closer: closer}
+	if err != nil {
+		array.Close()
+		return nil, err
+	}
+	array.data = io.NewSectionReader(content, head.length, content.Size()-head.length)
 	if !head.fortranOrder {
 		return array, nil
 	}
@@ -76,7 +97,7 @@ func (a *Array) Close() {
 }
 
 // String describes the array as NumPy would, as in "float32 of shape (6, 4)".
-func (a *Array) String() string { return fmt.Sprintf("%s of shape %s", a.Type, tuple(a.Shape)) }
+func (a *Array) String() string { return fmt.Sprintf("%s of shape %s", a.Type, Tuple(a.Shape)) }
 
 // Len is the number of rows. A scalar has one.
 func (a *Array) Len() int {
@@ -107,13 +128,20 @@ func (a *Array) Bytes(first, n int) ([]byte, error) {
 	if first < 0 || n < 0 || first+n > a.Len() {
 		return nil, fmt.Errorf("%s has %d rows, and no rows %d to %d", a.Name, a.Len(), first+1, first+n)
 	}
-	rowBytes := a.RowSize() * a.Type.Size
-	data := make([]byte, n*rowBytes)
-	read, err := a.data.ReadAt(data, int64(first)*int64(rowBytes))
-	if read < len(data) {
-		return nil, fmt.Errorf("cannot read %s: %w", a.Name, err)
+	data := make([]byte, n*a.RowSize()*a.Type.Size)
+	if err := a.readAt(data, first); err != nil {
+		return nil, err
 	}
 	return data, nil
+}
+
+// readAt fills data from the start of row first on.
+func (a *Array) readAt(data []byte, first int) error {
+	rowBytes := a.RowSize() * a.Type.Size
+	if read, err := a.data.ReadAt(data, int64(first)*int64(rowBytes)); read < len(data) {
+		return fmt.Errorf("cannot read %s: %w", a.Name, err)
+	}
+	return nil
 }
 
 // Rows returns n rows from row first on, in C order. It converts each value to T as Go's conversions do.
@@ -126,6 +154,19 @@ func Rows[T Number](a *Array, first, n int) ([]T, error) {
 		return nil, err
 	}
 	return decode[T](a.Type, data), nil
+}
+
+// ReadRows is [Rows] into a slice of the caller's, which holds a whole number of rows.
+// Values that are stored as T are read straight into it.
+func ReadRows[T Number](a *Array, first int, into []T) error {
+	littleEndianMachine := binary.NativeEndian.Uint16([]byte{1, 0}) == 1
+	if a.Type != typeOf[T]() || !littleEndianMachine {
+		values, err := Rows[T](a, first, len(into)/max(a.RowSize(), 1))
+		copy(into, values)
+		return err
+	}
+	data := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(into))), len(into)*a.Type.Size)
+	return a.readAt(data, first)
 }
 
 // All is [Rows] for the whole array.

@@ -102,15 +102,15 @@ func (h header) fitsIn(available int64) bool {
 
 // encodeHeader returns a header of version 1 for an array in C order.
 func encodeHeader(valueType Type, shape []int) []byte {
-	dict := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': %s, }", valueType.descr(), tuple(shape))
+	dict := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': %s, }", valueType.descr(), Tuple(shape))
 	const start = magic + "\x01\x00"
 	unpadded := len(start) + 2 + len(dict) + len("\n")
 	dict += strings.Repeat(" ", alignment-unpadded%alignment) + "\n"
 	return append(binary.LittleEndian.AppendUint16([]byte(start), uint16(len(dict))), dict...)
 }
 
-// tuple formats a shape as Python does.
-func tuple(shape []int) string {
+// Tuple formats a shape as Python does.
+func Tuple(shape []int) string {
 	var sizes []string
 	for _, size := range shape {
 		sizes = append(sizes, strconv.Itoa(size))

@@ -53,7 +53,7 @@ func Write[T Number](to io.Writer, values []T, shape ...int) error {
 // WriteStrings writes an array of text, which numpy.load reads without allow_pickle.
 func WriteStrings(to io.Writer, texts []string, shape ...int) error {
 	if len(texts) != product(shape) {
-		return fmt.Errorf("%d strings do not fill the shape %s", len(texts), tuple(shape))
+		return fmt.Errorf("%d strings do not fill the shape %s", len(texts), Tuple(shape))
 	}
 	longest := 1
 	for _, text := range texts {
