@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	"cfrlab/lib/backend"
 )
@@ -9,48 +10,136 @@ import (
 // work is one comparison.
 type work struct {
 	title string
-	// ours writes its inputs into dir, where the peers find them.
-	ours      func(dir string, size int, on backend.Name) outcome
-	size      int
-	backends  []backend.Name
-	peers     []peer
-	tolerance float64 // of the relative distance between the two sides' outputs
-	within    float64 // the target in seconds, for work with no peer
+	// ours runs our side. It writes its inputs into dir, where the peers find them.
+	ours func(dir string, size int, on backend.Name) outcome
+	// size is passed to ours: a number of images, or the side of one in pixels.
+	size int
+	// backends starts with the default one, which the targets are for.
+	backends []backend.Name
+	peers    []peer
+	// tolerance bounds the relative distance between the two sides' outputs.
+	tolerance float64
+	// within is the target in seconds, for work with no peer.
+	within float64
 }
 
-// peer is a function of peers/main.py, and how many times faster than it we aim to be.
+// peer is another library's side of a comparison.
 type peer struct {
-	name, function string
-	target         float64
+	name string
+	// function names the function of peers/main.py that runs it.
+	function string
+	// target is how many times faster than the peer we aim to be. It is 0 where there is no target.
+	target float64
 }
 
-func works(gpu bool) (all []work) {
-	plain, networks := []backend.Name{""}, []backend.Name{backend.Go, backend.CPU}
-	add := func(title string, ours func(string, int, backend.Name) outcome, size int, backends []backend.Name, tolerance float64, peers ...peer) {
-		all = append(all, work{title: title, ours: ours, size: size, backends: backends, tolerance: tolerance, peers: peers})
-	}
-	images := 48
+// works lists the comparisons in the order of the table.
+func works(gpu bool) []work {
 	if gpu {
-		networks, images = []backend.Name{backend.CUDA}, 2000
-		all = append(all, work{title: "SCM-VAE's `paper` grid", ours: paperGrid, backends: networks, within: 120})
+		cuda := []backend.Name{backend.CUDA}
+		paper := work{title: "SCM-VAE's `paper` grid", ours: paperGrid, backends: cuda, within: 120}
+		return append([]work{paper}, networkWorks(cuda, 2000)...)
 	}
-	add("a `quick` training step, 32 images", trainingStep, 32, networks, 1e-4, peer{"PyTorch", "training_step", 2})
-	add("the same, 256 images", trainingStep, 256, networks, 1e-4, peer{"PyTorch", "training_step", 2})
-	for _, n := range []int{50, 500} {
-		// The two sides' corruptions differ by up to a level, which these distances feel.
-		add(fmt.Sprintf("the `quick` grid, N = %d", n), quickGrid, n, networks, 0.05, peer{"PyTorch, imagecorruptions", "grid", 3})
+	cpus := []backend.Name{backend.Go, backend.CPU}
+	cell := work{title: "a warm notebook cell on a stored model", ours: warmCell, backends: cpus, within: 1.5}
+	return slices.Concat(networkWorks(cpus, 48), plainWorks(), []work{cell})
+}
+
+// networkWorks lists the comparisons that run a network. InceptionV3 is timed on inceptionCount images.
+func networkWorks(backends []backend.Name, inceptionCount int) []work {
+	step := func(title string, batch int) work {
+		return work{
+			title:     title,
+			ours:      trainingStep,
+			size:      batch,
+			backends:  backends,
+			peers:     []peer{{name: "PyTorch", function: "training_step", target: 2}},
+			tolerance: 1e-4,
+		}
 	}
-	add("InceptionV3, an image", inceptionImages, images, networks, 1e-3, peer{"pytorch-fid", "inception", 2}, peer{"the same, channels last", "inception_channels_last", 1})
-	if gpu {
-		return all
+	grid := func(images int) work {
+		return work{
+			title:    fmt.Sprintf("the `quick` grid, N = %d", images),
+			ours:     quickGrid,
+			size:     images,
+			backends: backends,
+			peers:    []peer{{name: "PyTorch, imagecorruptions", function: "grid", target: 3}},
+			// The two sides' corrupted pixels differ by up to one level in 255, which changes the distances.
+			tolerance: 0.05,
+		}
 	}
-	for _, side := range []int{96, 224} {
-		// Most corruptions are random, so the outputs are how far each moves the pixels.
-		add(fmt.Sprintf("80 corruptions of %d×%[1]d, one core", side), corruptions, side, plain, 0.15, peer{"imagecorruptions", "corruptions", 10})
+	inception := work{
+		title:    "InceptionV3, an image",
+		ours:     inceptionImages,
+		size:     inceptionCount,
+		backends: backends,
+		peers: []peer{
+			{name: "pytorch-fid", function: "inception", target: 2},
+			{name: "the same, channels last", function: "inception_channels_last", target: 1},
+		},
+		tolerance: 1e-3,
 	}
-	add("the same from 20 PNG files to 1,600", corruptFiles, 20, plain, 0.15, peer{"imagecorruptions", "corrupt_files", 4})
-	add("Fréchet distance, d = 2,048, N = 500", frechetDistance, 500, plain, 1e-3, peer{"torchmetrics", "torchmetrics_distance", 20}, peer{"pytorch-fid", "pytorch_fid_distance", 0})
-	add("the same, N = 1,461", frechetDistance, 1461, plain, 1e-3, peer{"torchmetrics", "torchmetrics_distance", 4}, peer{"pytorch-fid", "pytorch_fid_distance", 0})
-	add("render a Pendulum image", render, 50, plain, 0.02, peer{"Matplotlib", "render", 200}, peer{"the same, on one figure", "render_on_one_figure", 0})
-	return append(all, work{title: "a warm notebook cell on a stored model", ours: warmCell, backends: networks, within: 1.5})
+	return []work{
+		step("a `quick` training step, 32 images", 32),
+		step("the same, 256 images", 256),
+		grid(50),
+		grid(500),
+		inception,
+	}
+}
+
+// plainWorks lists the comparisons that run no network.
+func plainWorks() []work {
+	noBackend := []backend.Name{""}
+	// Most corruptions are random, so the two sides compare only how far each one changes the pixels.
+	const corruptionTolerance = 0.15
+	inMemory := func(side int) work {
+		return work{
+			title:     fmt.Sprintf("80 corruptions of %d×%[1]d, one core", side),
+			ours:      corruptions,
+			size:      side,
+			backends:  noBackend,
+			peers:     []peer{{name: "imagecorruptions", function: "corruptions", target: 10}},
+			tolerance: corruptionTolerance,
+		}
+	}
+	files := work{
+		title:     "the same from 20 PNG files to 1,600",
+		ours:      corruptFiles,
+		size:      20,
+		backends:  noBackend,
+		peers:     []peer{{name: "imagecorruptions", function: "corrupt_files", target: 4}},
+		tolerance: corruptionTolerance,
+	}
+	distance := func(title string, images int, target float64) work {
+		return work{
+			title:    title,
+			ours:     frechetDistance,
+			size:     images,
+			backends: noBackend,
+			peers: []peer{
+				{name: "torchmetrics", function: "torchmetrics_distance", target: target},
+				{name: "pytorch-fid", function: "pytorch_fid_distance"},
+			},
+			tolerance: 1e-3,
+		}
+	}
+	rendering := work{
+		title:    "render a Pendulum image",
+		ours:     render,
+		size:     50,
+		backends: noBackend,
+		peers: []peer{
+			{name: "Matplotlib", function: "render", target: 200},
+			{name: "the same, on one figure", function: "render_on_one_figure"},
+		},
+		tolerance: 0.02,
+	}
+	return []work{
+		inMemory(96),
+		inMemory(224),
+		files,
+		distance("Fréchet distance, d = 2,048, N = 500", 500, 20),
+		distance("the same, N = 1,461", 1461, 4),
+		rendering,
+	}
 }
