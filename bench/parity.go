@@ -23,7 +23,7 @@ const (
 	parityImages = 24
 	// featureTolerance bounds the distance of an image's features from the peer's, over their length.
 	featureTolerance = 1e-4
-	// distanceTolerance is wider, because SciPy's matrix square root is inexact on so few images.
+	// distanceTolerance is wider, because Go and libjpeg round the pixels of the JPEG files differently.
 	distanceTolerance = 1e-3
 )
 

@@ -17,3 +17,10 @@ func ExampleNew() {
 	// Output:
 	// [[255] [0]]
 }
+
+func ExampleEvaluation_Compare() {
+	evaluation := features.Evaluation{}
+	fmt.Println(nb.Must(evaluation.Compare(context.Background(), "testdata/foreign.npz", "testdata/foreign.npz")))
+	// Output:
+	// Fréchet distance 0 (npy features, d = 2, N = unknown and unknown)
+}
