@@ -72,7 +72,7 @@ def corrupt_file(path: Path, folder: Path) -> None:
 def corrupt_files(folder: Path, _: str) -> Outcome:
     from PIL import Image
 
-    names, paths = corruptor()[1], list((folder / "in").iterdir())
+    names, paths = corruptor()[1], list((folder / "in").glob("[!.]*"))
     with multiprocessing.Pool() as pool:
 
         def into(out: Path) -> None:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"cfrlab/internal/grid"
 	"cfrlab/internal/home"
 	"cfrlab/internal/setup"
 	"cfrlab/internal/slurm"
@@ -17,6 +18,7 @@ import (
 	"cfrlab/internal/tasks"
 	"cfrlab/lib/backend"
 	"cfrlab/lib/progress"
+	"cfrlab/lib/report"
 	"cfrlab/lib/study"
 )
 
@@ -34,12 +36,14 @@ type clusterFlags struct {
 }
 
 func (f *clusterFlags) add(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&f.submit, "slurm", false, "submit what is missing as Slurm job arrays, over a shared CFRLAB_HOME")
-	cmd.Flags().BoolVar(&f.status, "status", false, "only show how far the Slurm jobs are")
-	cmd.Flags().StringArrayVar(&f.options, "sbatch", nil, "an option for sbatch, as in --sbatch=--gres=gpu:1; may be repeated")
-	cmd.Flags().IntVar(&f.shards, "shards", 4, "Slurm tasks for the grid of one model and seed")
-	cmd.Flags().StringVar(&f.task, "task", "", "run one Slurm task")
-	_ = cmd.Flags().MarkHidden("task") // the flag exists
+	flags := cmd.Flags()
+	flags.BoolVar(&f.submit, "slurm", false, "submit what is missing as Slurm job arrays, over a shared CFRLAB_HOME")
+	flags.BoolVar(&f.status, "status", false, "only show how far the Slurm jobs are")
+	flags.StringArrayVar(&f.options, "sbatch", nil,
+		"an option for sbatch, as in --sbatch=--gres=gpu:1; may be repeated")
+	flags.IntVar(&f.shards, "shards", 4, "Slurm tasks for the grid of one model and seed")
+	flags.StringVar(&f.task, "task", "", "run one Slurm task")
+	_ = flags.MarkHidden("task") // the flag exists
 }
 
 // leadsToFiles reports whether the command writes the study's folder, or submits the task that will.
@@ -50,89 +54,124 @@ func (f clusterFlags) leadsToFiles() bool {
 	return !f.status
 }
 
-// run reports whether the study is left for the caller to run here: it is asked for no cluster, or all of its tasks are done.
-func (f clusterFlags) run(cmd *cobra.Command, c *study.Config, out string) (here bool, err error) {
+// backend returns the one that was asked for, or else CUDA if the jobs ask for a GPU.
+// The backend is part of every key, and a login node seldom has the GPU that the tasks will.
+func (f clusterFlags) backend(asked string) string {
+	asksForGPU := func(o string) bool {
+		return strings.Contains(o, "gpu:") || strings.Contains(o, "--gpus") || strings.HasSuffix(o, "gres=gpu")
+	}
+	if (f.submit || f.status) && slices.ContainsFunc(f.options, asksForGPU) {
+		return cmp.Or(asked, os.Getenv("CFRLAB_BACKEND"), string(backend.CUDA))
+	}
+	return asked
+}
+
+// run does what the flags ask of the cluster. here says that the caller is left to run the study itself,
+// because no cluster was asked for, or because all of its tasks are done.
+func (f clusterFlags) run(cmd *cobra.Command, c study.Config, out string) (here bool, err error) {
 	if strings.HasPrefix(f.task, merge) || f.task == "" && !f.submit && !f.status {
 		return true, nil
 	}
-	// The backend is part of every key, and a login node seldom has the GPU that the tasks will.
-	if slices.ContainsFunc(f.options, func(o string) bool {
-		return strings.Contains(o, "gpu:") || strings.Contains(o, "--gpus") || strings.HasSuffix(o, "gres=gpu")
-	}) {
-		c.Train.Backend = cmp.Or(c.Train.Backend, backend.Name(os.Getenv("CFRLAB_BACKEND")), backend.CUDA)
-	}
-	if c.Train.Backend, err = c.Train.Backend.Resolve(); err != nil {
-		return false, err
-	}
-	if f.task != "" {
-		return false, f.runTask(cmd, *c)
-	}
-	queue, err := slurm.Queue(cmd.Context())
-	if err == nil && !f.status {
-		if _, err = setup.ECharts.Ensure(cmd.Context()); err == nil {
-			plan, _ := c.Plan(cmd.Context())
-			err = tasks.Fetch(cmd.Context(), plan)
-		}
-	}
+	ctx := cmd.Context()
+	plan, err := c.Plan(ctx)
 	if err != nil {
 		return false, err
 	}
-	p, finished, err := f.pipeline(cmd, *c, out)
-	if err != nil || finished && !f.status {
-		return err == nil, err
+	if f.task != "" {
+		return false, f.runTask(cmd, plan)
+	}
+	queue, err := slurm.Queue(ctx)
+	if err != nil {
+		return false, err
 	}
 	if !f.status {
-		count, err := p.Submit(cmd.Context(), queue[p.Name])
+		if err := fetchForNodes(cmd, plan); err != nil {
+			return false, err
+		}
+	}
+	all, err := tasks.Split(ctx, plan, f.shards)
+	if err != nil {
+		return false, err
+	}
+	finished := !slices.ContainsFunc(all, func(t tasks.Task) bool { return !t.Done })
+	if finished && !f.status {
+		return true, nil
+	}
+	p, err := f.pipeline(all, plan.Backend, out)
+	if err != nil {
+		return false, err
+	}
+	if !f.status {
+		count, err := p.Submit(ctx, queue[p.Name])
 		if err != nil {
 			return false, err
 		}
-		progress.Note(cmd.Context(), "submitted %d tasks; the same command submits again any that fail, and with --status only looks", count)
-		if queue, err = slurm.Queue(cmd.Context()); err != nil {
+		progress.Note(ctx, "submitted %d tasks; the same command submits again any that fail, "+
+			"and with --status only looks", count)
+		if queue, err = slurm.Queue(ctx); err != nil {
 			return false, err
 		}
 	}
-	_, absent := os.Stat(filepath.Join(out, "report.html"))
-	p.Stages[len(p.Stages)-1].Done[0] = finished && absent == nil && len(queue[p.Name]) == 0
-	return false, show(cmd, false, nil, p.Status(queue[p.Name]))
+	_, noReport := os.Stat(filepath.Join(out, report.StudyPage))
+	mergeStage := p.Stages[len(p.Stages)-1]
+	mergeStage.Done[0] = finished && noReport == nil && len(queue[p.Name]) == 0
+	status := p.Status(queue[p.Name])
+	if slices.ContainsFunc(all, func(t tasks.Task) bool { return t.Unchecked }) {
+		status.Notes = append(status.Notes, "A program's tasks never show as done, as only running it could tell. "+
+			"Once none is queued, the results are in "+out+".")
+	}
+	return false, printTables(cmd, status)
 }
 
-func (f clusterFlags) runTask(cmd *cobra.Command, c study.Config) error {
-	plan, _ := c.Plan(cmd.Context())
+// fetchForNodes downloads all that the tasks need, since nodes often cannot reach the network.
+func fetchForNodes(cmd *cobra.Command, plan grid.Plan) error {
+	if _, err := setup.ECharts.Ensure(cmd.Context()); err != nil {
+		return err
+	}
+	return tasks.Fetch(cmd.Context(), plan)
+}
+
+func (f clusterFlags) runTask(cmd *cobra.Command, plan grid.Plan) error {
 	all, err := tasks.Split(cmd.Context(), plan, f.shards)
+	if err != nil {
+		return err
+	}
 	for _, t := range all {
 		if fmt.Sprint(t.Stage, ":", t.Index) == f.task {
 			progress.Note(cmd.Context(), "%s: %s", f.task, t.Title)
 			return t.Run(cmd.Context())
 		}
 	}
-	return cmp.Or(err, fmt.Errorf("the study has no task %s", f.task))
+	return fmt.Errorf("the study has no task %s", f.task)
 }
 
-// pipeline also reports whether every task of the study is done.
-func (f clusterFlags) pipeline(cmd *cobra.Command, c study.Config, out string) (p slurm.Pipeline, finished bool, err error) {
-	plan, _ := c.Plan(cmd.Context())
-	all, err := tasks.Split(cmd.Context(), plan, f.shards)
+// pipeline lays the tasks out as Slurm stages. Its name follows from the folder and from what the tasks make.
+func (f clusterFlags) pipeline(all []tasks.Task, on backend.Name, out string) (slurm.Pipeline, error) {
 	self, noSelf := os.Executable()
 	root, noHome := home.Path()
 	dir, noStore := store.Dir()
 	out, noOut := filepath.Abs(out)
-	if err := cmp.Or(err, noSelf, noHome, noStore, noOut); err != nil {
-		return p, false, err
+	if err := cmp.Or(noSelf, noHome, noStore, noOut); err != nil {
+		return slurm.Pipeline{}, err
 	}
-	p = slurm.Pipeline{
-		Command: slices.Concat([]string{self}, f.args, []string{"--backend=" + string(c.Train.Backend)}),
-		Environ: []string{"CFRLAB_HOME=" + root, "CFRLAB_STORE=" + dir}, Options: f.options, Logs: filepath.Join(out, "slurm"),
+	p := slurm.Pipeline{
+		Command: slices.Concat([]string{self}, f.args, []string{"--backend=" + string(on)}),
+		Environ: []string{"CFRLAB_HOME=" + root, "CFRLAB_STORE=" + dir},
+		Options: f.options,
+		Logs:    filepath.Join(out, "slurm"),
 	}
 	identity := out
 	for _, name := range tasks.Stages() {
 		stage := slurm.Stage{Name: name}
 		for _, t := range all {
 			if t.Stage == name {
-				stage.Done, identity = append(stage.Done, t.Done), identity+t.Key
+				stage.Done = append(stage.Done, t.Done)
+				identity += t.Key
 			}
 		}
 		p.Stages = append(p.Stages, stage)
 	}
-	p.Name, p.Stages = "cfrlab-"+store.Hash([]byte(identity))[:8], append(p.Stages, slurm.Stage{Name: merge, Done: []bool{false}})
-	return p, !slices.ContainsFunc(all, func(t tasks.Task) bool { return !t.Done }), nil
+	p.Stages = append(p.Stages, slurm.Stage{Name: merge, Done: []bool{false}})
+	p.Name = "cfrlab-" + store.Hash([]byte(identity))[:8]
+	return p, nil
 }

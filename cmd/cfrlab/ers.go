@@ -24,8 +24,8 @@ type graphFlags struct {
 	asJSON     bool
 }
 
-// addTranspose adds the flags that say how a graph is read: --transpose and --edge-labels.
-func (f *graphFlags) addTranspose(cmd *cobra.Command) {
+// addReading adds the flags that say how a graph is read: --transpose and --edge-labels.
+func (f *graphFlags) addReading(cmd *cobra.Command) {
 	cmd.Long = graphHelp
 	cmd.Flags().BoolVar(&f.transpose, "transpose", false,
 		"take a matrix's columns as the causes; in other formats, reverse every edge")
@@ -35,7 +35,7 @@ func (f *graphFlags) addTranspose(cmd *cobra.Command) {
 
 // add adds those flags and --json.
 func (f *graphFlags) add(cmd *cobra.Command) {
-	f.addTranspose(cmd)
+	f.addReading(cmd)
 	cmd.Flags().BoolVar(&f.asJSON, "json", false, "print JSON")
 }
 
@@ -131,12 +131,16 @@ func (f *ersFlags) withChosenWeights(cmd *cobra.Command, g *dag.Graph) (*dag.Gra
 	if f.weights != "fitted" && f.weights != "learned" {
 		return nil, fmt.Errorf("--weights is typed, fitted or learned, not %q", f.weights)
 	}
-	config, err := f.train.config(g)
+	if f.weights == "fitted" {
+		config, err := f.train.base(g)
+		if err != nil {
+			return nil, err
+		}
+		return hypothesis.Fit(config.Data, g)
+	}
+	config, err := f.train.training(g)
 	if err != nil {
 		return nil, err
-	}
-	if f.weights == "fitted" {
-		return hypothesis.Fit(config.Data, g)
 	}
 	config.Graph = g
 	m, err := models.Train(cmd.Context(), config)

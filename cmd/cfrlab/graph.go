@@ -18,10 +18,12 @@ import (
 
 func graphCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "graph", Short: "Convert graphs, compare them, and test them against data", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Use:   "graph",
+		Short: "Convert graphs, compare them, and test them against data",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(convertCommand(), compareCommand(), testCommand(), evidenceCommand(), tablesCommand())
+	cmd.AddCommand(convertCommand(), graphCompareCommand(), testCommand(), evidenceCommand(), tablesCommand())
 	return cmd
 }
 
@@ -52,7 +54,9 @@ func convertCommand() *cobra.Command {
 	var read graphFlags
 	var matrix bool
 	cmd := &cobra.Command{
-		Use: "convert GRAPH OUT", Short: "Write a graph as OUT.dag, .dagitty, .dot or .csv", Args: arguments(2),
+		Use:   "convert GRAPH OUT",
+		Short: "Write a graph as OUT.dag, .dagitty, .dot or .csv",
+		Args:  arguments(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			format, err := dag.FormatOf(args[1])
 			if matrix && format != dag.EdgeList {
@@ -71,19 +75,22 @@ func convertCommand() *cobra.Command {
 			if err := g.SaveAs(cmd.Context(), args[1], format); err != nil {
 				return err
 			}
-			return printf(cmd, "wrote %d variables and %d edges to %s as %s. %s\n", g.Len(), len(g.Edges()), args[1], format, g.Note)
+			return printf(cmd, "wrote %d variables and %d edges to %s as %s. %s\n",
+				g.Len(), len(g.Edges()), args[1], format, g.Note)
 		},
 	}
-	read.addTranspose(cmd)
+	read.addReading(cmd)
 	addForceFlag(cmd)
 	cmd.Flags().BoolVar(&matrix, "matrix", false, "write CSV as a matrix whose rows are causes, not as an edge list")
 	return cmd
 }
 
-func compareCommand() *cobra.Command {
+func graphCompareCommand() *cobra.Command {
 	var read graphFlags
 	cmd := &cobra.Command{
-		Use: "compare GRAPH GRAPH...", Short: "Show which edges differ, and which ranks move", Args: atLeast(2),
+		Use:   "compare GRAPH GRAPH...",
+		Short: "Show which edges differ, and which ranks move",
+		Args:  atLeast(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			hypotheses, err := read.hypotheses(cmd, args)
 			if err != nil {
@@ -104,7 +111,9 @@ func testCommand() *cobra.Command {
 	var read graphFlags
 	var data dataFlags
 	cmd := &cobra.Command{
-		Use: "test GRAPH...", Short: "Test the independences that each graph implies against a data set's labels", Args: atLeast(1),
+		Use:   "test GRAPH...",
+		Short: "Test the independences that each graph implies against a data set's labels",
+		Args:  atLeast(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			hypotheses, err := read.hypotheses(cmd, args)
 			if err != nil {
@@ -131,13 +140,17 @@ func evidenceCommand() *cobra.Command {
 	var flags studyFlags
 	var out string
 	cmd := &cobra.Command{
-		Use: "evidence GRAPH...", Short: "Train a model under each graph, and set its scores beside what is measured", Args: atLeast(1),
-		Example: "  cfrlab graph evidence pendulum mine.dag --out evidence\n  cfrlab graph evidence a.dag b.dag --dataset scene --truth a.dag",
+		Use:   "evidence GRAPH...",
+		Short: "Train a model under each graph, and set its scores beside what is measured",
+		Args:  atLeast(1),
+		Example: "  cfrlab graph evidence pendulum mine.dag --out evidence\n" +
+			"  cfrlab graph evidence a.dag b.dag --dataset scene --truth a.dag",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			hypotheses, err := read.hypotheses(cmd, args)
 			if err != nil {
 				return err
 			}
+			defer flags.close()
 			config, err := flags.config(graphsOf(hypotheses)...)
 			if err != nil {
 				return err
@@ -150,7 +163,9 @@ func evidenceCommand() *cobra.Command {
 		},
 	}
 	read.add(cmd)
-	flags.add(cmd, "model", 3, "noise")
+	flags.trainFlags.add(cmd, "model")
+	flags.addExtrapolate(cmd)
+	flags.addMeasure(cmd, 3, "noise")
 	addForceFlag(cmd)
 	cmd.Flags().StringVar(&out, "out", "", "folder for evidence.csv, evidence.json and evidence.html")
 	return cmd
@@ -162,9 +177,6 @@ func gatherEvidence(
 ) (*results.Evidence, error) {
 	if out == "" {
 		return study.Evidence(ctx, c, hypotheses...)
-	}
-	if err := c.Check(); err != nil {
-		return nil, err
 	}
 	setting, err := c.Setting(ctx)
 	if err != nil {
@@ -192,7 +204,9 @@ func tablesCommand() *cobra.Command {
 	var seed int64
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "tables", Short: "Regenerate the paper's Tables 1 and 2: how well ERS tracks the exact value", Args: arguments(0),
+		Use:   "tables",
+		Short: "Regenerate the paper's Tables 1 and 2: how well ERS tracks the exact value",
+		Args:  arguments(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cells, err := ers.Approximations(cmd.Context(), seed)
 			if err != nil {

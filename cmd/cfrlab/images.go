@@ -15,7 +15,9 @@ func dataCommand() *cobra.Command {
 	var data dataFlags
 	var graph string
 	cmd := &cobra.Command{
-		Use: "data NAME OUT", Short: "Write a data set as PNG files and labels.csv", Args: arguments(2),
+		Use:     "data NAME OUT",
+		Short:   "Write a data set as PNG files and labels.csv",
+		Args:    arguments(2),
 		Example: "  cfrlab data pendulum images --noise 0\n  cfrlab data scene images --graph mine.dag",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			data.name = args[0]
@@ -34,7 +36,8 @@ func dataCommand() *cobra.Command {
 	}
 	data.addOptions(cmd)
 	addForceFlag(cmd)
-	cmd.Flags().StringVar(&graph, "graph", "", "graph that a scene is rendered from, or that chooses the variables of a folder")
+	cmd.Flags().StringVar(&graph, "graph", "",
+		"graph that a scene is rendered from, or that chooses the variables of a folder")
 	return cmd
 }
 
@@ -42,7 +45,9 @@ func corruptCommand() *cobra.Command {
 	var grid corruptionFlags
 	var seed int64
 	cmd := &cobra.Command{
-		Use: "corrupt IN OUT", Short: "Corrupt a file or folder to OUT/<kind>/<severity>/<stem>.png", Args: arguments(2),
+		Use:     "corrupt IN OUT",
+		Short:   "Corrupt a file or folder to OUT/<kind>/<severity>/<stem>.png",
+		Args:    arguments(2),
 		Long:    "The corruptions are " + strings.Join(corrupt.Names(corrupt.All()), ", ") + ".",
 		Example: "  cfrlab corrupt photos out --kind fog,snow --severity 1,5",
 		RunE: func(cmd *cobra.Command, args []string) error {

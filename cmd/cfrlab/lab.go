@@ -26,7 +26,9 @@ func labCommand() *cobra.Command {
 	var options lab.Options
 	var on string
 	cmd := &cobra.Command{
-		Use: "lab", Short: "Set up if needed, and open JupyterLab on the course", Args: arguments(0),
+		Use:   "lab",
+		Short: "Set up if needed, and open JupyterLab on the course",
+		Args:  arguments(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			l, err := prepareLab(cmd, on)
 			if err != nil {
@@ -36,8 +38,10 @@ func labCommand() *cobra.Command {
 		},
 	}
 	addBackendFlag(cmd, &on)
-	cmd.Flags().StringVar(&options.Dir, "dir", "", "folder of the notebooks (default the clone's, else ./cfrlab-notebooks)")
-	cmd.Flags().StringVar(&options.IP, "ip", "127.0.0.1", "address to listen on; anyone who can reach another, and has the token, can run code as you")
+	cmd.Flags().StringVar(&options.Dir, "dir", "",
+		"folder of the notebooks (default the clone's, else ./cfrlab-notebooks)")
+	cmd.Flags().StringVar(&options.IP, "ip", "127.0.0.1",
+		"address to listen on; anyone who can reach another, and has the token, can run code as you")
 	cmd.Flags().IntVar(&options.Port, "port", 8888, "first port to try")
 	cmd.Flags().BoolVar(&options.NoBrowser, "no-browser", false, "print the address without opening it")
 	return cmd
@@ -58,7 +62,9 @@ func prepareLab(cmd *cobra.Command, on string) (*lab.Lab, error) {
 func setupCommand() *cobra.Command {
 	var cuda bool
 	cmd := &cobra.Command{
-		Use: "setup", Short: "Install now all that the course and the commands would install on first use", Args: arguments(0),
+		Use:   "setup",
+		Short: "Install now all that the course and the commands would install on first use",
+		Args:  arguments(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			parts := []setup.Part{setup.MathJax, setup.Frost, setup.XLACPU}
 			if cuda || backend.HasGPU() {
@@ -72,7 +78,7 @@ func setupCommand() *cobra.Command {
 					return err
 				}
 			}
-			if _, err := inception.Find(cmd.Context(), ""); err != nil {
+			if _, err := inception.Find(cmd.Context(), inception.Default); err != nil {
 				return err
 			}
 			return printf(cmd, "all is installed, and works offline from now on\n")
@@ -85,8 +91,9 @@ func setupCommand() *cobra.Command {
 func exportCommand() *cobra.Command {
 	var out string
 	cmd := &cobra.Command{
-		Use: "export [NOTEBOOK...]", Short: "Write notebooks, by default the course, as HTML that works offline",
-		Long: "It writes the outputs that each notebook has saved, and runs nothing.",
+		Use:   "export [NOTEBOOK...]",
+		Short: "Write notebooks, by default the course, as HTML that works offline",
+		Long:  "It writes the outputs that each notebook has saved, and runs nothing.",
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if len(paths) == 0 {
 				l, err := lab.Find(cmd.Context(), cfrlab.Source)
@@ -113,7 +120,8 @@ func checkCommand() *cobra.Command {
 	var timeout time.Duration
 	var save, reduced bool
 	cmd := &cobra.Command{
-		Use: "check [NOTEBOOK...]", Short: "Run notebooks, by default the course, and fail if any cell fails",
+		Use:   "check [NOTEBOOK...]",
+		Short: "Run notebooks, by default the course, and fail if any cell fails",
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			for _, path := range paths {
 				if _, err := os.Stat(path); err != nil {
@@ -122,7 +130,8 @@ func checkCommand() *cobra.Command {
 			}
 			if reduced && save {
 				return errors.New("--save would keep the outputs of barely trained models: leave out --reduced")
-			} else if reduced {
+			}
+			if reduced {
 				_ = os.Setenv(engine.StepLimit, "40") // it fails only on a bad name
 			}
 			l, err := prepareLab(cmd, on)
@@ -147,7 +156,8 @@ func checkCommand() *cobra.Command {
 	}
 	addBackendFlag(cmd, &on)
 	cmd.Flags().DurationVar(&timeout, "timeout", 15*time.Minute, "longest time for one cell")
-	cmd.Flags().BoolVar(&reduced, "reduced", false, "train each network for 40 steps only, to see quickly that every cell runs")
+	cmd.Flags().BoolVar(&reduced, "reduced", false,
+		"train each network for 40 steps only, to see quickly that every cell runs")
 	cmd.Flags().BoolVar(&save, "save", false, "write the new outputs into each notebook that passes")
 	return cmd
 }
@@ -155,7 +165,9 @@ func checkCommand() *cobra.Command {
 func doctorCommand() *cobra.Command {
 	var selfTest string
 	cmd := &cobra.Command{
-		Use: "doctor", Short: "Say what is installed and what is wrong", Args: arguments(0),
+		Use:   "doctor",
+		Short: "Say what is installed and what is wrong",
+		Args:  arguments(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if selfTest != "" {
 				outcome, err := doctor.SelfTest(cmd.Context(), backend.Name(selfTest))
@@ -168,9 +180,11 @@ func doctorCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			report, broken := table.Table{Header: []string{"state", "part", "detail"}}, 0
+			report := table.Table{Header: []string{"state", "part", "detail"}}
+			broken := 0
 			for _, f := range doctor.Examine(cmd.Context(), self, "doctor", "--self-test") {
-				if report.Rows = append(report.Rows, []string{string(f.State), f.Subject, f.Detail}); f.State == doctor.Broken {
+				report.Rows = append(report.Rows, []string{string(f.State), f.Subject, f.Detail})
+				if f.State == doctor.Broken {
 					broken++
 				}
 			}
@@ -180,6 +194,7 @@ func doctorCommand() *cobra.Command {
 			return fmt.Errorf("%d of the checks failed: see the lines marked %s", broken, doctor.Broken)
 		},
 	}
-	cmd.Flags().StringVar(&selfTest, "self-test", "", "only train one step on this backend, installing it if need be")
+	cmd.Flags().StringVar(&selfTest, "self-test", "",
+		"only train one step on this backend, installing it if need be")
 	return cmd
 }

@@ -1,4 +1,7 @@
 // Command cfrlab measures and explains the robustness of causal generative models.
+//
+// It holds only flags and printing: each command calls the same library as a notebook does. Start with main.go.
+// A command has a file of its name, and the flags that commands share are in the files that end in flags.go.
 package main
 
 import (
@@ -26,18 +29,15 @@ func main() {
 	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
 }
 
-func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status int) {
-	root := &cobra.Command{
-		Use: "cfrlab", Short: "Measure and explain the robustness of causal generative models",
-		SilenceUsage: true, SilenceErrors: true,
-	}
-	cobra.EnableCommandSorting = false
-	root.AddCommand(labCommand(), ersCommand(), graphCommand(), dataCommand(), corruptCommand(), fidCommand(),
-		trainCommand(), counterfactualCommand(), studyCommand(args), marginCommand(), checkCommand(), exportCommand(), setupCommand(), storeCommand(), doctorCommand())
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
-	})
-	root.SetArgs(args)
+// The exit statuses.
+const (
+	statusFailed      = 1
+	statusInterrupted = 130
+)
+
+// run executes a command line, and returns its exit status.
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	root := rootCommand(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	meter := newMeter(stderr)
@@ -46,19 +46,47 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status i
 	if err == nil {
 		return 0
 	}
-	err = guard.WithRemedy(err, "add --force")
-	if status = 1; errors.Is(err, context.Canceled) {
-		status, err = 130, errors.New("interrupted: finished work is kept, and the same command goes on from it")
+	fmt.Fprintln(stderr, "cfrlab:", message(err))
+	if errors.Is(err, context.Canceled) {
+		return statusInterrupted
 	}
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-		err = fmt.Errorf("%w; free some, as with cfrlab store prune, and the same command goes on from its finished work", err)
+	return statusFailed
+}
+
+func rootCommand(args []string) *cobra.Command {
+	root := &cobra.Command{
+		Use:           "cfrlab",
+		Short:         "Measure and explain the robustness of causal generative models",
+		SilenceUsage:  true,
+		SilenceErrors: true,
 	}
-	lines := strings.Split(err.Error(), "\n")
+	cobra.EnableCommandSorting = false
+	root.AddCommand(
+		labCommand(), ersCommand(), graphCommand(), dataCommand(), corruptCommand(), fidCommand(),
+		trainCommand(), counterfactualCommand(), studyCommand(args), marginCommand(),
+		checkCommand(), exportCommand(), setupCommand(), storeCommand(), doctorCommand(),
+	)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.SetArgs(args)
+	return root
+}
+
+// message words an error for the terminal. Control characters in users' text are escaped.
+func message(err error) string {
+	text := guard.WithRemedy(err, "add --force").Error()
+	switch {
+	case errors.Is(err, context.Canceled):
+		text = "interrupted: finished work is kept, and the same command goes on from it"
+	case errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT):
+		text += "; free some, as with cfrlab store prune, and the same command goes on from its finished work"
+	}
+	lines := strings.Split(text, "\n")
 	for i, line := range lines {
 		lines[i] = table.Printable(strings.ReplaceAll(line, "\t", "  "))
 	}
-	fmt.Fprintln(stderr, "cfrlab:", strings.Join(lines, "\n"))
-	return status
+	return strings.Join(lines, "\n")
 }
 
 // arguments requires exactly n arguments, and shows the usage line otherwise.
@@ -92,6 +120,10 @@ func show(cmd *cobra.Command, asJSON bool, value any, tables ...table.Table) err
 	if asJSON {
 		return printJSON(cmd, value)
 	}
+	return printTables(cmd, tables...)
+}
+
+func printTables(cmd *cobra.Command, tables ...table.Table) error {
 	var texts []string
 	for _, t := range tables {
 		texts = append(texts, t.String())
@@ -99,6 +131,7 @@ func show(cmd *cobra.Command, asJSON bool, value any, tables ...table.Table) err
 	return printf(cmd, "%s", strings.Join(texts, "\n"))
 }
 
+// filled leaves out the tables that have no rows.
 func filled(tables ...table.Table) []table.Table { return slices.DeleteFunc(tables, table.Table.Empty) }
 
 func printf(cmd *cobra.Command, format string, args ...any) error {

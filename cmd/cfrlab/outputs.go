@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"cfrlab/datasets/folder"
-	"cfrlab/internal/engine"
 	"cfrlab/internal/sheet"
 	"cfrlab/lib/guard"
 	"cfrlab/lib/picture"
@@ -33,9 +32,6 @@ func addForceFlag(cmd *cobra.Command) {
 func markInputs(cmd *cobra.Command, paths ...string) {
 	cmd.SetContext(guard.WithInputs(cmd.Context(), paths...))
 }
-
-// tableNames are the names under which a folder's labels are found.
-var tableNames = []string{"labels.csv", "labels.tsv", "metadata.csv", "metadata.jsonl"}
 
 // checkLabelsUnaffected refuses to write images of the files' names under out, if that would change a data set.
 //
@@ -66,7 +62,7 @@ func labelsText(dir string) (text string) {
 	const maxBytes = 256 << 20
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if !slices.Contains(tableNames, strings.ToLower(entry.Name())) {
+		if !slices.Contains(folder.TableNames(), strings.ToLower(entry.Name())) {
 			continue
 		}
 		table := filepath.Join(dir, entry.Name())
@@ -105,10 +101,4 @@ func baseStem(name string) string {
 func exists(dir, name string) bool {
 	_, err := os.Stat(filepath.Join(dir, name))
 	return err == nil
-}
-
-// stepLimit is the value of CFRLAB_STEP_LIMIT, or 0.
-func stepLimit() int {
-	limit, _ := strconv.Atoi(os.Getenv(engine.StepLimit))
-	return limit
 }

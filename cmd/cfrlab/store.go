@@ -23,19 +23,34 @@ func storeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return show(cmd, false, nil, sizes("The store in "+dir, entries))
+		return printTables(cmd, sizes("The store in "+dir, entries))
 	}
-	cmd := &cobra.Command{Use: "store", Short: "Size, list and prune the store of models and results", Args: cobra.NoArgs, RunE: size}
-	cmd.AddCommand(&cobra.Command{Use: "size", Short: "Show the size of each kind of entry", Args: arguments(0), RunE: size}, listCommand(), pruneCommand())
+	cmd := &cobra.Command{
+		Use:   "store",
+		Short: "Size, list and prune the store of models and results",
+		Args:  cobra.NoArgs,
+		RunE:  size,
+	}
+	sizeCommand := &cobra.Command{
+		Use:   "size",
+		Short: "Show the size of each kind of entry",
+		Args:  arguments(0),
+		RunE:  size,
+	}
+	cmd.AddCommand(sizeCommand, listCommand(), pruneCommand())
 	return cmd
 }
 
 func mebibytes(n int64) string { return fmt.Sprintf("%.1f MiB", float64(n)/(1<<20)) }
 
 func sizes(title string, entries []store.Entry) table.Table {
-	counts, bytes, total := map[string]int{}, map[string]int64{}, int64(0)
+	counts := map[string]int{}
+	bytes := map[string]int64{}
+	var total int64
 	for _, e := range entries {
-		counts[e.Kind], bytes[e.Kind], total = counts[e.Kind]+1, bytes[e.Kind]+e.Bytes, total+e.Bytes
+		counts[e.Kind]++
+		bytes[e.Kind] += e.Bytes
+		total += e.Bytes
 	}
 	t := table.Table{Title: title, Header: []string{"kind", "entries", "size"}}
 	for _, kind := range slices.Sorted(maps.Keys(counts)) {
@@ -47,7 +62,8 @@ func sizes(title string, entries []store.Entry) table.Table {
 
 func listCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "list [KIND...]", Short: "List entries, by default the trained networks",
+		Use:   "list [KIND...]",
+		Short: "List entries, by default the trained networks",
 		RunE: func(cmd *cobra.Command, kinds []string) error {
 			entries, err := store.List()
 			if err != nil {
@@ -67,7 +83,7 @@ func listCommand() *cobra.Command {
 				}
 				t.Rows = append(t.Rows, []string{e.Kind, e.Hash, mebibytes(e.Bytes), e.Used.Format(time.DateOnly), title})
 			}
-			return show(cmd, false, nil, t)
+			return printTables(cmd, t)
 		},
 	}
 }
@@ -76,10 +92,14 @@ func pruneCommand() *cobra.Command {
 	var p store.Pruning
 	var days, most uint32
 	cmd := &cobra.Command{
-		Use: "prune", Short: "Delete damaged and left-over files, and any entries that the flags choose", Args: arguments(0),
+		Use:     "prune",
+		Short:   "Delete damaged and left-over files, and any entries that the flags choose",
+		Args:    arguments(0),
 		Example: "  cfrlab store prune --unused-days 30 --dry-run\n  cfrlab store prune --kind cell --max-mib 500",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			p.Unused, p.MaxBytes = time.Duration(min(days, 100_000))*24*time.Hour, int64(most)<<20
+			const longest = 100_000 // days, near the most that a Duration holds
+			p.Unused = time.Duration(min(days, longest)) * 24 * time.Hour
+			p.MaxBytes = int64(most) << 20
 			deleted, err := store.Prune(cmd.Context(), p)
 			if err != nil {
 				return err
@@ -88,12 +108,13 @@ func pruneCommand() *cobra.Command {
 			if p.DryRun {
 				title = "Would delete"
 			}
-			return show(cmd, false, nil, sizes(title, deleted))
+			return printTables(cmd, sizes(title, deleted))
 		},
 	}
 	cmd.Flags().StringSliceVar(&p.Kinds, "kind", nil, "choose only among these kinds; alone, choose all of them")
 	cmd.Flags().Uint32Var(&days, "unused-days", 0, "choose entries that have not been used for this many days")
-	cmd.Flags().Uint32Var(&most, "max-mib", 0, "choose the least recently used, until the store is no larger than this")
+	cmd.Flags().Uint32Var(&most, "max-mib", 0,
+		"choose the least recently used, until the store is no larger than this")
 	cmd.Flags().BoolVar(&p.DryRun, "dry-run", false, "only say what would be deleted")
 	return cmd
 }

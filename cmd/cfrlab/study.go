@@ -1,101 +1,122 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"cfrlab/lib/guard"
+	"cfrlab/lib/models"
 	"cfrlab/lib/report"
 	"cfrlab/lib/results"
 	"cfrlab/lib/study"
 )
 
+const studyExample = `  cfrlab study --out results
+  cfrlab study --out results --model scmvae,causalvae,vae --seeds 3 --c 0,0.5 --joint angle+light
+  cfrlab study --out results --model scmvae --program mine='python serve.py'
+  cfrlab study --out results --model scmvae --variant held='--lipschitz default'
+  cfrlab study --dataset photos --graph mine.dag --features inception --dry-run`
+
+// studyRun is the state of the study command.
+type studyRun struct {
+	flags   studyFlags
+	cluster clusterFlags
+	out     string
+	dry     bool
+}
+
+// studyCommand takes the command line, which each Slurm task runs again.
 func studyCommand(args []string) *cobra.Command {
-	cluster := clusterFlags{args: args}
-	var flags studyFlags
-	var out string
-	var joint []string
-	var dry bool
+	r := &studyRun{cluster: clusterFlags{args: args}}
 	cmd := &cobra.Command{
-		Use: "study --out DIR", Short: "Measure the grid of interventions × corruptions × severities, and judge the papers' claims", Args: arguments(0),
-		Example: "  cfrlab study --out results\n  cfrlab study --out results --model scmvae,causalvae,vae --seeds 3 --c 0,0.5 --joint angle+light\n" +
-			"  cfrlab study --dataset photos --graph mine.dag --features inception --dry-run",
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if out == "" && !dry {
-				return errors.New("name a folder for the results with --out DIR")
-			}
-			config, err := flags.config()
-			if err != nil {
-				return err
-			}
-			for _, set := range joint {
-				config.Joint = append(config.Joint, strings.Split(set, "+"))
-			}
-			if dry {
-				costs, err := study.Estimate(cmd.Context(), config)
-				if err != nil {
-					return err
-				}
-				return show(cmd, false, nil, costs.Table())
-			}
-			if err := config.Check(); err != nil {
-				return err
-			}
-			var outputs *guard.Guard
-			if cluster.leadsToFiles() {
-				if outputs, err = prepareStudy(cmd.Context(), config, out); err != nil {
-					return err
-				}
-			}
-			if here, err := cluster.run(cmd, &config, out); !here {
-				return err
-			}
-			s, err := study.Run(cmd.Context(), config)
-			if err != nil {
-				return err
-			}
-			return finish(cmd, s, outputs, out)
-		},
+		Use:     "study --out DIR",
+		Short:   "Measure the grid of interventions × corruptions × severities, and judge the papers' claims",
+		Example: studyExample,
+		Args:    arguments(0),
+		RunE:    func(cmd *cobra.Command, _ []string) error { return r.run(cmd) },
 	}
-	flags.add(cmd, "models, separated by commas", 1)
-	flags.addGraph(cmd)
-	cluster.add(cmd)
+	r.flags.add(cmd)
+	r.cluster.add(cmd)
 	addForceFlag(cmd)
-	cmd.Flags().StringSliceVar(&joint, "joint", nil, "also set these variables at once, as a+b")
-	cmd.Flags().BoolVar(&dry, "dry-run", false, "only estimate the time and the disk that it needs")
-	cmd.Flags().StringVar(&out, "out", "", "folder for results.csv, summary.json and report.html")
+	cmd.Flags().BoolVar(&r.dry, "dry-run", false, "only estimate the time and the disk that it needs")
+	cmd.Flags().StringVar(&r.out, "out", "", "folder for results.csv, summary.json and report.html")
 	return cmd
 }
 
-// prepareStudy makes the folder out, after checking that the study may be saved there.
-func prepareStudy(ctx context.Context, c study.Config, out string) (*guard.Guard, error) {
-	setting, err := c.Setting(ctx)
-	if err != nil {
-		return nil, err
+func (r *studyRun) run(cmd *cobra.Command) (err error) {
+	if r.out == "" && !r.dry {
+		return errors.New("name a folder for the results with --out DIR")
 	}
-	outputs, err := report.Prepare(ctx, setting, out)
+	r.flags.backend = r.cluster.backend(r.flags.backend)
+	defer r.flags.close()
+	config, err := r.flags.config()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return outputs, os.MkdirAll(out, 0o777)
+	if r.dry {
+		return r.estimate(cmd, config)
+	}
+	var outputs *guard.Guard
+	if r.cluster.leadsToFiles() {
+		if outputs, err = r.prepare(cmd, config); err != nil {
+			return err
+		}
+	}
+	if here, err := r.cluster.run(cmd, config, r.out); !here {
+		return err
+	}
+	s, err := study.Run(cmd.Context(), config)
+	if err != nil {
+		return err
+	}
+	return r.finish(cmd, s, outputs)
 }
 
-func finish(cmd *cobra.Command, s *results.Study, outputs *guard.Guard, out string) error {
-	files, err := report.Files(cmd.Context(), s, out)
+func (r *studyRun) estimate(cmd *cobra.Command, config study.Config) error {
+	if len(r.flags.requests) > 0 {
+		return errors.New("--dry-run times each model, and cannot time one on another machine: leave out --requests")
+	}
+	costs, err := study.Estimate(cmd.Context(), config)
+	if err != nil {
+		return err
+	}
+	return printTables(cmd, costs.Table())
+}
+
+// prepare checks that the study may be saved in its folder, and that models on other machines have answered.
+func (r *studyRun) prepare(cmd *cobra.Command, config study.Config) (*guard.Guard, error) {
+	ctx := cmd.Context()
+	setting, err := config.Setting(ctx)
+	if err != nil {
+		return nil, err
+	}
+	outputs, err := report.Prepare(ctx, setting, r.out)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.flags.prepareRequests(func(g models.Generator) error { return study.Ask(ctx, config, g) }); err != nil {
+		return nil, err
+	}
+	return outputs, os.MkdirAll(r.out, 0o777)
+}
+
+func (r *studyRun) finish(cmd *cobra.Command, s *results.Study, outputs *guard.Guard) error {
+	files, err := report.Files(cmd.Context(), s, r.out)
 	if err != nil {
 		return err
 	}
 	if err := outputs.Write(files...); err != nil {
 		return err
 	}
-	tables := filled(s.Table(), s.AgreementTable(), s.TwinTable(), results.ModelTable(s.Cards...), results.QualityTable(s.Cards...), s.ClaimTable())
-	if err := show(cmd, false, nil, tables...); err != nil {
+	err = printTables(cmd, filled(
+		s.Table(), s.AgreementTable(), s.TwinTable(),
+		results.ModelTable(s.Cards...), results.QualityTable(s.Cards...), s.ClaimTable())...)
+	if err != nil {
 		return err
 	}
-	return printf(cmd, "\nmeasured on the %s backend; the report is %s\n", s.Backend, filepath.Join(out, report.StudyPage))
+	page := filepath.Join(r.out, report.StudyPage)
+	return printf(cmd, "\nmeasured on the %s backend; the report is %s\n", s.Backend, page)
 }

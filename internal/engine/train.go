@@ -40,6 +40,12 @@ const (
 // StepLimit names the environment variable by which cfrlab check --reduced cuts all training short.
 const StepLimit = "CFRLAB_STEP_LIMIT"
 
+// Limit is the value of [StepLimit], or 0 if it is not set.
+func Limit() int {
+	limit, _ := strconv.Atoi(os.Getenv(StepLimit))
+	return limit
+}
+
 // Trainer gives the weights of a job. It is [Train], or else [Planner.Plan].
 type Trainer func(ctx context.Context, job Job) (*Trained, error)
 
@@ -82,7 +88,7 @@ func (job *Job) resolve() (key store.Key, limit int, err error) {
 	if job.Backend, err = job.Backend.Resolve(); err != nil {
 		return key, 0, err
 	}
-	if most, _ := strconv.Atoi(os.Getenv(StepLimit)); most > 0 && most < job.Steps {
+	if most := Limit(); most > 0 && most < job.Steps {
 		job.Steps = most
 		limit = most
 	}

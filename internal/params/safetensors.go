@@ -13,23 +13,30 @@ import (
 // Safetensors encodes the weights as a .safetensors file of float32 tensors. A tensor's name is its path
 // without the first slash, such as "network/encoder/mean/bias".
 func Safetensors(w Weights) ([]byte, error) {
-	views := map[string]safetensors.TensorView{}
+	views := map[string]view{}
 	for path, array := range w {
-		data, err := binary.Append(nil, binary.LittleEndian, array.Values)
-		if err != nil {
-			return nil, err
-		}
-		shape := make([]uint64, len(array.Dims))
-		for axis, dim := range array.Dims {
-			shape[axis] = uint64(dim)
-		}
-		view, err := safetensors.NewTensorView(safetensors.F32, shape, data)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		views[strings.TrimPrefix(path, "/")] = view
+		views[strings.TrimPrefix(path, "/")] = view{array}
 	}
 	return safetensors.Serialize(views, nil)
+}
+
+// view presents an array to the safetensors package, whose own view refuses a scalar.
+type view struct{ array Array }
+
+func (v view) DType() safetensors.DType { return safetensors.F32 }
+func (v view) DataLen() uint64          { return uint64(wordBytes * len(v.array.Values)) }
+
+func (v view) Shape() []uint64 {
+	shape := make([]uint64, len(v.array.Dims))
+	for axis, dim := range v.array.Dims {
+		shape[axis] = uint64(dim)
+	}
+	return shape
+}
+
+func (v view) Data() []byte {
+	data, _ := binary.Append(nil, binary.LittleEndian, v.array.Values) // it fails only on a type of no fixed size
+	return data
 }
 
 // FromSafetensors undoes [Safetensors].

@@ -63,6 +63,16 @@ func CounterfactualFiles(
 	if err != nil {
 		return err
 	}
+	return DrawFiles(ctx, g, set, files, dos, func(file picture.File, drawn *picture.Image) error {
+		return outputs.Write(guard.File{Path: outputPath(out, file), Data: drawn.PNG()})
+	})
+}
+
+// DrawFiles is [CounterfactualFiles] with each result handed to use, which is called concurrently.
+func DrawFiles(
+	ctx context.Context, g Generator, set dataset.Set, files []picture.File, dos []dataset.Do,
+	use func(file picture.File, drawn *picture.Image) error,
+) error {
 	info := set.Info()
 	task := progress.Start(ctx, "drawing counterfactuals", 0, len(files))
 	for chunk := range slices.Chunk(files, engine.BatchSize) {
@@ -76,7 +86,7 @@ func CounterfactualFiles(
 		}
 		err = parallel.For(ctx, len(chunk), func(i int) error {
 			defer task.Step()
-			return outputs.Write(guard.File{Path: outputPath(out, chunk[i]), Data: picture.Strip(strips[i]).PNG()})
+			return use(chunk[i], picture.Strip(strips[i]))
 		})
 		if err != nil {
 			return err

@@ -128,7 +128,8 @@ func (d *description) config(s Saved) (c Config, err error) {
 		Steps: d.Training.Steps, Backend: s.Backend, Extrapolate: s.Extrapolate,
 	}.Resolve()
 	if err == nil && c.kind().version != n.Version {
-		err = fmt.Errorf("it has version %d of %s, and this cfrlab has version %d", n.Version, n.Model, c.kind().version)
+		err = fmt.Errorf("it has version %d of %s, and this cfrlab has version %d",
+			n.Version, n.Model, c.kind().version)
 	}
 	return c, err
 }

@@ -87,7 +87,8 @@ func (uNet) noise(s *model.Scope, noisy, t, z *graph.Node) *graph.Node {
 	const multiple, embeddingWidth, frequencies = 8, 512, 64
 	h, w := noisy.Shape().Dim(1), noisy.Shape().Dim(2)
 	x := scaleEach(graph.AddScalar(noisy, -0.5), graph.Rsqrt(graph.AddScalar(graph.Square(sigmaAt(t)), 0.25)))
-	x = neural.Pad(x, neural.Border{Bottom: (multiple - h%multiple) % multiple, Right: (multiple - w%multiple) % multiple})
+	lacking := func(side int) int { return (multiple - side%multiple) % multiple }
+	x = neural.Pad(x, neural.Border{Bottom: lacking(h), Right: lacking(w)})
 
 	code := neural.Torch.Dense(s.At("code"), z, embeddingWidth)
 	s = s.At("unet")

@@ -5,6 +5,7 @@ import (
 	"runtime/debug"
 	"slices"
 
+	"cfrlab/internal/engine"
 	"cfrlab/internal/grid"
 	"cfrlab/lib/corrupt"
 	"cfrlab/lib/models"
@@ -18,6 +19,7 @@ func (c Config) Setting(ctx context.Context) (results.Setting, error) {
 		return results.Setting{}, err
 	}
 	s := c.setting(p)
+	s.StepLimit = engine.Limit()
 	if p.Features != nil {
 		s.Features = p.Features.Name()
 		return s, nil
