@@ -56,4 +56,4 @@ findings: build
 	bin/cfrlab study --out findings/pendulum $(SEVEN)
 	bin/cfrlab study --out findings/pendulum-inception $(SEVEN) --features inception --kind noise --severity 2,4 --images 50
 	bin/cfrlab margin --out findings --model scmvae --lipschitz default
-	rm findings/*/report.html findings/margins.html
+	rm -r findings/*/report.html findings/*/influence.safetensors findings/*/figures findings/*/tables findings/margins.html

@@ -2,6 +2,7 @@ package chart
 
 import (
 	"math"
+	"slices"
 
 	"cfrlab/internal/sheet"
 )
@@ -47,7 +48,7 @@ func barChart(p plot, categories []string) *Chart {
 	return &Chart{figure: f}
 }
 
-// barScale includes 0 and the top of every whisker. It goes below 0 only if a value does.
+// barScale includes 0 and the top of every whisker. It goes below 0 only if a value or an interval does.
 func barScale(p plot) scale {
 	e := p.extent()
 	if p.log {
@@ -55,8 +56,8 @@ func barScale(p plot) scale {
 		return logScale(e.least/headroom, e.highestWhisker)
 	}
 	low := 0.0
-	if e.least < 0 {
-		low = e.lowestWhisker
+	if e.least < 0 || slices.ContainsFunc(p.series, func(s Series) bool { return s.Intervals != nil }) {
+		low = min(0, e.lowestWhisker)
 	}
 	return linearScale(low, max(0, e.highestWhisker))
 }

@@ -11,7 +11,7 @@ import (
 // Labels are already cut to fit. A tip is the whole text that a live chart shows under the pointer.
 type figure struct {
 	title string
-	// name replaces the title in file names, if it is set.
+	// name replaces the title in file names, if it is set. It leaves out what was measured, such as "(collapsed)".
 	name string
 	// subject is the part of the title that a user chose, such as a model's name. See fileName.
 	subject       string
@@ -28,7 +28,7 @@ type figure struct {
 	sheet   *tiles
 	network *network
 
-	// legend has an entry for each series, or is empty if there is only one.
+	// legend has an entry for each series, or may be empty if there is only one.
 	legend []legendEntry
 	// data is the cells of the chart's CSV, header first.
 	data [][]string

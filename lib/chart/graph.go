@@ -10,6 +10,7 @@ import (
 	"cfrlab/lib/dag"
 	"cfrlab/lib/ers"
 	"cfrlab/lib/hypothesis"
+	"cfrlab/lib/table"
 )
 
 // The size of the largest graph that is drawn.
@@ -92,7 +93,7 @@ func Hypotheses(comparison *hypothesis.Comparison) Panels {
 }
 
 func edgeTip(e dag.Edge) string {
-	return fmt.Sprintf("%s\nweight %.4g", edgeText(e.From, e.To), e.Weight)
+	return fmt.Sprintf("%s\nweight %.4g", table.Arrow(e.From, e.To), e.Weight)
 }
 
 // scoredNetwork colours the nodes and the edges by their scores, in the graph's order. It does not place them.
@@ -106,7 +107,7 @@ func scoredNetwork(scores *ers.Scores) network {
 	}
 	for _, name := range scores.Graph().Names() {
 		v := byName[name]
-		tip := fmt.Sprintf("do(%s)\nERS %s, rank %d", isolate(name), ers.Number(v.ERS), v.Rank)
+		tip := fmt.Sprintf("do(%s)\nERS %s, rank %d", table.Isolate(name), ers.Number(v.ERS), v.Rank)
 		if v.Exact != nil {
 			tip += fmt.Sprintf("\nλ₁ after %s\ngain %s", ers.Number(v.Lambda1After), ers.Number(v.Gain))
 		}

@@ -40,7 +40,9 @@ func gridAxes(v view, model string) figure {
 	severities := slices.Repeat(Labels(s.Severities...), len(blocks))
 	width := max(fullWidth-rowLabelsWidth(rows)-matrixMargin, float64(len(blocks))*(widest(blocks)+labelSpacing))
 
-	f := matrixFigure(s.Measure()+" in every cell: "+s.Label(model)+v.titleEnd(), rows, width, gridRowHeight)
+	shows := s.Measure() + " in every cell: "
+	f := matrixFigure(shows+s.Label(model)+v.titleEnd(), rows, width, gridRowHeight)
+	f.name = shows + model + v.titleEnd()
 	f.subject = model
 	f.height += gridBelow
 	f.top = &axis{categories: blocks, blocks: true}

@@ -19,6 +19,9 @@ type Series struct {
 	Name    string
 	Values  []float64
 	Spreads []float64
+	// Intervals, if set, has the two ends of each value's whiskers, and replaces Spreads.
+	// Such a series is named in a legend even if it is the only one.
+	Intervals [][2]float64
 	// Colour is that of [VariableColour] or [ModelColour] if the series is a variable or a model.
 	// Without one, the series gets a colour that no other in its chart has.
 	Colour string
@@ -42,6 +45,14 @@ func (s Series) spread(i int) float64 {
 		return max(0, s.Spreads[i])
 	}
 	return 0
+}
+
+// interval is the two ends of the i-th value's whiskers. Both are the value itself if it has none.
+func (s Series) interval(i int) (low, high float64) {
+	if i < len(s.Intervals) && finite(s.Intervals[i][1]-s.Intervals[i][0]) {
+		return s.Intervals[i][0], s.Intervals[i][1]
+	}
+	return s.Values[i] - s.spread(i), s.Values[i] + s.spread(i)
 }
 
 func anyValue(all []Series, is func(float64) bool) bool {
@@ -96,9 +107,10 @@ func (p plot) extent() extent {
 	for _, s := range p.series {
 		for i, y := range s.Values {
 			if p.shows(y) {
+				low, high := s.interval(i)
 				values = append(values, y)
-				lows = append(lows, y-s.spread(i))
-				highs = append(highs, y+s.spread(i))
+				lows = append(lows, low)
+				highs = append(highs, high)
 			}
 		}
 	}
@@ -124,7 +136,7 @@ func (p plot) describe(width float64, y scale) (figure, []series) {
 	marks := p.marks(y)
 	f.area = rectangle{left: f.left.nameGap + leftNameRoom, top: plotTop, height: plotHeight}
 	f.area.width = f.width - f.area.left - plotRightMargin
-	if len(marks) > 1 {
+	if len(marks) > 1 || p.series[0].Intervals != nil {
 		f.legend = layOutLegend(marks, f.width)
 		f.area.top += f.legend[len(f.legend)-1].at.y - legendTop
 	}
@@ -151,15 +163,23 @@ func (p plot) marks(y scale) []series {
 				continue
 			}
 			v := value{x: at.x, y: s.Values[i]}
-			v.tip = fmt.Sprintf("%s\n%s: %s", at.tip, isolate(names[k]), table.Number(v.y))
-			if spread := s.spread(i); spread > 0 {
-				v.whisker = &whisker{low: max(v.y-spread, y.least()), high: v.y + spread}
-				v.tip += " ± " + table.Number(spread)
+			v.tip = fmt.Sprintf("%s\n%s: %s", at.tip, table.Isolate(names[k]), table.Number(v.y))
+			if low, high := s.interval(i); low < high {
+				v.whisker = &whisker{low: max(low, y.least()), high: high}
+				v.tip += s.describeWhisker(i)
 			}
 			marks[k].values = append(marks[k].values, v)
 		}
 	}
 	return marks
+}
+
+func (s Series) describeWhisker(i int) string {
+	if s.Intervals == nil {
+		return " ± " + table.Number(s.spread(i))
+	}
+	low, high := s.interval(i)
+	return fmt.Sprintf(" (%s to %s)", table.Number(low), table.Number(high))
 }
 
 // layOutLegend sets the entries in rows, as many to a row as fit the width.
@@ -187,6 +207,15 @@ func (p plot) table() [][]string {
 		if s.Spreads != nil {
 			header = append(header, sheet.Text(s.Name+" ±"))
 			columns = append(columns, s.Spreads)
+		}
+		if s.Intervals != nil {
+			var lows, highs []float64
+			for _, ends := range s.Intervals {
+				lows = append(lows, ends[0])
+				highs = append(highs, ends[1])
+			}
+			header = append(header, sheet.Text(s.Name+" low"), sheet.Text(s.Name+" high"))
+			columns = append(columns, lows, highs)
 		}
 	}
 	rows := [][]string{header}

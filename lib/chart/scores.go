@@ -7,6 +7,7 @@ import (
 
 	"cfrlab/internal/sheet"
 	"cfrlab/lib/ers"
+	"cfrlab/lib/table"
 )
 
 const (
@@ -81,9 +82,9 @@ func scoreCells(scores *ers.Scores) []cell {
 	var cells []cell
 	for row, values := range matrix {
 		for column, score := range values {
-			what := "do(" + isolate(variables[column]) + ")"
+			what := "do(" + table.Isolate(variables[column]) + ")"
 			if row != sumRow {
-				what = edgeText(variables[row], variables[column])
+				what = table.Arrow(variables[row], variables[column])
 			}
 			cells = append(cells, cell{
 				column: column, row: row, share: signedShare(score, largest),

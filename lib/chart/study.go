@@ -7,6 +7,7 @@ import (
 
 	"cfrlab/internal/names"
 	"cfrlab/lib/results"
+	"cfrlab/lib/table"
 )
 
 const spreadCaption = "Lower is more robust. Whiskers are ± one standard deviation over severities, cut off at 0. "
@@ -30,11 +31,13 @@ func ByCorruption(s *results.Study, model string) *Chart {
 			series.Colour = interventionColour(s, intervention)
 			all = append(all, series)
 		}
-		title := s.Label(model) + ": each intervention"
+		shows := ": each intervention"
 		if !v.scaled {
-			title += ", raw"
+			shows += ", raw"
 		}
-		c := Bars(Axes{Title: title + v.titleEnd(), X: "corruption", Y: s.Measure()}, s.Corruptions, all...)
+		shows += v.titleEnd()
+		c := Bars(Axes{Title: s.Label(model) + shows, X: "corruption", Y: s.Measure()}, s.Corruptions, all...)
+		c.figure.name = model + shows
 		c.figure.subject = model
 		c.Caption = spreadCaption + v.setting()
 		return c
@@ -241,19 +244,21 @@ func Evidence(e *results.Evidence) Panels {
 
 // Examples draws the images on a model's card.
 func Examples(card results.Card) *Chart {
-	title := fmt.Sprintf("Counterfactuals of %s, seed %d", card.Label(), card.Seed)
+	const format = "Counterfactuals of %s, seed %d"
+	title := fmt.Sprintf(format, card.Label(), card.Seed)
 	if len(card.Examples) == 0 {
 		return failed(title, "the card has no images, which a saved study does not keep")
 	}
 	labels := []string{"input", results.Do(results.None)}
 	for _, e := range card.Effects {
-		labels = append(labels, fmt.Sprintf("do(%s = %v)", isolate(e.Variable), e.C))
+		labels = append(labels, fmt.Sprintf("do(%s = %v)", table.Isolate(e.Variable), e.C))
 	}
 	rows := make([]Row, min(len(labels), len(card.Examples)))
 	for r := range rows {
 		rows[r] = Row{Label: labels[r], Images: card.Examples[r]}
 	}
 	c := Images(title, nil, rows...)
+	c.figure.name = fmt.Sprintf(format, card.Model, card.Seed)
 	c.figure.subject = card.Model
 	return c
 }

@@ -87,18 +87,6 @@ func numberRepeats(names []string) []string {
 	return unique
 }
 
-// edgeText writes "from → to". Between two right-to-left names, such as Hebrew or Arabic ones, a browser would swap
-// the names and leave the arrow as it is. Unicode's isolate characters around each name prevent that.
-func edgeText(from, to string) string { return isolate(from) + " → " + isolate(to) }
-
-func isolate(name string) string {
-	const firstStrongIsolate, popIsolate = "\u2068", "\u2069"
-	if !strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII }) {
-		return name
-	}
-	return firstStrongIsolate + name + popIsolate
-}
-
 // Labels writes values as the labels of categories or columns: Labels(25, 50) is "25" and "50".
 func Labels[T any](values ...T) []string {
 	labels := make([]string, len(values))

@@ -14,7 +14,7 @@ func TestTheFindingsAreJudgedAsTheyWereStored(t *testing.T) {
 	for _, name := range findings.Names() {
 		s := testkit.Must(findings.Open(t.Context(), name))
 		stored := s.Summary().Claims
-		testkit.Fails(t, claims.Judge(s), "files do not keep")
+		testkit.Fails(t, claims.Judge(s), "influence.safetensors")
 		for i := range s.Rows {
 			s.Rows[i].Influence = make([]float32, s.N)
 		}

@@ -22,10 +22,11 @@ const (
 // The study's Summary and tables then show them. Change no row afterwards.
 //
 // It fails if a row lacks its Influence, without which the intervals would be too narrow.
-// A study that was read from files has none, and keeps the verdicts that it was saved with.
+// A folder of the first release has none, and keeps the verdicts that it was saved with.
 func Judge(s *results.Study) error {
-	if slices.ContainsFunc(s.Rows, func(r results.Row) bool { return len(r.Influence) != s.N }) {
-		return errors.New("the study cannot be judged: its rows lack each image's influence, which files do not keep")
+	if !s.HasInfluence() {
+		return errors.New("the study cannot be judged: its rows lack each image's influence, which is kept in " +
+			results.InfluenceFile)
 	}
 	j := &judge{study: s, bootstrap: verdict.NewBootstrap(s.N)}
 	var judged []results.Claim

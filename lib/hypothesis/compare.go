@@ -110,7 +110,7 @@ func (c *Comparison) EdgeTable() table.Table {
 		Notes:  c.Equivalent.Notes(),
 	}
 	for _, d := range c.Edges {
-		row := []string{d.From + " → " + d.To}
+		row := []string{table.Arrow(d.From, d.To)}
 		for _, weight := range d.Weights {
 			if weight == nil {
 				row = append(row, "absent")

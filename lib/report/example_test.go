@@ -19,7 +19,9 @@ func ExampleWrite() {
 	}
 	// Output:
 	// .cfrlab-written
+	// figures
 	// report.html
 	// results.csv
 	// summary.json
+	// tables
 }

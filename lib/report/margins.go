@@ -51,7 +51,7 @@ func MarginFiles(ctx context.Context, s *results.MarginSurvey, dir string) ([]gu
 	p.add(Heading("Causal against plain"), chart.MarginsOfModels(s.ByModel...))
 	p.add(Heading("Against λ₁"),
 		chart.MarginsAgainst(chart.Lambda1, slices.Concat(s.Lambda1.Reports...)...), s.Lambda1.Table())
-	text, err := render(ctx, "Margins of "+s.Label()+" on "+s.Dataset, p)
+	text, err := render(ctx, "Margins of "+s.Label()+" on "+s.Dataset, p.shown())
 	if err != nil {
 		return nil, err
 	}

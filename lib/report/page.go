@@ -6,10 +6,10 @@ import (
 	_ "embed"
 	"fmt"
 	"html"
+	"slices"
 
 	"cfrlab/internal/setup"
 	"cfrlab/lib/guard"
-	"cfrlab/lib/table"
 )
 
 //go:embed report.css
@@ -59,21 +59,18 @@ func render(ctx context.Context, title string, blocks []Block) ([]byte, error) {
 	return text.Bytes(), nil
 }
 
-// page collects the blocks that have something to show.
+// page is the blocks of a report, of which some may be empty.
 type page []Block
 
-func (p *page) add(blocks ...Block) {
-	for _, block := range blocks {
-		if !isEmpty(block) {
-			*p = append(*p, block)
-		}
-	}
-}
+func (p *page) add(blocks ...Block) { *p = append(*p, blocks...) }
+
+// shown lists the blocks that have something to show.
+func (p page) shown() []Block { return slices.DeleteFunc(slices.Clone(p), isEmpty) }
 
 // isEmpty reports whether block is a table with no rows, or a chart that the results have no data for.
 func isEmpty(block Block) bool {
 	switch block := block.(type) {
-	case table.Table:
+	case interface{ Empty() bool }:
 		return block.Empty()
 	case interface{ Err() error }:
 		return block.Err() != nil

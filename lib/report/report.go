@@ -4,7 +4,7 @@
 // The files of a folder are all built first, and then replaced together through [guard].
 // They are not written over a user's files, nor over the results of other data, models or settings.
 //
-// Read report.go first. study.go lays out a study's page.
+// Read report.go first. study.go lays out a study's page, and exports.go saves its charts and tables.
 package report
 
 import (
@@ -14,7 +14,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"cfrlab/internal/store"
 	"cfrlab/lib/guard"
@@ -28,9 +27,11 @@ const StudyPage = "report.html"
 // previousFolder receives a copy of a study's files that have no record, before they are replaced.
 const previousFolder = "previous"
 
+// studyNames are the files that every release has written.
 var studyNames = []string{results.RowsFile, results.SummaryFile, StudyPage}
 
-// Write saves results.csv, summary.json and report.html in dir.
+// Write saves a study in dir: results.csv, summary.json, influence.safetensors and report.html, and the page's
+// charts and tables in two subfolders. It removes those that an earlier run wrote there and this one lacks.
 func Write(ctx context.Context, s *results.Study, dir string) error {
 	files, err := Files(ctx, s, dir)
 	if err != nil {
@@ -40,20 +41,27 @@ func Write(ctx context.Context, s *results.Study, dir string) error {
 	if err != nil {
 		return err
 	}
-	return outputs.Write(files...)
+	return replaceFolder(ctx, outputs, dir, StudyPage, files)
 }
 
 // Prepare checks that a study with this setting may be saved in dir, before it is measured.
-// It returns the guard with which to write the study's [Files].
+// It returns the guard that [Write] will use.
 func Prepare(ctx context.Context, setting results.Setting, dir string) (*guard.Guard, error) {
 	outputs, err := studyGuard(ctx, setting, dir)
 	if err != nil {
 		return nil, err
 	}
+	planned, err := placeholder(ctx, setting)
+	if err != nil {
+		return nil, err
+	}
+	var paths []string
 	for _, name := range studyNames {
-		if err := outputs.Check(filepath.Join(dir, name)); err != nil {
-			return nil, err
-		}
+		paths = append(paths, filepath.Join(dir, name))
+	}
+	paths = append(paths, filepath.Join(dir, results.InfluenceFile))
+	if err := outputs.Check(slices.Concat(paths, sections(planned).exportPaths(dir, StudyPage))...); err != nil {
+		return nil, err
 	}
 	return outputs, nil
 }
@@ -64,15 +72,24 @@ func Files(ctx context.Context, s *results.Study, dir string) ([]guard.File, err
 	if err != nil {
 		return nil, err
 	}
-	page, err := render(ctx, "Counterfactual robustness on "+s.Dataset, sections(s))
+	blocks := sections(s)
+	page, err := render(ctx, "Counterfactual robustness on "+s.Dataset, blocks.shown())
 	if err != nil {
 		return nil, err
 	}
-	return []guard.File{
+	files := []guard.File{
 		{Path: filepath.Join(dir, results.RowsFile), Data: s.CSV()},
 		{Path: filepath.Join(dir, results.SummaryFile), Data: summary},
 		{Path: filepath.Join(dir, StudyPage), Data: page},
-	}, nil
+	}
+	if s.HasInfluence() {
+		influence, err := s.EncodeInfluence()
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, guard.File{Path: filepath.Join(dir, results.InfluenceFile), Data: influence})
+	}
+	return append(files, blocks.exports(dir, StudyPage)...), nil
 }
 
 // studyGuard returns the guard of a study's folder. The first release kept no record of what it wrote.
@@ -118,19 +135,24 @@ func holdsStudy(ctx context.Context, dir string, setting results.Setting) bool {
 	if err != nil {
 		return false
 	}
-	saved.StepLimit = cmp.Or(saved.StepLimit, setting.StepLimit) // which the first release did not save
+	// The first release saved neither of these.
+	saved.StepLimit = cmp.Or(saved.StepLimit, setting.StepLimit)
+	if saved.TestImages == nil {
+		saved.Own = setting.Own
+	}
 	return studyWork(saved.Setting) == studyWork(setting)
 }
 
 // studyWork names a study for the guard by its data, models and settings.
-// It leaves out what may differ when the same command runs again: the backend, the versions and any file's name.
+// It leaves out what may differ when the same command runs again: the backend, the versions, the keys of a user's
+// models, which are retrained under one name, and the names of the files of data, graphs and weights.
 // Changing what it covers makes every folder of results need --force once.
 func studyWork(s results.Setting) string {
-	_, weightsChecksum, _ := strings.Cut(s.Weights, weightsSeparator)
+	_, weightsChecksum := s.PretrainedWeights()
 	return Work("study",
 		s.DatasetKey, s.Graph,
 		sorted(s.Models), s.Profile, s.Layer, s.Edges, s.Steps, s.StepLimit, s.Batch, s.Free, s.Lipschitz, s.Seeds,
-		s.Rate, s.Variants,
+		s.Rate, s.Variants, s.Graphs, sorted(s.Own), sorted(s.Source.ModelFiles), sorted(s.Source.Programs),
 		s.Features, weightsChecksum, s.Metric, s.N,
 		s.Values, sorted(s.Interventions), sorted(s.Corruptions), slices.Sorted(slices.Values(s.Severities)))
 }

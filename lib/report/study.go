@@ -2,74 +2,83 @@ package report
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"cfrlab/lib/chart"
 	"cfrlab/lib/results"
-	"cfrlab/lib/table"
 )
-
-// weightsSeparator stands between the name and the checksum in [results.Setting.Weights].
-const weightsSeparator = " sha256:"
 
 // sections lays out the page of a study.
 func sections(s *results.Study) (p page) {
 	p.add(Paragraph(fmt.Sprintf("Each figure is the %s between a model's counterfactuals "+
 		"of %d corrupted test images and of the same images clean, on %s features.", s.Measure(), s.N, s.Features)))
-	p.add(Heading("Verdicts"), s.ClaimTable(), s.PartTable())
+	p.add(Heading("Verdicts"), named("claims", s.ClaimTable()), named("claim-parts", s.PartTable()))
 	p.add(Heading("What the graph predicts (paper 1, Figures 8 and 9)"),
-		chart.Graph(s.Scores), chart.EdgeScores(s.Scores), s.Scores.Table(), s.AgreementTable())
-	p.add(Heading("What was measured"), s.Table())
+		chart.Graph(s.Scores), chart.EdgeScores(s.Scores),
+		named("scores", s.Scores.Table()), named("agreement", s.AgreementTable()))
+
+	p.add(Heading("What was measured"), named("robustness", s.Table()))
 	if noises := s.Noises(); len(noises) > 0 && len(noises) < len(s.Corruptions) {
-		p.add(chart.Robustness(s, noises...))
+		p.addAtEachC(s, chart.Robustness(s, noises...))
 	}
-	p.add(chart.Robustness(s), s.UncertaintyTable())
+	p.addAtEachC(s, chart.Robustness(s))
+	p.add(named("uncertainty", s.UncertaintyTable()))
+
 	if len(s.Interventions) > 1 {
 		p.add(Heading("Across interventions (paper 1, Figures 5 to 7)"))
 	}
 	for _, model := range s.Models {
 		if len(s.Measured(model)) > 1 {
-			p.add(chart.Interventions(s, model, false), chart.Interventions(s, model, true))
+			p.addAtEachC(s, chart.ByCorruption(s, model), chart.ByCorruption(s, model).Scaled())
 		}
 	}
-	if twins := s.TwinTable(); !twins.Empty() {
-		p.add(Heading("Causal models against their twins (paper 2, Figures 3 and 4)"), chart.Twins(s), twins)
+	twins := chart.Twins(s)
+	if twins.Err() == nil {
+		p.add(Heading("Causal models against their twins (paper 2, Figures 3 and 4)"))
 	}
+	p.add(twins, named("twins", s.TwinTable()))
+
 	p.add(Heading("Every cell"))
 	for _, model := range s.Models {
-		p.add(chart.Grid(s, model))
+		if len(s.Measured(model)) > 1 {
+			p.addAtEachC(s, chart.Grid(s, model))
+		} else {
+			p.add(chart.Grid(s, model))
+		}
 	}
 	p.add(Heading("Whether the models are any good"),
 		Paragraph("A model that ignores its input is perfectly robust, so read the distances beside these errors."),
-		results.ModelTable(s.Cards...), results.QualityTable(s.Cards...))
+		named("models", results.ModelTable(s.Cards...)), named("variables", results.QualityTable(s.Cards...)))
 	firstSeed := s.Cards[:min(len(s.Cards), len(s.Models))]
 	for _, card := range firstSeed {
 		p.add(chart.Examples(card))
 	}
-	p.add(Heading("Setting"), provenance(s.Setting))
+	p.add(Heading("Setting"), named("setting", s.SettingTable()), named("keys", results.KeyTable(s.Cards...)))
+	p.add(imageList(s.TestImages))
 	return p
 }
 
-// provenance lists what a reader needs to run the study again.
-func provenance(s results.Setting) table.Table {
-	t := table.Table{
-		Header: []string{"what", "was used"},
-		Notes:  append([]string{s.Conditions() + "."}, s.Notes...),
-		Rows: [][]string{
-			{"data", fmt.Sprintf("%s, %d×%d", s.Dataset, s.Size[0], s.Size[1])},
-			{"its key", s.DatasetKey},
-			{"models", strings.Join(s.Models, ", ")},
-			{"backend", s.Backend},
-			{"features", s.Features},
-		},
+// addAtEachC adds the charts once for each of the study's values of c. Reconstructions are the same at all.
+func (p *page) addAtEachC(s *results.Study, charts ...*chart.Chart) {
+	values := s.Values
+	if len(values) == 0 || len(s.Interventions) == 1 {
+		values = []float64{s.C}
 	}
-	if name, sum, has := strings.Cut(s.Weights, weightsSeparator); has {
-		t.Rows = append(t.Rows, []string{"their weights", name}, []string{"SHA-256", sum})
+	for _, c := range values {
+		for _, drawn := range charts {
+			p.add(drawn.AtC(c))
+		}
 	}
-	for _, module := range slices.Sorted(maps.Keys(s.Versions)) {
-		t.Rows = append(t.Rows, []string{module, s.Versions[module]})
+}
+
+// imageList names a study's test images, folded away. It shows nothing for a study that does not list them.
+type imageList []string
+
+// HTML implements [Block].
+func (names imageList) HTML() string {
+	if len(names) == 0 {
+		return ""
 	}
-	return t
+	list := Paragraph(strings.Join(names, ", "))
+	return fmt.Sprintf("<details><summary>The %d test images</summary>%s</details>", len(names), list.HTML())
 }

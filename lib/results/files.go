@@ -13,6 +13,7 @@ import (
 
 	"cfrlab/internal/sheet"
 	"cfrlab/lib/metric"
+	"cfrlab/lib/progress"
 )
 
 // The files of a study's folder.
@@ -78,8 +79,13 @@ func (s Setting) encodeCSV(rows [][]string) []byte {
 }
 
 // Read opens a study's folder, such as os.DirFS("results"). Its cards have no example images.
+// Its rows have no influences if the [InfluenceFile] is missing or does not fit them.
 func Read(ctx context.Context, folder fs.FS) (*Study, error) {
-	summary, err := readSummary(folder)
+	text, err := fs.ReadFile(folder, SummaryFile)
+	if err != nil {
+		return nil, err
+	}
+	summary, err := ParseSummary(text)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +95,7 @@ func Read(ctx context.Context, folder fs.FS) (*Study, error) {
 		return nil, fmt.Errorf("the graph in %s: %w", SummaryFile, err)
 	}
 	summary.ERS = s.Scores
-	text, err := fs.ReadFile(folder, RowsFile)
+	text, err = fs.ReadFile(folder, RowsFile)
 	if err != nil {
 		return nil, err
 	}
@@ -99,16 +105,24 @@ func Read(ctx context.Context, folder fs.FS) (*Study, error) {
 	if s.Values == nil {
 		s.migrate()
 	}
+	influence, err := fs.ReadFile(folder, InfluenceFile)
+	if err == nil {
+		err = s.decodeInfluence(influence)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		progress.Notice(ctx, "%s is not used: %v", InfluenceFile, err)
+	}
 	return s, nil
 }
 
-func readSummary(folder fs.FS) (*Summary, error) {
-	text, err := fs.ReadFile(folder, SummaryFile)
+// ParseSummary reads the text of a summary.json.
+func ParseSummary(text []byte) (*Summary, error) {
+	decoded, err := sheet.Decode(string(text))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s is not a study's: %w", SummaryFile, err)
 	}
 	summary := new(Summary)
-	err = json.Unmarshal(text, summary)
+	err = json.Unmarshal([]byte(decoded), summary)
 	switch {
 	case summary.Format > summaryFormat:
 		return nil, fmt.Errorf("%s is in format %d, of a newer cfrlab: upgrade this one", SummaryFile, summary.Format)

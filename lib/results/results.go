@@ -42,7 +42,7 @@ type Row struct {
 	Scaled       float64 // Distance × the intervention's spatial importance
 	// Low and High are the 95% interval of Distance over test images.
 	Low, High Optional
-	// Influence is each test image's effect on Distance, as in metric.Measurement. Files do not keep it.
+	// Influence is each test image's effect on Distance, as in metric.Measurement. See [InfluenceFile].
 	Influence []float32
 }
 

@@ -61,6 +61,19 @@ type Setting struct {
 	Extrapolated bool `json:"extrapolated,omitempty"`
 	// TestImages names the N images that every distance is measured on. Older files do not say.
 	TestImages []string `json:"test_images,omitempty"`
+	// Source is empty unless the study was run from the command line.
+	Source Source `json:"source,omitzero"`
+}
+
+// Source is where a study's data and models came from, so that it can be run again.
+// Paths are as the user typed them, with ~ for the home folder. It never holds a program's command.
+type Source struct {
+	// Flags has the value of each flag that was given and that can change a result. A list has several.
+	Flags map[string][]string `json:"flags,omitempty"`
+	// ModelFiles lists the model folders and the ONNX files.
+	ModelFiles []string `json:"model_files,omitempty"`
+	// Programs names the models that another program ran.
+	Programs []string `json:"programs,omitempty"`
 }
 
 // BuiltIn reports whether the study has the built-in model of this name.

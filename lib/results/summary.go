@@ -64,7 +64,9 @@ func meanAndSD(values []float64) Seeded {
 // Summary condenses the grid. It has verdicts if the study was run, read from a folder, or given to claims.Judge.
 func (s *Study) Summary() Summary {
 	if s.saved != nil {
-		return *s.saved
+		summary := *s.saved
+		summary.Source = s.Source // which the command line adds after the study has run
+		return summary
 	}
 	return s.summarise(verdict.NewBootstrap(s.N))
 }

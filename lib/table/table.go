@@ -1,13 +1,16 @@
-// Package table shows rows of results, the same in a terminal, a notebook and a report.
-// All of it is in table.go.
+// Package table shows rows of results, the same in a terminal, a notebook, a report and a paper.
+// Read table.go first. latex.go lays a table out for LaTeX.
 package table
 
 import (
 	"html"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 	"unicode"
+
+	"golang.org/x/text/unicode/bidi"
 )
 
 // Table is text in rows and columns, with notes below.
@@ -53,6 +56,30 @@ func Printable(s string) string {
 	}
 	quoted := strconv.Quote(s)
 	return quoted[1 : len(quoted)-1]
+}
+
+// Arrow joins names with " → ". Between two right-to-left names, such as Hebrew or Arabic ones, a browser would swap
+// the names and leave the arrow as it is, so each is isolated.
+func Arrow(names ...string) string {
+	isolated := make([]string, len(names))
+	for i, name := range names {
+		isolated[i] = Isolate(name)
+	}
+	return strings.Join(isolated, " → ")
+}
+
+// Isolate puts Unicode's isolate characters around a right-to-left name. It then cannot reorder the text around it.
+func Isolate(name string) string {
+	const firstStrongIsolate, popIsolate = "\u2068", "\u2069"
+	if !strings.ContainsFunc(name, rightToLeft) {
+		return name
+	}
+	return firstStrongIsolate + name + popIsolate
+}
+
+func rightToLeft(r rune) bool {
+	properties, _ := bidi.LookupRune(r)
+	return slices.Contains([]bidi.Class{bidi.R, bidi.AL, bidi.AN}, properties.Class())
 }
 
 // maxRows keeps the table of a huge graph from freezing a page.

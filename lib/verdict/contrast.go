@@ -20,6 +20,8 @@ type Sample []Mean
 type Mean struct {
 	Value     float64
 	Influence []float32
+	// Reach is the half-width of its 95% interval over images, or more. Only [Bootstrap.Bound] reads it.
+	Reach float64
 }
 
 // Contrast is the ratio of one distance to another.
@@ -40,23 +42,45 @@ type Contrast struct {
 // Compare sets two samples of the same seeds against each other.
 // It returns nil if a distance is 0 to within rounding, negative or not finite.
 func (b *Bootstrap) Compare(first, second Sample) *Contrast {
+	return b.contrast(first, second, func() [2]float64 {
+		influence := make([]float32, b.n) // on the mean of the ratio's logarithm
+		for k := range first {
+			top, bottom := first[k], second[k]
+			for i := range influence {
+				onSeed := float64(top.Influence[i])/top.Value - float64(bottom.Influence[i])/bottom.Value
+				influence[i] += float32(onSeed / float64(len(first)))
+			}
+		}
+		return b.Reach(influence)
+	})
+}
+
+// Bound is [Bootstrap.Compare] for samples that have a Reach and no influences. The standard deviation of a sum is at
+// most the sum of the standard deviations, so adding the reaches gives an interval that errs on the wide side.
+func (b *Bootstrap) Bound(first, second Sample) *Contrast {
+	return b.contrast(first, second, func() [2]float64 {
+		reach := 0.0
+		for k := range first {
+			onSeed := first[k].Reach/first[k].Value + second[k].Reach/second[k].Value
+			reach += onSeed / float64(len(first))
+		}
+		return [2]float64{reach, reach}
+	})
+}
+
+// contrast calls imageReach only if all the distances are positive.
+func (b *Bootstrap) contrast(first, second Sample, imageReach func() [2]float64) *Contrast {
 	c := &Contrast{imageCount: b.n}
-	influence := make([]float32, b.n) // on the mean of the ratio's logarithm
 	for k := range first {
-		top, bottom := first[k], second[k]
-		if !top.positive() || !bottom.positive() {
+		if !first[k].positive() || !second[k].positive() {
 			return nil
 		}
-		ratio := top.Value / bottom.Value
+		ratio := first[k].Value / second[k].Value
 		c.BySeed = append(c.BySeed, ratio)
 		c.logRatios = append(c.logRatios, math.Log(ratio))
-		for i := range influence {
-			onSeed := float64(top.Influence[i])/top.Value - float64(bottom.Influence[i])/bottom.Value
-			influence[i] += float32(onSeed / float64(len(first)))
-		}
 	}
 	c.Ratio = math.Exp(stat.Mean(c.logRatios, nil))
-	c.imageReach = b.Reach(influence)
+	c.imageReach = imageReach()
 	c.Images = c.around(c.imageReach[0], c.imageReach[1]).ends()
 	if len(first) > 1 {
 		c.Interval = new(c.intervalAt(Level).ends())

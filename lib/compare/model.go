@@ -1,0 +1,183 @@
+package compare
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"cfrlab/lib/results"
+	"cfrlab/lib/table"
+	"cfrlab/lib/verdict"
+)
+
+// doingNothing is the counterfactual error from which an intervention is no better than returning the input.
+// That has an error of exactly 1, less rounding.
+const doingNothing = 0.999
+
+// Model is one of the compared models.
+type Model struct {
+	Name string `json:"name"`
+	// Seeds lists those that are compared. It is paired, by position, with those of the other models.
+	Seeds []int64 `json:"seeds"`
+	// Flaws lists why a low distance of this model would not mean robustness. With any, it is never the more robust.
+	Flaws []string `json:"flaws"`
+	// Counterfactuals and Reconstructions are its mean distances. The first is unknown if none were compared.
+	Counterfactuals results.Optional `json:"counterfactual_distance"`
+	Reconstructions float64          `json:"reconstruction_distance"`
+	// Quality has a card for each seed, with the model's key.
+	Quality []results.Card `json:"quality"`
+
+	entry Entry
+	rows  map[cell]*results.Row
+}
+
+// cell is the place of a row among those of one model.
+type cell struct {
+	seed         int64
+	intervention string
+	c            float64
+	corruption   string
+	severity     int
+}
+
+// Label is the model's name, with its flaws.
+func (m *Model) Label() string {
+	if len(m.Flaws) == 0 {
+		return table.Isolate(m.Name)
+	}
+	return table.Isolate(m.Name) + " (" + strings.Join(m.Flaws, "; ") + ")"
+}
+
+func (c *Comparison) newModel(e Entry, seeds []int64) (Model, error) {
+	m := Model{Name: e.Name, Seeds: seeds, Flaws: []string{}, entry: e, rows: map[cell]*results.Row{}}
+	for i := range e.Study.Rows {
+		r := &e.Study.Rows[i]
+		at := cell{seed: r.Seed, intervention: r.Intervention, c: r.C, corruption: r.Corruption, severity: r.Severity}
+		if r.Model == e.Model {
+			m.rows[at] = r
+		}
+	}
+	needed := c.reconstructions()
+	if c.hasDo(&m) {
+		needed = append(needed, c.counterfactuals()...)
+	}
+	for _, seed := range seeds {
+		for _, at := range needed {
+			at.seed = seed
+			if m.rows[at] == nil {
+				return m, fmt.Errorf("the results of %s are incomplete: they lack %s under %s at severity %d, seed %d",
+					m.Name, results.Do(at.intervention), at.corruption, at.severity, seed)
+			}
+		}
+		card := e.Study.Card(e.Model, seed)
+		card.Model = m.Name
+		m.Quality = append(m.Quality, card)
+		m.markFlaws(card)
+	}
+	m.Reconstructions = m.meanDistance(c.reconstructions())
+	if c.hasDo(&m) {
+		m.Counterfactuals = results.Known(m.meanDistance(c.counterfactuals()))
+	}
+	for _, warning := range e.Study.Warnings() {
+		c.note("%s", warning)
+	}
+	return m, nil
+}
+
+// hasDo reports whether the model's counterfactuals are compared.
+func (c *Comparison) hasDo(m *Model) bool {
+	return len(c.Setting.Interventions) > 0 && len(m.entry.interventions()) > 0
+}
+
+func (m *Model) markFlaws(card results.Card) {
+	switch {
+	case card.Collapsed:
+		m.mark("collapsed")
+	case card.Reconstruction >= card.MeanImage:
+		m.mark("no better than the mean image")
+	default:
+		for _, effect := range card.Effects {
+			if effect.Error.Known && effect.Error.Value >= doingNothing {
+				m.mark("fails at do")
+			}
+		}
+	}
+	if card.Floor.Known {
+		m.mark("random")
+	}
+	if card.StepLimit > 0 {
+		m.mark("training cut short")
+	}
+}
+
+// markResizing marks the models that resize their images, unless all do so alike. Shrinking removes noise.
+func (c *Comparison) markResizing() {
+	side := func(m Model) int { return m.Quality[0].Side }
+	if !slices.ContainsFunc(c.Models, func(m Model) bool { return side(m) != side(c.Models[0]) }) {
+		return
+	}
+	for k, m := range c.Models {
+		if side(m) != 0 {
+			c.Models[k].mark(fmt.Sprint("resizes to ", side(m)))
+		}
+	}
+}
+
+func (m *Model) mark(flaw string) {
+	if !slices.Contains(m.Flaws, flaw) {
+		m.Flaws = append(m.Flaws, flaw)
+	}
+}
+
+// counterfactuals lists the compared cells that have an intervention. Their seed is not set.
+func (c *Comparison) counterfactuals() []cell {
+	var cells []cell
+	for _, intervention := range c.Setting.Interventions {
+		for _, value := range c.Setting.Values {
+			for _, at := range c.reconstructions() {
+				at.intervention = intervention
+				at.c = value
+				cells = append(cells, at)
+			}
+		}
+	}
+	return cells
+}
+
+// reconstructions lists the compared cells that have none.
+func (c *Comparison) reconstructions() []cell {
+	var cells []cell
+	for _, corruption := range c.Setting.Corruptions {
+		for _, severity := range c.Setting.Severities {
+			cells = append(cells, cell{intervention: results.None, corruption: corruption, severity: severity})
+		}
+	}
+	return cells
+}
+
+func (m *Model) meanDistance(cells []cell) (mean float64) {
+	for _, onSeed := range m.sample(cells) {
+		mean += onSeed.Value / float64(len(m.Seeds))
+	}
+	return mean
+}
+
+// sample is the model's mean distance over the cells, on each of its seeds.
+func (m *Model) sample(cells []cell) verdict.Sample {
+	sample := make(verdict.Sample, len(m.Seeds))
+	share := 1 / float64(len(cells))
+	for k, seed := range m.Seeds {
+		mean := &sample[k]
+		mean.Influence = make([]float32, m.entry.Study.N)
+		for _, at := range cells {
+			at.seed = seed
+			r := m.rows[at]
+			mean.Value += share * r.Distance
+			mean.Reach += share * max(r.High.Value-r.Distance, r.Distance-r.Low.Value)
+			for i, influence := range r.Influence {
+				mean.Influence[i] += float32(share) * influence
+			}
+		}
+	}
+	return sample
+}
