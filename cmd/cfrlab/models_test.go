@@ -44,7 +44,7 @@ func TestASavedModelGivesTheStoredOnesResults(t *testing.T) {
 		t.Error(read("both/results.csv"))
 	}
 	testkit.Holds(t, succeed(t, "margin --model kept --dataset scene --images 2 --do a=0"), "kept")
-	fails(t, "study --out other --model kept", "its variables are a, b, c, d", "trained on scene")
+	fails(t, "study --out other --model kept", "takes images of 144×48", "trained on scene")
 	fails(t, "study --out other --model kept --steps 5"+grid, "--steps", "no model is trained")
 
 	succeed(t, "counterfactual in stored --dataset scene --do a=0.5")
