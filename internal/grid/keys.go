@@ -95,12 +95,11 @@ func (g *Grid) findKeys(ctx context.Context, c *Cell, clean map[*Probe]string) e
 
 // corruptionKey identifies a cell's corruption, and says whether that gives the same images each time.
 func (g *Grid) corruptionKey(ctx context.Context, c *Cell) (key string, repeats bool, err error) {
-	if !c.Kind.UserDefined() {
-		key, err = c.Kind.Key()
-		if c.Kind.IsAttack() {
-			key += fmt.Sprint(" ", attack.Version)
-		}
-		return key, true, err
+	if c.Kind.IsAttack() {
+		return fmt.Sprint(c.Kind.Key(), " ", attack.Version), true, nil
+	}
+	if key := c.Kind.Key(); key != "" {
+		return key, true, nil
 	}
 	items := g.Items[:min(corruptionImages, len(g.Items))]
 	images, err := dataset.Images(ctx, g.set, items)

@@ -15,7 +15,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"sync"
 	"syscall"
 	"time"
 
@@ -54,17 +53,6 @@ func Hash(content []byte) string {
 	sum := sha256.Sum256(content)
 	return hex.EncodeToString(sum[:hashBytes])
 }
-
-// ProgramHash identifies the running program. It stands in for the version of
-// a component that is defined in a notebook cell, where any edit may change it.
-var ProgramHash = sync.OnceValues(func() (string, error) {
-	path, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
-	program, err := os.ReadFile(path)
-	return Hash(program), err
-})
 
 // Dir is the store's folder: CFRLAB_STORE, or else "store" under CFRLAB_HOME.
 func Dir() (string, error) {

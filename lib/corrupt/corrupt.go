@@ -132,13 +132,13 @@ func New(name string, apply func(m *picture.Image, severity int, rng *rand.Rand)
 	}}
 }
 
-// Key identifies what the corruption does. For one of your own it is the hash of the program.
-func (k Kind) Key() (string, error) {
+// Key identifies a built-in corruption. It is empty for one from [New], whose name says nothing of what it does.
+// A study recognises such a corruption by its outputs.
+func (k Kind) Key() string {
 	if k.custom {
-		hash, err := store.ProgramHash()
-		return k.Name + " " + hash, err
+		return ""
 	}
-	return k.Name + " " + version, nil
+	return k.Name + " " + version
 }
 
 // CheckSeverities returns the given severities in order, each once, or all five if none is given.
