@@ -24,6 +24,7 @@ const clipMargin = 0.5
 
 // answerReader reads and checks the answers of one model.
 type answerReader struct {
+	name string // the model's
 	// usesAllLevels says that the model has drawn a byte above 1. From then on a nearly black answer is believed.
 	usesAllLevels atomic.Bool
 	warnOfBlack   sync.Once
@@ -115,7 +116,7 @@ func (a *answerReader) fillBytes(ctx context.Context, drawn *tensors.Tensor, arr
 		}
 		switch slices.Max(levels) {
 		case 0: // a model may well draw nothing, and its quality card then says so
-			a.warnOfBlack.Do(func() { progress.Notice(ctx, "a program drew only black. If it should not, "+advice) })
+			a.warnOfBlack.Do(func() { progress.Notice(ctx, "%s drew only black: if it should not, %s", a.name, advice) })
 		case 1:
 			return errors.New("its answer is uint8, but holds only 0 and 1: " + advice)
 		default:

@@ -40,7 +40,7 @@ type Requests struct {
 // Folder returns the model whose requests and answers are in dir. data gives the size of the images,
 // and the units of the variables.
 func Folder(name, dir string, data dataset.Set) *Requests {
-	return &Requests{name: name, dir: dir, data: data.Info()}
+	return &Requests{name: name, dir: dir, data: data.Info(), reader: answerReader{name: name}}
 }
 
 // Ask writes to dir the requests that a study would put to a model. Once they are all answered, it returns

@@ -59,7 +59,9 @@ type Program struct {
 // working folder, and kept until [Program.Close] or the end of this process. data gives the size of the
 // images, and the units of the variables.
 func New(name, command string, data dataset.Set) *Program {
-	return &Program{name: name, command: command, data: data.Info(), turn: make(chan struct{}, 1)}
+	return &Program{
+		name: name, command: command, data: data.Info(), reader: answerReader{name: name}, turn: make(chan struct{}, 1),
+	}
 }
 
 // Info describes the model.
