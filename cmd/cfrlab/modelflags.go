@@ -14,6 +14,7 @@ import (
 	"cfrlab/lib/backend"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/models"
+	"cfrlab/lib/onnx"
 	"cfrlab/lib/program"
 )
 
@@ -162,7 +163,16 @@ func (f *modelFlags) openPath(base models.Config, path, name string) (models.Gen
 		return nil, fmt.Errorf("%s is neither a folder from train --out nor an .onnx file: "+
 			"export the model to ONNX, or run it with --program", path)
 	}
-	return nil, fmt.Errorf("%s: ONNX files cannot be read yet", path)
+	file := onnx.File{Path: path, Name: name, Data: base.Data, Backend: base.Backend}
+	if base.Graph != nil && base.Graph.Len() == len(base.Data.Info().Variables) {
+		file.Variables = base.Graph.Names()
+	}
+	m, err := onnx.Open(f.cmd.Context(), file)
+	if err != nil {
+		return nil, err
+	}
+	markInputs(f.cmd, m.Files()...)
+	return m, nil
 }
 
 // openFolder opens a saved model. set may be nil.
