@@ -15,6 +15,7 @@ import (
 
 	"github.com/hashicorp/go-retryablehttp"
 
+	"cfrlab/internal/safefile"
 	"cfrlab/lib/progress"
 )
 
@@ -51,7 +52,7 @@ func (r remote) download(ctx context.Context, path string) (string, error) {
 	if err := save(path, body, stall); err != nil {
 		return "", err
 	}
-	sum, err := Checksum(path)
+	sum, err := safefile.Checksum(path)
 	if err != nil {
 		return "", err
 	}

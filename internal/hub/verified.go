@@ -2,8 +2,6 @@ package hub
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"io"
 	"net/http"
@@ -11,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"cfrlab/internal/safefile"
 	"cfrlab/internal/setup"
 )
 
@@ -18,22 +17,8 @@ import (
 type Verified struct{ Path, SHA256 string }
 
 func (v Verified) intact() bool {
-	sum, err := Checksum(v.Path)
+	sum, err := safefile.Checksum(v.Path)
 	return err == nil && sum == v.SHA256
-}
-
-// Checksum is a file's SHA-256, in hexadecimal.
-func Checksum(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = file.Close() }()
-	hash := sha256.New()
-	if _, err := io.Copy(hash, file); err != nil {
-		return "", err
-	}
-	return hex.EncodeToString(hash.Sum(nil)), nil
 }
 
 // checksumFile lies beside a download, and holds its SHA-256.

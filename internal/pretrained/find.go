@@ -18,6 +18,7 @@ import (
 	"strings"
 
 	"cfrlab/internal/hub"
+	"cfrlab/internal/safefile"
 )
 
 // maxFileSize leaves room for DINOv2's large model, of 1.2 GB.
@@ -98,6 +99,6 @@ func (c Catalog) findFile(path string) (Source, error) {
 	case info.Size() > maxFileSize:
 		return Source{}, fmt.Errorf("%s is past the limit of %d GiB for weights", path, maxFileSize>>30)
 	}
-	sum, err := hub.Checksum(path)
+	sum, err := safefile.Checksum(path)
 	return Source{Name: filepath.Base(path), SHA256: sum, Path: path}, err
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+
+	"cfrlab/internal/safefile"
 )
 
 // RecordFile is the hidden file that lists what cfrlab wrote in its folder.
@@ -136,14 +137,9 @@ func checksum(data []byte) string {
 }
 
 func fileChecksum(path string) (string, error) {
-	file, err := os.Open(path)
+	sum, err := safefile.Checksum(path)
 	if err != nil {
 		return "", err
 	}
-	defer func() { _ = file.Close() }()
-	hash := sha256.New()
-	if _, err := io.Copy(hash, file); err != nil {
-		return "", err
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:checksumBytes]), nil
+	return sum[:hex.EncodedLen(checksumBytes)], nil
 }
