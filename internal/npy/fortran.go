@@ -30,8 +30,7 @@ func reorder(ctx context.Context, to io.Writer, fortran *Array, blockBytes int) 
 	if product(fortran.Shape) == 0 {
 		return nil
 	}
-	valueBytes := fortran.Type.Size
-	rowBytes := fortran.RowSize() * valueBytes
+	rowBytes := fortran.RowSize() * fortran.Type.Size
 	blockRows := min(max(1, blockBytes/rowBytes), fortran.Len())
 	block := make([]byte, blockRows*rowBytes)
 	for first := 0; first < fortran.Len(); first += blockRows {
@@ -39,15 +38,8 @@ func reorder(ctx context.Context, to io.Writer, fortran *Array, blockBytes int) 
 			return err
 		}
 		rows := min(blockRows, fortran.Len()-first)
-		column := make([]byte, rows*valueBytes)
-		for position := range fortran.RowSize() {
-			offset := int64(fortranIndex(fortran.Shape, position)+first) * int64(valueBytes)
-			if read, err := fortran.data.ReadAt(column, offset); read < len(column) {
-				return err
-			}
-			for row := range rows {
-				copy(block[row*rowBytes+position*valueBytes:], column[row*valueBytes:][:valueBytes])
-			}
+		if err := gatherRows(block, fortran, first, rows); err != nil {
+			return err
 		}
 		if _, err := to.Write(block[:rows*rowBytes]); err != nil {
 			return err
@@ -56,12 +48,38 @@ func reorder(ctx context.Context, to io.Writer, fortran *Array, blockBytes int) 
 	return nil
 }
 
-// fortranIndex is where Fortran order keeps the value of the first row that C order keeps at position.
-func fortranIndex(shape []int, position int) int {
-	index := 0
-	for axis := len(shape) - 1; axis > 0; axis-- {
-		index = (index + position%shape[axis]) * shape[axis-1]
-		position /= shape[axis]
+// gatherRows fills block with some rows in C order. The file is a sequence of columns, each of which has one
+// value of every row. Short columns are read several at a time.
+func gatherRows(block []byte, fortran *Array, first, rows int) error {
+	const readBytes = 4096
+	valueBytes, rowSize := fortran.Type.Size, fortran.RowSize()
+	columnBytes := fortran.Len() * valueBytes
+	columnsAtOnce := max(1, readBytes/columnBytes)
+	buffer := make([]byte, (columnsAtOnce-1)*columnBytes+rows*valueBytes)
+	for start := 0; start < rowSize; start += columnsAtOnce {
+		columns := min(columnsAtOnce, rowSize-start)
+		span := buffer[:(columns-1)*columnBytes+rows*valueBytes]
+		offset := int64(start)*int64(columnBytes) + int64(first)*int64(valueBytes)
+		if read, err := fortran.data.ReadAt(span, offset); read < len(span) {
+			return err
+		}
+		for column := range columns {
+			position := positionInRow(fortran.Shape, start+column)
+			for row := range rows {
+				value := span[column*columnBytes+row*valueBytes:][:valueBytes]
+				copy(block[(row*rowSize+position)*valueBytes:], value)
+			}
+		}
 	}
-	return index
+	return nil
+}
+
+// positionInRow is where C order keeps, within each row, the values of a column in Fortran order.
+func positionInRow(shape []int, column int) int {
+	position := 0
+	for axis := 1; axis < len(shape); axis++ {
+		position = position*shape[axis] + column%shape[axis]
+		column /= shape[axis]
+	}
+	return position
 }

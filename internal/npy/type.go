@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"sync"
 )
 
 // Number is the Go types that values are read as and written from.
@@ -101,11 +102,16 @@ func decode[T Number](t Type, data []byte) []T {
 		}
 	}
 	values := make([]T, len(data)/t.Size)
+	if t.Kind == Float && t.Size == 2 {
+		halves := allHalves()
+		for i := range values {
+			values[i] = T(halves[binary.LittleEndian.Uint16(data[2*i:])])
+		}
+		return values
+	}
 	for i := range values {
 		bits := littleEndian(data[i*t.Size:], t.Size)
 		switch {
-		case t.Kind == Float && t.Size == 2:
-			values[i] = T(halfPrecision(uint16(bits)))
 		case t.Kind == Float && t.Size == 4:
 			values[i] = T(math.Float32frombits(uint32(bits)))
 		case t.Kind == Float:
@@ -132,6 +138,15 @@ func littleEndian(data []byte, size int) uint64 {
 	}
 	return binary.LittleEndian.Uint64(data)
 }
+
+// allHalves has the value of every float16, by its bits. Looking one up is far quicker than decoding it.
+var allHalves = sync.OnceValue(func() *[1 << 16]float32 {
+	var values [1 << 16]float32
+	for bits := range values {
+		values[bits] = float32(halfPrecision(uint16(bits)))
+	}
+	return &values
+})
 
 // halfPrecision decodes an IEEE float16: a sign, 5 bits of exponent and 10 bits of fraction.
 func halfPrecision(bits uint16) float64 {
