@@ -18,6 +18,8 @@ type dataFlags struct {
 	noise       float64
 	folder      folder.Options
 	cmd         *cobra.Command
+	// recordedGraphs has the graphs that --from supplies, by the values that stand for them in --graph and --truth.
+	recordedGraphs map[string]*dag.Graph
 }
 
 // addOptions adds the flags that shape a set, and not those that name it.
@@ -43,6 +45,13 @@ func (f *dataFlags) changed(flag string) bool { return f.cmd.Flags().Changed(fla
 
 func (f *dataFlags) isScene() bool { return strings.EqualFold(f.name, "scene") }
 
+func (f *dataFlags) openGraph(value string) (*dag.Graph, error) {
+	if g, recorded := f.recordedGraphs[value]; recorded {
+		return g, nil
+	}
+	return graphs.Open(value)
+}
+
 // open takes the graphs that will be tried, which choose the variables of a folder.
 func (f *dataFlags) open(tried ...*dag.Graph) (_ dataset.Set, err error) {
 	options := datasets.Options{Folder: f.folder}
@@ -51,7 +60,7 @@ func (f *dataFlags) open(tried ...*dag.Graph) (_ dataset.Set, err error) {
 		options.Noise = &f.noise
 	}
 	if f.truth != "" {
-		if options.Truth, err = graphs.Open(f.truth); err != nil {
+		if options.Truth, err = f.openGraph(f.truth); err != nil {
 			return nil, err
 		}
 	}
@@ -71,7 +80,7 @@ func (f dataFlags) openUnder(graph string, tried ...*dag.Graph) (set dataset.Set
 		graph = ""
 	}
 	if graph != "" {
-		if g, err = graphs.Open(graph); err != nil {
+		if g, err = f.openGraph(graph); err != nil {
 			return nil, nil, err
 		}
 		markInputs(f.cmd, graph)

@@ -63,7 +63,7 @@ func rootCommand(args []string) *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root.AddCommand(
 		labCommand(), ersCommand(), graphCommand(), dataCommand(), corruptCommand(), fidCommand(),
-		trainCommand(), counterfactualCommand(), studyCommand(args), marginCommand(),
+		trainCommand(), counterfactualCommand(), studyCommand(args), compareCommand(), marginCommand(),
 		checkCommand(), exportCommand(), setupCommand(), storeCommand(), doctorCommand(),
 	)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {

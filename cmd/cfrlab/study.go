@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"cfrlab/lib/guard"
 	"cfrlab/lib/models"
 	"cfrlab/lib/report"
 	"cfrlab/lib/results"
@@ -18,12 +17,14 @@ const studyExample = `  cfrlab study --out results
   cfrlab study --out results --model scmvae,causalvae,vae --seeds 3 --c 0,0.5 --joint angle+light
   cfrlab study --out results --model scmvae --program mine='python serve.py'
   cfrlab study --out results --model scmvae --variant held='--lipschitz default'
+  cfrlab study --out again --from results --images 1000
   cfrlab study --dataset photos --graph mine.dag --features inception --dry-run`
 
 // studyRun is the state of the study command.
 type studyRun struct {
 	flags   studyFlags
 	cluster clusterFlags
+	from    rerun
 	out     string
 	dry     bool
 }
@@ -39,10 +40,11 @@ func studyCommand(args []string) *cobra.Command {
 		RunE:    func(cmd *cobra.Command, _ []string) error { return r.run(cmd) },
 	}
 	r.flags.add(cmd)
+	r.from.add(cmd)
 	r.cluster.add(cmd)
 	addForceFlag(cmd)
 	cmd.Flags().BoolVar(&r.dry, "dry-run", false, "only estimate the time and the disk that it needs")
-	cmd.Flags().StringVar(&r.out, "out", "", "folder for results.csv, summary.json and report.html")
+	cmd.Flags().StringVar(&r.out, "out", "", "folder for results.csv, summary.json, report.html, figures and tables")
 	return cmd
 }
 
@@ -50,29 +52,33 @@ func (r *studyRun) run(cmd *cobra.Command) (err error) {
 	if r.out == "" && !r.dry {
 		return errors.New("name a folder for the results with --out DIR")
 	}
+	if err := r.from.apply(&r.flags); err != nil {
+		return err
+	}
 	r.flags.backend = r.cluster.backend(r.flags.backend)
 	defer r.flags.close()
 	config, err := r.flags.config()
 	if err != nil {
 		return err
 	}
+	r.from.checkData(&r.flags, &config)
 	if r.dry {
 		return r.estimate(cmd, config)
 	}
-	var outputs *guard.Guard
 	if r.cluster.leadsToFiles() {
-		if outputs, err = r.prepare(cmd, config); err != nil {
+		if err := r.prepare(cmd, config); err != nil {
 			return err
 		}
 	}
 	if here, err := r.cluster.run(cmd, config, r.out); !here {
 		return err
 	}
-	s, err := study.Run(cmd.Context(), config)
+	s, err := r.measure(cmd, config)
 	if err != nil {
 		return err
 	}
-	return r.finish(cmd, s, outputs)
+	r.from.checkKeys(cmd, s)
+	return r.print(cmd, s)
 }
 
 func (r *studyRun) estimate(cmd *cobra.Command, config study.Config) error {
@@ -86,32 +92,45 @@ func (r *studyRun) estimate(cmd *cobra.Command, config study.Config) error {
 	return printTables(cmd, costs.Table())
 }
 
-// prepare checks that the study may be saved in its folder, and that models on other machines have answered.
-func (r *studyRun) prepare(cmd *cobra.Command, config study.Config) (*guard.Guard, error) {
-	ctx := cmd.Context()
-	setting, err := config.Setting(ctx)
-	if err != nil {
-		return nil, err
-	}
-	outputs, err := report.Prepare(ctx, setting, r.out)
-	if err != nil {
-		return nil, err
-	}
-	if err := r.flags.prepareRequests(func(g models.Generator) error { return study.Ask(ctx, config, g) }); err != nil {
-		return nil, err
-	}
-	return outputs, os.MkdirAll(r.out, 0o777)
+// setting is what the study's results will record.
+func (r *studyRun) setting(cmd *cobra.Command, config study.Config) (results.Setting, error) {
+	setting, err := config.Setting(cmd.Context())
+	r.flags.record(&setting)
+	return setting, err
 }
 
-func (r *studyRun) finish(cmd *cobra.Command, s *results.Study, outputs *guard.Guard) error {
-	files, err := report.Files(cmd.Context(), s, r.out)
+// prepare checks that models on other machines have answered, and that the study may be saved if it has a folder.
+func (r *studyRun) prepare(cmd *cobra.Command, config study.Config) error {
+	ctx := cmd.Context()
+	ask := func(g models.Generator) error { return study.Ask(ctx, config, g) }
+	if r.out == "" {
+		return r.flags.prepareRequests(ask)
+	}
+	setting, err := r.setting(cmd, config)
 	if err != nil {
 		return err
 	}
-	if err := outputs.Write(files...); err != nil {
+	if _, err := report.Prepare(ctx, setting, r.out); err != nil {
 		return err
 	}
-	err = printTables(cmd, filled(
+	if err := r.flags.prepareRequests(ask); err != nil {
+		return err
+	}
+	return os.MkdirAll(r.out, 0o777)
+}
+
+// measure runs the study, and saves it if it has a folder.
+func (r *studyRun) measure(cmd *cobra.Command, config study.Config) (*results.Study, error) {
+	s, err := study.Run(cmd.Context(), config)
+	if err != nil || r.out == "" {
+		return s, err
+	}
+	r.flags.record(&s.Setting)
+	return s, report.Write(cmd.Context(), s, r.out)
+}
+
+func (r *studyRun) print(cmd *cobra.Command, s *results.Study) error {
+	err := printTables(cmd, filled(
 		s.Table(), s.AgreementTable(), s.TwinTable(),
 		results.ModelTable(s.Cards...), results.QualityTable(s.Cards...), s.ClaimTable())...)
 	if err != nil {

@@ -62,12 +62,17 @@ func (f *networkFlags) config() (c models.Config, err error) {
 	return c, err
 }
 
+// lipschitzFields has each constant, by its name in --lipschitz.
+func lipschitzFields(l *models.Lipschitz) map[string]*float64 {
+	return map[string]*float64{"a": &l.A, "b": &l.B, "c": &l.C, "beta": &l.Beta, "sigma": &l.Sigma}
+}
+
 func parseLipschitz(settings []string) (*models.Lipschitz, error) {
 	if len(settings) == 0 {
 		return nil, nil
 	}
 	l := new(models.Lipschitz)
-	fields := map[string]*float64{"a": &l.A, "b": &l.B, "c": &l.C, "beta": &l.Beta, "sigma": &l.Sigma}
+	fields := lipschitzFields(l)
 	for _, setting := range settings {
 		if setting == "default" {
 			continue

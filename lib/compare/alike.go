@@ -163,7 +163,12 @@ func (e Entry) rerun(flags ...string) string {
 	return strings.Join(words, " ")
 }
 
-func (e Entry) shellFolder() string { return shellWord(cmp.Or(e.Folder, "FOLDER")) }
+func (e Entry) shellFolder() string {
+	if below, inHome := strings.CutPrefix(e.Folder, "~/"); inHome {
+		return "~/" + shellWord(below)
+	}
+	return shellWord(cmp.Or(e.Folder, "FOLDER"))
+}
 
 var plainWord = regexp.MustCompile(`^[\w./,:=+-]+$`)
 

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -74,6 +75,7 @@ func (c *Comparison) newModel(e Entry, seeds []int64) (Model, error) {
 		m.Quality = append(m.Quality, card)
 		m.markFlaws(card)
 	}
+	m.markFailedInterventions()
 	m.Reconstructions = m.meanDistance(c.reconstructions())
 	if c.hasDo(&m) {
 		m.Counterfactuals = results.Known(m.meanDistance(c.counterfactuals()))
@@ -95,18 +97,33 @@ func (m *Model) markFlaws(card results.Card) {
 		m.mark("collapsed")
 	case card.Reconstruction >= card.MeanImage:
 		m.mark("no better than the mean image")
-	default:
-		for _, effect := range card.Effects {
-			if effect.Error.Known && effect.Error.Value >= doingNothing {
-				m.mark("fails at do")
-			}
-		}
 	}
 	if card.Floor.Known {
 		m.mark("random")
 	}
 	if card.StepLimit > 0 {
 		m.mark("training cut short")
+	}
+}
+
+// markFailedInterventions marks a model whose counterfactuals of some variable are, over its seeds, no nearer
+// to the truth than its input is. That is known only for rendered data. It adds nothing to a graver flaw.
+func (m *Model) markFailedInterventions() {
+	meanError := map[string]float64{}
+	for _, card := range m.Quality {
+		for _, effect := range card.Effects {
+			meanError[effect.Variable] += effect.Error.Value / float64(len(m.Quality))
+		}
+	}
+	maps.DeleteFunc(meanError, func(_ string, mean float64) bool { return mean < doingNothing })
+	switch {
+	case len(m.Flaws) > 0:
+	case len(meanError) > 1:
+		m.mark(fmt.Sprintf("fails at do on %d variables", len(meanError)))
+	default:
+		for variable := range meanError {
+			m.mark("fails at " + results.Do(variable))
+		}
 	}
 }
 

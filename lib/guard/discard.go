@@ -1,13 +1,10 @@
 package guard
 
-import (
-	"os"
-	"slices"
-)
+import "os"
 
-// Discard removes an output that one of the works left behind and that is no longer wanted.
-// It never removes an input, a link, or a file that was changed or that those works did not write, even with [Force].
-func (g *Guard) Discard(path string, works ...string) (removed bool, err error) {
+// Discard removes an output that an earlier work left behind and that is no longer wanted.
+// It never removes an input, a link, or a file that was changed or that that work did not write, even with [Force].
+func (g *Guard) Discard(path, work string) (removed bool, err error) {
 	entry, err := os.Lstat(path)
 	if err != nil {
 		return false, err
@@ -19,8 +16,7 @@ func (g *Guard) Discard(path string, works ...string) (removed bool, err error) 
 	if err != nil {
 		return false, err
 	}
-	written := func(work string) bool { return recordOf(path).has(path, version{checksum: sum, work: work}) }
-	if !slices.ContainsFunc(works, written) {
+	if !recordOf(path).has(path, version{checksum: sum, work: work}) {
 		return false, nil
 	}
 	return true, os.Remove(path)

@@ -65,7 +65,7 @@ func meanAndSD(values []float64) Seeded {
 func (s *Study) Summary() Summary {
 	if s.saved != nil {
 		summary := *s.saved
-		summary.Source = s.Source // which the command line adds after the study has run
+		summary.Setting = s.Setting // to which the command line adds after the study has run
 		return summary
 	}
 	return s.summarise(verdict.NewBootstrap(s.N))
