@@ -27,17 +27,32 @@ var (
 	data = must(pendulum.New(1))
 )
 
-// timed is the median time of work, over at least three runs or five seconds. peers/main.py does the same.
+// imageSide is the width and height of a Pendulum image.
+const imageSide = 96
+
+// timed returns the median time of work, in seconds. It repeats work at least three times and for at least
+// a second, but starts no run after five seconds. peers/main.py does the same.
 func timed(work func()) float64 {
 	var times []float64
-	for start := time.Now(); time.Since(start) < 5*time.Second && (len(times) < 3 || time.Since(start) < time.Second); {
-		began := time.Now()
-		work()
-		times = append(times, time.Since(began).Seconds())
+	start := time.Now()
+	for {
+		times = append(times, seconds(work))
+		elapsed := time.Since(start)
+		enough := len(times) >= 3 && elapsed >= time.Second
+		if enough || elapsed >= 5*time.Second {
+			return margin.Median(times)
+		}
 	}
-	return margin.Median(times)
 }
 
+// seconds returns the time of one run of work.
+func seconds(work func()) float64 {
+	start := time.Now()
+	work()
+	return time.Since(start).Seconds()
+}
+
+// save writes an input for the peer, as dir/name.npy.
 func save(dir, name string, t *tensors.Tensor) {
 	must(0, numpy.ToNpyFile(t, filepath.Join(dir, name+".npy")))
 }
@@ -52,82 +67,107 @@ func sample(dir string, n, side int) []*picture.Image {
 	return images
 }
 
+// corruptions times the papers' corruptions of one image at every severity, on one core.
+// Its outputs are the median change in the pixels that each kind makes.
 func corruptions(dir string, side int, _ backend.Name) outcome {
 	runtime.GOMAXPROCS(1)
-	images, o := sample(dir, 4, side), outcome{Parts: map[string]float64{}}
+	images := sample(dir, 4, side)
+	result := outcome{Parts: map[string]float64{}}
 	for _, kind := range corrupt.Papers() {
-		all := func() (moved []float64) {
-			for severity := 1; severity <= corrupt.Severities; severity++ {
-				for i, image := range images {
-					moved = append(moved, picture.MeanDifference(image, must(kind.Apply(ctx, image, severity, 0, fmt.Sprint(i)))))
-				}
+		var changes []float64
+		for severity := 1; severity <= corrupt.Severities; severity++ {
+			for i, image := range images {
+				corrupted := must(kind.Apply(ctx, image, severity, 0, fmt.Sprint(i)))
+				changes = append(changes, picture.MeanDifference(image, corrupted))
 			}
-			return moved
 		}
-		o.Values = append(o.Values, margin.Median(all()))
+		result.Values = append(result.Values, margin.Median(changes))
+
+		corruptAll := func() {
+			for cell := range corrupt.Severities * len(images) {
+				image := images[cell%len(images)]
+				severity := 1 + cell/len(images)
+				must(kind.Apply(ctx, image, severity, 0, fmt.Sprint(cell)))
+			}
+		}
 		times := make([]float64, 3)
 		for k := range times {
-			start := time.Now()
-			for cell := range corrupt.Severities * len(images) {
-				must(kind.Apply(ctx, images[cell%len(images)], 1+cell/len(images), 0, fmt.Sprint(cell)))
-			}
-			times[k] = time.Since(start).Seconds() / float64(len(images))
+			times[k] = seconds(corruptAll) / float64(len(images))
 		}
-		o.Parts[kind.Name] = margin.Median(times)
-		o.Seconds += o.Parts[kind.Name]
+		result.Parts[kind.Name] = margin.Median(times)
+		result.Seconds += result.Parts[kind.Name]
 	}
-	return o
+	return result
 }
 
-func corruptFiles(dir string, n int, _ backend.Name) (o outcome) {
-	images, in, out := sample(dir, n, 96), filepath.Join(dir, "in"), filepath.Join(dir, "ours")
+// corruptFiles times the corruption of a folder of n images, with the reading and writing.
+// Its outputs are the mean change in the pixels that each kind makes at severity 3.
+func corruptFiles(dir string, n int, _ backend.Name) outcome {
+	in := filepath.Join(dir, "in")
+	out := filepath.Join(dir, "ours")
+	name := func(i int) string { return fmt.Sprintf("%d.png", i) }
+	images := sample(dir, n, imageSide)
 	for i, image := range images {
-		must(0, image.Write(filepath.Join(in, fmt.Sprintf("%d.png", i))))
+		must(0, image.Write(filepath.Join(in, name(i))))
 	}
-	work := func() { must(corrupt.Files(ctx, in, out, corrupt.Papers(), nil, 0)) }
-	work()
+	corruptFolder := func() { must(corrupt.Files(ctx, in, out, corrupt.Papers(), nil, 0)) }
+	corruptFolder()
+
+	var result outcome
 	for _, kind := range corrupt.Papers() {
 		sum := 0.0
 		for i, image := range images {
-			sum += picture.MeanDifference(image, must(picture.Read(filepath.Join(out, kind.Name, "3", fmt.Sprintf("%d.png", i)))))
+			corrupted := must(picture.Read(filepath.Join(out, kind.Name, "3", name(i))))
+			sum += picture.MeanDifference(image, corrupted)
 		}
-		o.Values = append(o.Values, sum/float64(n))
+		result.Values = append(result.Values, sum/float64(n))
 	}
-	o.Seconds = timed(func() { // into a new folder, since replacing a file waits for the disk
-		out += "+"
-		work()
+	result.Seconds = timed(func() {
+		out += "+" // a new folder each time, because replacing a file waits for the disk
+		corruptFolder()
 	})
-	return o
+	return result
 }
 
+// frechetDistance times the distance between two sets of n random feature vectors. Its output is the distance.
 func frechetDistance(dir string, n int, _ backend.Name) outcome {
-	const d = 2048
-	var sets [2][][]float64
-	for k, name := range []string{"a", "b"} {
-		rng, values := seed.Rand(0, name), make([]float64, n*d)
+	const dimensions = 2048
+	// Like InceptionV3's features, these are never negative, and the dimensions differ in scale.
+	randomFeatures := func(name string, shift float64) [][]float64 {
+		rng := seed.Rand(0, name)
+		values := make([]float64, n*dimensions)
 		for i := range values {
-			values[i] = max(0, rng.NormFloat64()+0.2*float64(k)) / float64(1+i%d%7)
+			column := i % dimensions
+			values[i] = max(0, rng.NormFloat64()+shift) / float64(1+column%7)
 		}
-		save(dir, name, tensors.FromFlatDataAndDimensions(values, n, d))
-		sets[k] = slices.Collect(slices.Chunk(values, d))
+		save(dir, name, tensors.FromFlatDataAndDimensions(values, n, dimensions))
+		return slices.Collect(slices.Chunk(values, dimensions))
 	}
-	distance := must(frechet.Distance(sets[0], sets[1]))
-	return outcome{Values: []float64{distance}, Seconds: timed(func() { must(frechet.Distance(sets[0], sets[1])) })}
+	a := randomFeatures("a", 0)
+	b := randomFeatures("b", 0.2)
+	return outcome{
+		Values:  []float64{must(frechet.Distance(a, b))},
+		Seconds: timed(func() { must(frechet.Distance(a, b)) }),
+	}
 }
 
-func render(dir string, n int, _ backend.Name) (o outcome) {
+// render times the drawing of one Pendulum image, as the mean over n. Its outputs are the pixels of the first.
+func render(dir string, n int, _ backend.Name) outcome {
 	var labels [][]float64
 	for _, i := range dataset.Select(data, dataset.Test, n) {
 		labels = append(labels, data.Item(i).Labels)
 	}
 	save(dir, "labels", tensors.FromValue(labels))
+
+	var result outcome
 	for _, level := range data.Render(0, labels[0]).Pix {
-		o.Values = append(o.Values, float64(level))
+		result.Values = append(result.Values, float64(level))
 	}
-	o.Seconds = timed(func() {
+	renderAll := func() {
 		for _, row := range labels {
 			data.Render(0, row)
 		}
-	}) / float64(n)
-	return o
+	}
+	result.Seconds = timed(renderAll) / float64(n)
+	return result
 }
