@@ -24,12 +24,14 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// execute runs a command line, which is split at spaces.
 func execute(t *testing.T, line string) (stdout, stderr string, status int) {
 	var out, errs bytes.Buffer
 	status = run(t.Context(), strings.Fields(line), &out, &errs)
 	return out.String(), errs.String(), status
 }
 
+// succeed runs a line that must succeed, and returns what it prints.
 func succeed(t *testing.T, line string) string {
 	t.Helper()
 	stdout, stderr, status := execute(t, line)
@@ -39,6 +41,7 @@ func succeed(t *testing.T, line string) string {
 	return stdout
 }
 
+// decode runs a line that must succeed, and reads what it prints as JSON.
 func decode[T any](t *testing.T, line string) (value T) {
 	t.Helper()
 	testkit.OK(t, json.Unmarshal([]byte(succeed(t, line)), &value))
@@ -52,18 +55,26 @@ func write(t *testing.T, path, content string) {
 
 func read(path string) string { return string(testkit.Must(os.ReadFile(path))) }
 
+// singleSpaced drops the padding of a printed table.
+func singleSpaced(text string) string { return strings.Join(strings.Fields(text), " ") }
+
 // workspace moves into a new folder with three images in "in", and empties the store.
 func workspace(t *testing.T) {
 	testkit.EmptyStore(t)
 	t.Chdir(t.TempDir())
+	data := testkit.Must(pendulum.New(1))
 	for i, name := range []string{"a.png", "b.PNG", "sub/c.png"} {
-		testkit.OK(t, testkit.Must(testkit.Must(pendulum.New(1)).Image(3000*i)).Fit(96-20*i, 96).Write(filepath.Join("in", name)))
+		m := testkit.Must(data.Image(3000 * i))
+		width := 96 - 20*i
+		testkit.OK(t, m.Fit(width, 96).Write(filepath.Join("in", name)))
 	}
 }
 
+// npy returns a NumPy file of format 1.0, whose header takes 128 bytes in all.
 func npy(kind, shape string, values any) string {
+	const start = "\x93NUMPY\x01\x00\x76\x00" // the magic word, the version, and the length of the rest: 118
 	header := fmt.Sprintf("%-117s\n", "{'descr': '"+kind+"', 'fortran_order': False, 'shape': ("+shape+"), }")
-	return string(testkit.Must(binary.Append([]byte("\x93NUMPY\x01\x00\x76\x00"+header), binary.LittleEndian, values)))
+	return string(testkit.Must(binary.Append([]byte(start+header), binary.LittleEndian, values)))
 }
 
 func TestERS(t *testing.T) {
@@ -77,8 +88,11 @@ func TestERS(t *testing.T) {
 	for field, want := range map[string]float64{"ers": 1.0642, "lambda1_after": 1.5126, "gain": 1.5126, "rank": 1} {
 		testkit.Near(t, field, s.Variables[0][field].(float64), want, 5e-5)
 	}
-	if e := s.Edges[1]; s.Variables[0]["name"] != "eyes_open" || e["from"] != "smile" || e["to"] != "eyes_open" || e["weight"] != 0.65 {
-		t.Errorf("got %+v", s)
+	if first := s.Variables[0]["name"]; first != "eyes_open" {
+		t.Errorf("%v is first", first)
+	}
+	if e := s.Edges[1]; e["from"] != "smile" || e["to"] != "eyes_open" || e["weight"] != 0.65 {
+		t.Errorf("the second edge is %v", e)
 	}
 	testkit.Holds(t, succeed(t, "ers pendulum"), "1.7707", "0.4572", "1.5135")
 	if first := decode[scores](t, "ers pendulum --json --transpose").Variables[0]["name"]; first != "angle" {
@@ -102,13 +116,20 @@ func TestGraphCommands(t *testing.T) {
 	const scene = " --dataset scene --truth m.csv"
 	testkit.Holds(t, succeed(t, "graph test m.csv gap.dag"+scene), `"m.csv" passes`, `"gap.dag" fails`)
 	for _, source := range []string{"fitted", "learned --steps 400"} {
-		edges := decode[struct{ Edges []struct{ Weight float64 } }](t, "ers gap.dag --json --weights "+source+scene).Edges
+		type scores struct{ Edges []struct{ Weight float64 } }
+		edges := decode[scores](t, "ers gap.dag --json --weights "+source+scene).Edges
 		testkit.Near(t, source, edges[0].Weight, 0.8, 0.05)
 	}
-	testkit.Holds(t, succeed(t, "graph evidence m.csv back.dot --out e --steps 20 --images 5 --seeds 2"+scene), "counterfactual error", "same independences")
-	if rows := testkit.Records("e/evidence.csv"); len(rows) != 6 || !json.Valid([]byte(read("e/evidence.json"))) || !strings.Contains(read("e/evidence.html"), "back.dot") {
+	evidence := succeed(t, "graph evidence m.csv back.dot --out e --steps 20 --images 5 --seeds 2"+scene)
+	testkit.Holds(t, evidence, "counterfactual error", "same independences")
+	if rows := testkit.Records("e/evidence.csv"); len(rows) != 6 {
 		t.Errorf("%d rows", len(rows))
 	}
+	if !json.Valid([]byte(read("e/evidence.json"))) {
+		t.Error("evidence.json is not valid JSON")
+	}
+	testkit.Holds(t, read("e/evidence.html"), "back.dot")
+
 	succeed(t, "data scene out")
 	succeed(t, "data scene out --graph m.csv")
 	testkit.Holds(t, read("out/labels.csv"), "file,split,a,b,c\n0000.png,train,")
@@ -118,9 +139,14 @@ func TestData(t *testing.T) {
 	workspace(t)
 	succeed(t, "data pendulum out --noise 0")
 	rows := testkit.Records("out/labels.csv")
-	testkit.Holds(t, read("out/labels.csv"), "file,split,angle,light,shadow_length,shadow_position\na_-40_60.png,train,-40,60,3,2.00803219194")
-	if last := testkit.Must(picture.Read(filepath.Join("out", rows[7307]["file"]))); len(rows) != 7308 || rows[4]["split"] != "test" || last.W != 96 {
-		t.Errorf("%d rows", len(rows))
+	testkit.Holds(t, read("out/labels.csv"),
+		"file,split,angle,light,shadow_length,shadow_position\na_-40_60.png,train,-40,60,3,2.00803219194")
+	if len(rows) != 7308 || rows[4]["split"] != "test" {
+		t.Errorf("%d rows, of which the fifth is %v", len(rows), rows[4])
+	}
+	last := testkit.Must(picture.Read(filepath.Join("out", rows[len(rows)-1]["file"])))
+	if last.W != 96 {
+		t.Errorf("the last image is %d pixels wide", last.W)
 	}
 }
 
@@ -148,8 +174,9 @@ func TestFID(t *testing.T) {
 	write(t, "a.npy", npy("<f4", "2, 1", []float32{0, 2}))
 	write(t, "b.npy", npy("<i8", "2, 1", []int64{4, 10}))
 	testkit.Near(t, "distance", decode[result](t, "fid a.npy b.npy --json").Distance, 44, 1e-12)
-	if got := decode[result](t, "fid in in --json --features tuned"); got != (result{0, "tuned", 3}) {
-		t.Errorf("a folder against itself: %+v", got)
+	same := decode[result](t, "fid in in --json --features tuned")
+	if same != (result{Distance: 0, Features: "tuned", N: 3}) {
+		t.Errorf("a folder against itself: %+v", same)
 	}
 	succeed(t, "corrupt in out --kind fog --severity 5")
 	if got := decode[result](t, "fid in out/fog/5 --json --features tuned"); got.Distance < 1 {
@@ -168,17 +195,28 @@ func TestTrainCounterfactualAndStudyShareTheStore(t *testing.T) {
 		t.Error("--do changed nothing")
 	}
 	succeed(t, "counterfactual in raw --raw --do angle=22,light=60"+model)
-	succeed(t, "counterfactual in swept --do light=-1 --sweep angle=-0.5:0.5:3"+model)
-	moved, swept := testkit.Must(picture.Read("moved/a.png")), testkit.Must(picture.Read("swept/a.png"))
-	if last := picture.From(swept.NRGBA().SubImage(image.Rect(192, 0, 288, 96))); read("raw/a.png") != read("moved/a.png") || !bytes.Equal(last.Pix, moved.Pix) {
-		t.Error("raw units, or the end of a sweep, give another picture than the same c")
+	if read("raw/a.png") != read("moved/a.png") {
+		t.Error("raw units give another picture than the same c")
 	}
+	succeed(t, "counterfactual in swept --do light=-1 --sweep angle=-0.5:0.5:3"+model)
+	moved := testkit.Must(picture.Read("moved/a.png"))
+	swept := testkit.Must(picture.Read("swept/a.png"))
+	lastOfThree := picture.From(swept.NRGBA().SubImage(image.Rect(2*96, 0, 3*96, 96)))
+	if !bytes.Equal(lastOfThree.Pix, moved.Pix) {
+		t.Error("the end of a sweep gives another picture than the same c")
+	}
+
 	for _, out := range []string{"first", "second"} {
 		succeed(t, "study --images 5 --out "+out+model)
 	}
 	rows := testkit.Records("first/results.csv")
-	if len(rows) != 5*16*5 || rows[399]["intervention"] != "none" || rows[0]["n"] != "5" || rows[0].Number("distance") <= 0 {
-		t.Errorf("%d rows, from %v", len(rows), rows[0])
+	const interventions, corruptions, severities = 5, 16, 5
+	if len(rows) != interventions*corruptions*severities {
+		t.Fatalf("%d rows", len(rows))
+	}
+	first, last := rows[0], rows[len(rows)-1]
+	if first["n"] != "5" || first.Number("distance") <= 0 || last["intervention"] != "none" {
+		t.Errorf("the rows run from %v to %v", first, last)
 	}
 	for _, name := range []string{"results.csv", "summary.json", "report.html"} {
 		if read("first/"+name) != read("second/"+name) {
@@ -272,7 +310,7 @@ func TestBadInputGetsOneMessageAndNoWork(t *testing.T) {
 
 func TestDoctor(t *testing.T) {
 	succeed(t, "doctor --self-test cpu")
-	testkit.Holds(t, strings.Join(strings.Fields(succeed(t, "doctor")), " "), "ok cpu backend trains correctly")
+	testkit.Holds(t, singleSpaced(succeed(t, "doctor")), "ok cpu backend trains correctly")
 
 	t.Setenv("XLA_FLAGS", "--xla_no_such_flag")
 	t.Setenv("CFRLAB_BACKEND", "tpu")

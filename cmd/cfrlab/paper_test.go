@@ -16,9 +16,13 @@ func TestPaperModelsRunBothCelebAStudies(t *testing.T) {
 	succeed(t, smileStudy+small)
 	succeed(t, beardStudy+small)
 	for dir, cells := range map[string]int{"smile": 15, "beard": 17} {
-		s, rows := summary(t, dir), testkit.Records(dir+"/results.csv")
-		if s.C != 0.8 || s.N != 3 || s.Features != "inception-tuned" || s.Size != [2]int{128, 128} || len(rows) != cells {
-			t.Errorf("%s has %d rows in %+v", dir, len(rows), s.Setting)
+		s := summary(t, dir)
+		if s.C != 0.8 || s.N != 3 || s.Features != "inception-tuned" || s.Size != [2]int{128, 128} {
+			t.Errorf("%s has the setting %+v", dir, s.Setting)
+		}
+		rows := testkit.Records(dir + "/results.csv")
+		if len(rows) != cells {
+			t.Errorf("%s has %d rows, want %d", dir, len(rows), cells)
 		}
 		for _, row := range rows {
 			if !(row.Number("distance") >= 0) {

@@ -2,9 +2,9 @@ package main
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,8 +28,13 @@ func TestAnExportedSetIsStudiedAsTheBuiltInOneIs(t *testing.T) {
 	succeed(t, "study --dataset flow --out builtin"+grid)
 	succeed(t, "study --dataset mine --out folder"+grid)
 	want := testkit.Records("builtin/results.csv")
-	for k, row := range testkit.Records("folder/results.csv") {
-		if row["dataset"] != "mine" || row["intervention"] != want[k]["intervention"] || row["distance"] != want[k]["distance"] {
+	got := testkit.Records("folder/results.csv")
+	if len(got) != len(want) {
+		t.Fatalf("%d rows, want %d", len(got), len(want))
+	}
+	for k, row := range got {
+		sameResult := row["intervention"] == want[k]["intervention"] && row["distance"] == want[k]["distance"]
+		if row["dataset"] != "mine" || !sameResult {
 			t.Errorf("%v, want %v", row, want[k])
 		}
 	}
@@ -52,38 +57,55 @@ func TestBothStudiesOnCelebAsLayout(t *testing.T) {
 	const small = " --size 32 --steps 150 --seeds 2 --severity 3"
 	succeed(t, smileStudy+small)
 	succeed(t, beardStudy+" --kind noise"+small)
-	for dir, want := range map[string]string{"smile": "[3 3 3 2 0 0]", "beard": "[3 3 0 2 0 3]"} {
-		s, parts := summary(t, dir), []int{}
+	// The number of parts in each claim, from C1 on.
+	for dir, want := range map[string][]int{"smile": {3, 3, 3, 2, 0, 0}, "beard": {3, 3, 0, 2, 0, 3}} {
+		s := summary(t, dir)
+		var parts []int
 		for _, claim := range s.Claims {
 			parts = append(parts, len(claim.Parts))
 		}
-		if s.C != 0.8 || s.N != 12 || s.Dataset != "celeba-"+dir || fmt.Sprint(parts) != want {
+		if s.C != 0.8 || s.N != 12 || s.Dataset != "celeba-"+dir || !slices.Equal(parts, want) {
 			t.Errorf("%s: the claims have %v parts in %+v", dir, parts, s.Setting)
 		}
 	}
-	testkit.Holds(t, read("beard/report.html"), "VAE models: causal against plain", "GAN models", "scmvae: each intervention, scaled by area", "Edge Robustness Scores")
+	testkit.Holds(t, read("beard/report.html"),
+		"VAE models: causal against plain", "GAN models",
+		"scmvae: each intervention, scaled by area", "Edge Robustness Scores")
 }
 
 func TestSeveralValuesJointInterventionsAndADryRun(t *testing.T) {
 	workspace(t)
-	const line = "study --out o --steps 30 --images 20 --kind fog --severity 2 --metric paired --c 0.5,-1 --joint Light+angle"
+	const line = "study --out o --steps 30 --images 20 --kind fog --severity 2" +
+		" --metric paired --c 0.5,-1 --joint Light+angle"
 	testkit.Holds(t, succeed(t, line+" --dry-run"), "train scmvae", "measure the grid", "write 11 rows")
 	stored, _ := filepath.Glob(os.Getenv("CFRLAB_STORE") + "/*")
 	if _, err := os.Stat("o"); err == nil || len(stored) > 0 {
 		t.Errorf("a dry run wrote %v", stored)
 	}
+
 	testkit.Holds(t, succeed(t, line), "do(angle+light = -1)", "paired distance", "C6")
-	rows, s := testkit.Records("o/results.csv"), summary(t, "o")
-	joint := rows[9]
-	if len(rows) != 11 || joint["intervention"] != "angle+light" || joint["c"] != "-1" || joint["distance"] == rows[8]["distance"] || s.Versions["go"] == "" {
+	s := summary(t, "o")
+	if s.Versions["go"] == "" {
+		t.Errorf("the summary has the versions %v", s.Versions)
+	}
+	// Four variables and the joint intervention have a row for each c. The last row has no intervention.
+	rows := testkit.Records("o/results.csv")
+	if len(rows) != 11 {
+		t.Fatalf("%v", rows)
+	}
+	jointAtHalf, joint := rows[8], rows[9]
+	if joint["intervention"] != "angle+light" || joint["c"] != "-1" || joint["distance"] == jointAtHalf["distance"] {
 		t.Errorf("%v", rows)
 	}
-	testkit.Near(t, "scaled", joint.Number("scaled"), joint.Number("distance")*(s.Importance["angle"]+s.Importance["light"]), 1e-9)
-	testkit.Near(t, "γ", joint.Number("gamma"), 1/(1+joint.Number("distance")), 1e-12)
-	if !(joint.Number("low") < joint.Number("distance") && joint.Number("distance") < joint.Number("high")) {
+	distance := joint.Number("distance")
+	testkit.Near(t, "scaled", joint.Number("scaled"), distance*(s.Importance["angle"]+s.Importance["light"]), 1e-9)
+	testkit.Near(t, "γ", joint.Number("gamma"), 1/(1+distance), 1e-12)
+	if !(joint.Number("low") < distance && distance < joint.Number("high")) {
 		t.Errorf("the interval of %v", joint)
 	}
-	if left := succeed(t, line+" --dry-run"); strings.Contains(left, "train") || strings.Contains(left, "measure") {
+
+	left := succeed(t, line+" --dry-run")
+	if strings.Contains(left, "train") || strings.Contains(left, "measure") {
 		t.Errorf("after the study:\n%s", left)
 	}
 }
@@ -94,16 +116,26 @@ func TestInceptionOnFoldersAsTheyAre(t *testing.T) {
 	testkit.Fetched(t, err)
 	write(t, "in/notes.txt", "stray")
 	write(t, "in/._a.png", "a Mac's")
-	testkit.OK(t, (&picture.Image{W: 1, H: 1, Pix: []byte{9, 9, 9}, Alpha: []byte{100}}).Write("in/sub/d.JPEG"))
+	onePixel := &picture.Image{W: 1, H: 1, Pix: []byte{9, 9, 9}, Alpha: []byte{100}}
+	testkit.OK(t, onePixel.Write("in/sub/d.JPEG"))
 	succeed(t, "corrupt in out --kind fog --severity 5")
-	same, foggy := decode[features.Comparison](t, "fid in in --json --metric paired"), decode[features.Comparison](t, "fid in out/fog/5 --json --metric paired,kid")
-	if same.Distance != 0 || *same.Paired != 0 || foggy.Features != "inception" || foggy.N != 4 || foggy.Dimensions != 2048 || foggy.Distance < 10 || foggy.KID == nil {
-		t.Errorf("%+v %+v", same, foggy)
+
+	same := decode[features.Comparison](t, "fid in in --json --metric paired")
+	if same.Distance != 0 || *same.Paired != 0 {
+		t.Errorf("a folder against itself: %+v", same)
+	}
+	foggy := decode[features.Comparison](t, "fid in out/fog/5 --json --metric paired,kid")
+	if foggy.Features != "inception" || foggy.N != 4 || foggy.Dimensions != 2048 {
+		t.Errorf("the features: %+v", foggy)
+	}
+	if foggy.Distance < 10 || foggy.KID == nil {
+		t.Errorf("against fog: %+v", foggy)
 	}
 	testkit.Holds(t, foggy.Weights, inception.Default, "sha256:9c452c63")
 
 	faces.Write(t, "celeba", 10, true)
-	testkit.Holds(t, succeed(t, "study --out o --dataset celeba --size 32 --features inception-tuned --steps 5 --kind fog --severity 5"), "FID")
+	const line = "study --out o --dataset celeba --size 32 --features inception-tuned --steps 5 --kind fog --severity 5"
+	testkit.Holds(t, succeed(t, line), "FID")
 	if s := summary(t, "o"); s.Features != "inception-tuned" || s.Weights != foggy.Weights {
 		t.Errorf("%+v", s.Setting)
 	}

@@ -24,13 +24,16 @@ import (
 
 // regression learns b from a, whose true slope is 0.5.
 func regression(on backend.Name) engine.Job {
+	loss := func(s *model.Scope, batch neural.Batch) []neural.Term {
+		a := neural.Columns(batch.Labels, 0, 1)
+		b := neural.Columns(batch.Labels, 1, 1)
+		noisy := graph.Add(a, graph.MulScalar(batch.Normal(1), 0.01))
+		return []neural.Term{{Name: "fit", Value: neural.SquaredError(neural.Output(s, noisy, 1), b)}}
+	}
 	return engine.Job{
 		Title: "a line", Kind: "test", Set: toy.Set{}, Backend: on, Draws: 1,
 		Schedule: engine.Schedule{Steps: 330, Batch: 16, Rate: 0.05},
-		Phases: []engine.Phase{{Loss: func(s *model.Scope, batch neural.Batch) []neural.Term {
-			a := graph.Add(neural.Columns(batch.Labels, 0, 1), graph.MulScalar(batch.Normal(1), 0.01))
-			return []neural.Term{{Name: "fit", Value: neural.SquaredError(neural.Output(s, a, 1), neural.Columns(batch.Labels, 1, 1))}}
-		}}},
+		Phases:   []engine.Phase{{Loss: loss}},
 	}
 }
 
@@ -41,7 +44,8 @@ type countdown struct {
 }
 
 func (c countdown) Err() error {
-	if *c.left--; *c.left < 0 {
+	*c.left--
+	if *c.left < 0 {
 		return context.Canceled
 	}
 	return nil
@@ -60,7 +64,8 @@ func TestTrainingLearnsAndResumesToTheSameWeights(t *testing.T) {
 		var notes string
 		ctx := progress.With(t.Context(), func(e progress.Event) { notes += e.String() + "\n" })
 		for range 2 {
-			if _, err := engine.Train(countdown{ctx, new(101)}, regression(on)); !errors.Is(err, context.Canceled) {
+			interrupted := countdown{Context: ctx, left: new(101)}
+			if _, err := engine.Train(interrupted, regression(on)); !errors.Is(err, context.Canceled) {
 				t.Fatalf("got %v, want an interruption", err)
 			}
 		}
@@ -81,7 +86,10 @@ func TestEachOptimiserLowersItsOwnTermsAtItsOwnRate(t *testing.T) {
 	job.Phases = []engine.Phase{{
 		Loss: func(s *model.Scope, b neural.Batch) []neural.Term {
 			both := graph.Add(weight(s, "p", b), weight(s, "q", b))
-			return []neural.Term{{Value: both, Trains: []string{"p"}}, {Value: graph.MulScalar(both, -3), Trains: []string{"q"}}}
+			return []neural.Term{
+				{Value: both, Trains: []string{"p"}},
+				{Value: graph.MulScalar(both, -3), Trains: []string{"q"}},
+			}
 		},
 		Optimisers: []engine.Optimiser{{Scope: "p", Rate: 1, Beta2: 0.9}, {Scope: "q", Rate: 2, Beta2: 0.9}},
 	}, {
@@ -100,19 +108,26 @@ func TestEachOptimiserLowersItsOwnTermsAtItsOwnRate(t *testing.T) {
 
 func TestRunningStateIsLearnedAndKept(t *testing.T) {
 	testkit.EmptyStore(t)
-	job, spectral := regression(backend.Go), neural.Style{Gain: 1, Spectral: true, NoBias: true}
-	job.Batch, job.Rate = 128, 1e-9
+	spectralDense := func(s *model.Scope, x *graph.Node) *graph.Node {
+		return neural.Style{Gain: 1, Spectral: true, NoBias: true}.Dense(s, x, 5)
+	}
+	job := regression(backend.Go)
+	job.Batch = 128
+	job.Rate = 1e-9
 	job.Phases[0].Loss = func(s *model.Scope, b neural.Batch) []neural.Term {
-		x := neural.BatchNorm(s, graph.AddScalar(graph.MulScalar(b.Normal(1), 2), 5))
-		return []neural.Term{{Value: graph.Add(graph.ReduceAllMean(x), graph.ReduceAllMean(spectral.Dense(s, b.Labels, 5)))}}
+		x := graph.AddScalar(graph.MulScalar(b.Normal(1), 2), 5) // with a mean of 5 and a deviation of 2
+		normalised := graph.ReduceAllMean(neural.BatchNorm(s, x))
+		mapped := graph.ReduceAllMean(spectralDense(s, b.Labels))
+		return []neural.Term{{Value: graph.Add(normalised, mapped)}}
 	}
 	weights := testkit.Must(engine.Train(t.Context(), job)).Weights
 	seven := params.Array{Dims: []int{1, 1}, Values: []float32{7}}
-	testkit.Near(t, "one deviation above the mean", float64(gradient.Evaluate(t, weights, seven, neural.BatchNorm)[0]), 1, 0.08)
+	normalised := gradient.Evaluate(t, weights, seven, neural.BatchNorm)[0]
+	testkit.Near(t, "one deviation above the mean", float64(normalised), 1, 0.08)
 
 	matrix := mat.NewDense(3, 5, nil)
 	identity := params.Array{Dims: []int{3, 3}, Values: []float32{1, 0, 0, 0, 1, 0, 0, 0, 1}}
-	for i, v := range gradient.Evaluate(t, weights, identity, func(s *model.Scope, x *graph.Node) *graph.Node { return spectral.Dense(s, x, 5) }) {
+	for i, v := range gradient.Evaluate(t, weights, identity, spectralDense) {
 		matrix.Set(i/5, i%5, float64(v))
 	}
 	var svd mat.SVD
@@ -124,8 +139,12 @@ func TestEverySettingIsInTheKey(t *testing.T) {
 	testkit.EmptyStore(t)
 	keys := map[string]bool{}
 	changes := []func(*engine.Job){
-		func(*engine.Job) {}, func(j *engine.Job) { j.Seed = 1 }, func(j *engine.Job) { j.Version = 2 },
-		func(j *engine.Job) { j.Steps++ }, func(j *engine.Job) { j.Batch++ }, func(j *engine.Job) { j.Rate /= 2 },
+		func(*engine.Job) {},
+		func(j *engine.Job) { j.Seed = 1 },
+		func(j *engine.Job) { j.Version = 2 },
+		func(j *engine.Job) { j.Steps++ },
+		func(j *engine.Job) { j.Batch++ },
+		func(j *engine.Job) { j.Rate /= 2 },
 		func(j *engine.Job) { j.Backend = backend.CPU },
 	}
 	for _, change := range changes {
@@ -152,9 +171,12 @@ func TestFailuresAreOneLineErrors(t *testing.T) {
 		func(b neural.Batch) *graph.Node { return graph.MatMul(b.Labels, b.Labels) },
 		func(neural.Batch) *graph.Node { panic("by hand") },
 	} {
-		job.Phases[0].Loss = func(_ *model.Scope, b neural.Batch) []neural.Term { return []neural.Term{{Value: loss(b)}} }
+		job.Phases[0].Loss = func(_ *model.Scope, b neural.Batch) []neural.Term {
+			return []neural.Term{{Value: loss(b)}}
+		}
 		_, err = engine.Train(t.Context(), job)
-		if testkit.Fails(t, err, "the network cannot run"); strings.Contains(err.Error(), "\n") {
+		testkit.Fails(t, err, "the network cannot run")
+		if strings.Contains(err.Error(), "\n") {
 			t.Errorf("more than a line: %v", err)
 		}
 	}

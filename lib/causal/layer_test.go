@@ -35,12 +35,16 @@ func randomGraph(rng *rand.Rand, n int) *dag.Graph {
 		names = append(names, fmt.Sprint(i))
 		for j := range i {
 			if rng.IntN(2) == 0 {
-				edges = append(edges, dag.Edge{From: fmt.Sprint(order[j]), To: fmt.Sprint(order[i]), Weight: rng.NormFloat64()})
+				from, to := fmt.Sprint(order[j]), fmt.Sprint(order[i])
+				edges = append(edges, dag.Edge{From: from, To: to, Weight: rng.NormFloat64()})
 			}
 		}
 	}
 	return testkit.Must(dag.New(names, edges))
 }
+
+// row is a batch of one.
+func row(values []float32) *tensors.Tensor { return tensors.FromValue([][]float32{values}) }
 
 // solver returns z for one fixed noise, as a function of the intervention.
 func solver(t *testing.T, l causal.Layer, noise []float32) func(do map[int]float64) []float64 {
@@ -48,11 +52,13 @@ func solver(t *testing.T, l causal.Layer, noise []float32) func(do map[int]float
 		return l.Solve(s.At("layer"), in[0], causal.Do{Set: in[1], Value: in[2]})
 	})
 	return func(do map[int]float64) []float64 {
-		set, value := make([]float32, l.Graph.Len()), make([]float32, l.Graph.Len())
+		set := make([]float32, l.Graph.Len())
+		value := make([]float32, l.Graph.Len())
 		for i, c := range do {
-			set[i], value[i] = 1, float32(c)
+			set[i] = 1
+			value[i] = float32(c)
 		}
-		return testkit.Must(f.Rows(t.Context(), 1, tensors.FromValue([][]float32{noise}), tensors.FromValue([][]float32{set}), tensors.FromValue([][]float32{value})))[0]
+		return testkit.Must(f.Rows(t.Context(), 1, row(noise), row(set), row(value)))[0]
 	}
 }
 
@@ -67,7 +73,8 @@ func normals(rng *rand.Rand, n int) (values []float32) {
 func randomWeights(rng *rand.Rand, g *dag.Graph) params.Weights {
 	weights := params.Weights{}
 	add := func(n int, path string, args ...any) {
-		weights["/network/layer/"+fmt.Sprintf(path, args...)] = params.Array{Dims: []int{1, n}, Values: normals(rng, n)}
+		name := "/network/layer/" + fmt.Sprintf(path, args...)
+		weights[name] = params.Array{Dims: []int{1, n}, Values: normals(rng, n)}
 	}
 	for i := range g.Len() {
 		for _, link := range g.Parents(i) {
@@ -83,20 +90,25 @@ func randomWeights(rng *rand.Rand, g *dag.Graph) params.Weights {
 }
 
 func TestAbductUndoesSolve(t *testing.T) {
+	const variables, block, free = 4, 2, 3
 	rng := rand.New(rand.NewPCG(1, 2))
 	for _, l := range forms {
 		for range 5 {
-			l.Graph, l.Block = randomGraph(rng, 4), 2
-			noise := normals(rng, 4*2+3) // and three free numbers
-			f := engine.NewFunction(backend.Go, randomWeights(rng, l.Graph), func(s *model.Scope, in []*graph.Node) *graph.Node {
+			l.Graph = randomGraph(rng, variables)
+			l.Block = block
+			noise := normals(rng, variables*block+free)
+			weights := randomWeights(rng, l.Graph)
+			f := engine.NewFunction(backend.Go, weights, func(s *model.Scope, in []*graph.Node) *graph.Node {
 				z := l.Solve(s.At("layer"), in[0], causal.Do{})
 				return graph.Concatenate([]*graph.Node{l.Abduct(s.At("layer"), z), z}, 0)
 			})
-			rows := testkit.Must(f.Rows(t.Context(), 2, tensors.FromValue([][]float32{noise})))
+			rows := testkit.Must(f.Rows(t.Context(), 2, row(noise)))
+			abducted, z := rows[0], rows[1]
 			for k, want := range noise {
-				testkit.Near(t, "noise", rows[0][k], float64(want), 2e-3)
+				testkit.Near(t, "noise", abducted[k], float64(want), 2e-3)
 			}
-			testkit.Near(t, "a free number", rows[1][10], float64(noise[10]), 0)
+			last := len(noise) - 1
+			testkit.Near(t, "a free latent", z[last], float64(noise[last]), 0)
 		}
 	}
 }
@@ -107,8 +119,10 @@ func TestLinearLayerSolvesThePathMatrix(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	for range 10 {
 		l := causal.Layer{Graph: randomGraph(rng, n), Block: block, Edges: causal.Given, Mechanism: causal.Sum}
-		noise, j := normals(rng, n*block), rng.IntN(n)
-		system, right := mat.NewDense(n, n, nil), mat.NewDense(n, block, nil)
+		noise := normals(rng, n*block)
+		j := rng.IntN(n)
+		system := mat.NewDense(n, n, nil)
+		right := mat.NewDense(n, block, nil)
 		for i := range n {
 			system.Set(i, i, 1)
 			for k := range block {
@@ -131,7 +145,8 @@ func TestLinearLayerSolvesThePathMatrix(t *testing.T) {
 
 func TestGradients(t *testing.T) {
 	for k, l := range forms {
-		l.Graph, l.Block = testkit.Must(dag.Parse("d, c\na, b -> c\nc, a -> d : 0.5")), 2
+		l.Graph = testkit.Must(dag.Parse("d, c\na, b -> c\nc, a -> d : 0.5"))
+		l.Block = 2
 		t.Run(fmt.Sprint("form ", k), func(t *testing.T) {
 			gradient.Check(t, func(s *model.Scope, in []*graph.Node) *graph.Node {
 				do := causal.Do{Set: graph.ConstAs(in[0], [][]float64{{0, 0, 0, 1}, {0, 1, 0, 0}}), Value: in[1]}

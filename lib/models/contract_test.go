@@ -23,7 +23,8 @@ func randomGraph(rng *rand.Rand) *dag.Graph {
 	for i := range order {
 		names = append(names, fmt.Sprint(i))
 		for j := range i {
-			if i <= 2 && j == i-1 || i > 2 && rng.IntN(2) == 0 {
+			inChain := i <= 2 && j == i-1
+			if inChain || i > 2 && rng.IntN(2) == 0 {
 				from, to := fmt.Sprint(order[j]), fmt.Sprint(order[i])
 				edges = append(edges, dag.Edge{From: from, To: to, Weight: 0.4 + 0.3*rng.Float64()})
 			}
@@ -70,20 +71,24 @@ func TestEveryModelKeepsTheContractOfDo(t *testing.T) {
 }
 
 func checkContract(t *testing.T, m *Model, rng *rand.Rand) {
-	ctx, g, image := t.Context(), m.Graph, testkit.Must(dataset.Sample(t.Context(), m.Config.Data, 1))
+	ctx, g := t.Context(), m.Graph
+	image := testkit.Must(dataset.Sample(ctx, m.Config.Data, 1))
 	factual := testkit.Must(m.Latents(ctx, image))[0]
-	own := []dataset.Do{nil}
+	// Each of these sets nothing, or sets a variable to the value that it has, so each draws the reconstruction.
+	neutral := []dataset.Do{nil}
 	for j, name := range g.Names() {
-		own = append(own, dataset.Do{name: factual[j]})
+		neutral = append(neutral, dataset.Do{name: factual[j]})
 		do := dataset.Do{name: 1.5}
 		if j%2 == 1 {
 			do[g.Names()[rng.IntN(g.Len())]] = -1.25
 		}
-		z, reached := testkit.Must(m.Latents(ctx, image, do))[0], map[int]bool{}
+		z := testkit.Must(m.Latents(ctx, image, do))[0]
+		reached := map[int]bool{} // the variables that do sets, and their descendants
 		for _, i := range g.Order() {
 			c, set := do[g.Names()[i]]
 			reached[i] = set || slices.ContainsFunc(g.Parents(i), func(l dag.Link) bool { return reached[l.Parent] })
-			if set && z[i] != c || reached[i] == (z[i] == factual[i]) {
+			moved := z[i] != factual[i]
+			if set && z[i] != c || moved != reached[i] {
 				t.Errorf("under %v variable %d goes from %v to %v in\n%v", do, i, factual[i], z[i], g)
 			}
 		}
@@ -91,9 +96,10 @@ func checkContract(t *testing.T, m *Model, rng *rand.Rand) {
 			t.Errorf("the free latents go from %v to %v", factual, z)
 		}
 	}
-	drawn := testkit.Must(m.Sweep(ctx, image[0], append(own, dataset.Do{g.Names()[0]: 1.5})))
+	drawn := testkit.Must(m.Sweep(ctx, image[0], append(neutral, dataset.Do{g.Names()[0]: 1.5})))
 	for k, picture := range drawn[1:] {
-		if same := bytes.Equal(picture.Pix, drawn[0].Pix); same != (k < g.Len()) {
+		same := bytes.Equal(picture.Pix, drawn[0].Pix)
+		if same != (k < g.Len()) {
 			t.Errorf("intervention %d: giving the reconstruction is %v", k, same)
 		}
 	}

@@ -19,16 +19,27 @@ func TestTheVAEsForCelebA(t *testing.T) {
 	dir := t.TempDir()
 	cartoons.Write(t, dir, 10, false)
 	data := testkit.Must(celeba.Open(t.Context(), dir, folder.Options{}))
-	for name, want := range map[string][2]int{"causalvae": {477_312, 4 * 266_083}, "scmvae": {690_208, 4 * 268_131}} {
-		m := testkit.Must(models.Train(t.Context(), models.Config{Data: data, Model: name, Profile: models.Paper, Steps: 12, Batch: 2}))
-		if got := [2]int{m.Weights.Count("encoder"), m.Weights.Count("decoder")}; got != want {
-			t.Errorf("%s has %v weights, want %v", name, got, want)
+	images := testkit.Must(dataset.Sample(t.Context(), data, 2))
+	type counts struct{ encoder, decoder int }
+	for name, want := range map[string]counts{
+		"causalvae": {encoder: 477_312, decoder: 4 * 266_083},
+		"scmvae":    {encoder: 690_208, decoder: 4 * 268_131},
+	} {
+		c := models.Config{Data: data, Model: name, Profile: models.Paper, Steps: 12, Batch: 2}
+		m := testkit.Must(models.Train(t.Context(), c))
+		got := counts{encoder: m.Weights.Count("encoder"), decoder: m.Weights.Count("decoder")}
+		if got != want {
+			t.Errorf("%s has %+v weights, want %+v", name, got, want)
 		}
-		upper, lower := testkit.Must(m.Bounds()), testkit.Must(attack.SampleSlopes(t.Context(), m, testkit.Must(dataset.Sample(t.Context(), data, 2)), nil))
+
+		upper := testkit.Must(m.Bounds())
+		lower := testkit.Must(attack.SampleSlopes(t.Context(), m, images, nil))
 		if lower.Decoder > upper.Decoder || lower.Mean > upper.Mean || lower.Mean == 0 {
 			t.Errorf("%s has the slopes %+v, past its bounds %+v", name, lower, upper)
 		}
-		if pixels := slices.Index(m.Curve.Terms, "pixels"); m.Curve.Losses[11][pixels] >= m.Curve.Losses[0][pixels] {
+
+		pixels := slices.Index(m.Curve.Terms, "pixels")
+		if m.Curve.Losses[c.Steps-1][pixels] >= m.Curve.Losses[0][pixels] {
 			t.Errorf("%s did not learn: %v", name, m.Curve.Losses)
 		}
 	}

@@ -15,33 +15,41 @@ import (
 	"cfrlab/lib/picture"
 )
 
+// sharpness is the sum of the squared steps between neighbouring pixels.
+// Blur spreads an edge into small steps, which lowers it.
+func sharpness(m *picture.Image) (sum float64) {
+	for i, next := range m.Pix[3:] {
+		sum += math.Pow(float64(next)-float64(m.Pix[i]), 2)
+	}
+	return sum
+}
+
 func TestSCMVAEDrawsTrueCounterfactuals(t *testing.T) {
 	if testing.Short() {
 		t.Skip("trains the whole quick model")
 	}
 	testkit.EmptyStore(t)
-	ctx, data := t.Context(), testkit.Must(pendulum.New(pendulum.DefaultNoise))
+	ctx := t.Context()
+	data := testkit.Must(pendulum.New(pendulum.DefaultNoise))
 	m := testkit.Must(models.Train(ctx, models.Config{Data: data}))
 	items := dataset.Select(data, dataset.Test, 500)
 	inputs := testkit.Must(dataset.Images(ctx, data, items))
-	// Blur spreads an edge into small steps, which lowers the sum of their squares.
-	sharpness := func(m *picture.Image) (sum float64) {
-		for i, p := range m.Pix[3:] {
-			sum += math.Pow(float64(p)-float64(m.Pix[i]), 2)
-		}
-		return sum
-	}
-	for name, limit := range map[string]float64{"angle": 0.1, "light": 0.1, "shadow_length": 0.6, "shadow_position": 0.6} {
+	// The error is relative to that of returning the input unchanged.
+	limits := map[string]float64{"angle": 0.1, "light": 0.1, "shadow_length": 0.6, "shadow_position": 0.6}
+	for name, limit := range limits {
 		do := dataset.Do{name: 0}
-		drawn, truth := testkit.Must(m.Counterfactual(ctx, inputs, do)), testkit.Must(dataset.Truth(ctx, data, items, do))
-		var miss, idle, edges, trueEdges float64
+		drawn := testkit.Must(m.Counterfactual(ctx, inputs, do))
+		truth := testkit.Must(dataset.Truth(ctx, data, items, do))
+		var drawnError, inputError, drawnSharpness, trueSharpness float64
 		for i := range truth {
-			miss, idle = miss+picture.MeanDifference(drawn[i], truth[i]), idle+picture.MeanDifference(inputs[i], truth[i])
-			edges, trueEdges = edges+sharpness(drawn[i]), trueEdges+sharpness(truth[i])
+			drawnError += picture.MeanDifference(drawn[i], truth[i])
+			inputError += picture.MeanDifference(inputs[i], truth[i])
+			drawnSharpness += sharpness(drawn[i])
+			trueSharpness += sharpness(truth[i])
 		}
-		t.Logf("%v: counterfactual error %.3f, sharpness %.2f", do, miss/idle, edges/trueEdges)
-		testkit.Near(t, do.String(), miss/idle, 0, limit)
-		if edges < 0.8*trueEdges {
+		t.Logf("%v: counterfactual error %.3f, sharpness %.2f", do, drawnError/inputError, drawnSharpness/trueSharpness)
+		testkit.Near(t, do.String(), drawnError/inputError, 0, limit)
+		if drawnSharpness < 0.8*trueSharpness {
 			t.Errorf("%v is blurred", do)
 		}
 	}
@@ -62,19 +70,25 @@ func TestCausalVAELearnsWeightsAndCarriesDoDownAChain(t *testing.T) {
 		testkit.Near(t, "a", z[0], 0.5, 0)
 		testkit.Near(t, "c", z[2], labels[2]-0.25*(0.5-labels[0]), 0.2)
 	}
-	together, alone := testkit.Must(m.Counterfactual(ctx, images, nil)), testkit.Must(m.Counterfactual(ctx, images[57:58], nil))
+	together := testkit.Must(m.Counterfactual(ctx, images, nil))
+	alone := testkit.Must(m.Counterfactual(ctx, images[57:58], nil))
 	if !bytes.Equal(together[57].Pix, alone[0].Pix) {
-		t.Error("an image's result depends on its company")
+		t.Error("an image's result depends on the others in its batch")
 	}
 }
 
 func TestTheKeyFollowsTheStructureOfTheGraph(t *testing.T) {
 	testkit.EmptyStore(t)
 	key := func(graph string) string {
-		return testkit.Must(models.Train(t.Context(), models.Config{Data: toy.Set{}, Graph: testkit.Must(dag.Parse(graph)), Steps: 1, Backend: backend.Go})).Key
+		c := models.Config{Data: toy.Set{}, Graph: testkit.Must(dag.Parse(graph)), Steps: 1, Backend: backend.Go}
+		return testkit.Must(models.Train(t.Context(), c)).Key
 	}
-	if chain := key("a -> b -> c"); chain != key("B -> c : 3\na -> B") || chain == key("a -> b") || chain == key("c -> b -> a") {
-		t.Error("the key must change with the edges, and not with their weights or spelling")
+	chain := key("a -> b -> c")
+	if chain != key("B -> c : 3\na -> B") {
+		t.Error("the key changes with the edges' weights, order or spelling")
+	}
+	if chain == key("a -> b") || chain == key("c -> b -> a") {
+		t.Error("the key does not change with the edges")
 	}
 }
 

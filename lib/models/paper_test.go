@@ -24,7 +24,7 @@ var (
 		"encoder": 27_723_852, "decoder": 8_553_956,
 		"critic/image": 9_602_610, "critic/code": 1_580_033, "critic/pair": 2_101_249,
 	}
-	netCounts = map[string]int{
+	diffusionCounts = map[string]int{
 		"encoder": 210_096 - 9*16, "decoder/code": 33_280, "decoder/unet": 109_556_356 - 9*128 - (9*128 + 1),
 	}
 )
@@ -40,14 +40,20 @@ func TestPaperModels(t *testing.T) {
 			defer debug.FreeOSMemory()
 			c := Config{Data: data, Model: k.name, Profile: Paper}
 			var counts map[string]int
-			var lowered string
+			var lowered string // the term of the loss that must fall
 			switch k.family {
 			case vaeFamily:
-				c.Steps, c.Batch, counts, lowered = 16, 32, vaeCounts, "pixels"
+				c.Steps, c.Batch = 16, 32
+				counts = vaeCounts
+				lowered = "pixels"
 			case ganFamily: // of an adversarial loss, only the critic's side is bound to fall at first
-				c.Steps, c.Batch, counts, lowered = 16, 4, ganCounts, "critic"
+				c.Steps, c.Batch = 16, 4
+				counts = ganCounts
+				lowered = "critic"
 			case diffusionFamily:
-				c.Steps, c.Batch, counts, lowered = 12, 1, netCounts, "noise"
+				c.Steps, c.Batch = 12, 1
+				counts = diffusionCounts
+				lowered = "noise"
 			}
 			m := testkit.Must(Train(t.Context(), c))
 			for scope, want := range counts {

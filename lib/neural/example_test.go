@@ -5,18 +5,27 @@ import (
 	"fmt"
 
 	"github.com/gomlx/gomlx/core/graph"
-	"github.com/gomlx/gomlx/core/tensors"
 	"github.com/gomlx/gomlx/ml/model"
 
-	"cfrlab/internal/engine"
 	"cfrlab/lib/backend"
 	"cfrlab/lib/nb"
 	"cfrlab/lib/neural"
 )
 
-func ExampleNewFunction() {
-	sorted := engine.NewFunction(backend.Go, nil, func(_ *model.Scope, in []*graph.Node) *graph.Node { return neural.MaxMin(in[0]) })
-	fmt.Println(nb.Must(sorted.Rows(context.Background(), 1, tensors.FromValue([][]float32{{1, 5}}))))
+// An encoder reads each image into four latents, through two hidden layers.
+// A models.Network's Encode method has this form, and models.Train would fit its weights.
+func ExampleHidden() {
+	encode := func(s *model.Scope, images *graph.Node) *graph.Node {
+		pixels := graph.Reshape(images, images.Shape().Dim(0), -1)
+		hidden := neural.Hidden(s.At("hidden"), pixels, 32, 16)
+		return neural.Output(s.At("latents"), hidden, 4)
+	}
+
+	// Two images of one pixel each, a red and a blue.
+	images := [][][][]float32{{{{1, 0, 0}}}, {{{0, 0, 1}}}}
+	encoder := nb.Must(model.NewExec(nb.Must(backend.Go.Open(context.Background())), model.NewStore(), encode))
+	latents := nb.Must(encoder.Call(images))[0]
+	fmt.Println(latents.Shape().Dimensions)
 	// Output:
-	// [[5 1]]
+	// [2 4]
 }

@@ -38,72 +38,107 @@ var nothing = corrupt.New("nothing", func(*picture.Image, int, *rand.Rand) {})
 
 // The oracle is the definition, one cell at a time through 8-bit images.
 func TestGridAgainstTheDefinition(t *testing.T) {
-	gradient.OnEachBackend(t, func(t *testing.T, on backend.Name) {
-		testkit.EmptyStore(t)
-		ctx, data := t.Context(), toy.Set{}
-		rowGreys := testkit.Must(features.New("rows", 10, 9, func(m *picture.Image) []float64 {
-			return []float64{float64(m.Pix[0]), float64(m.Pix[30]), float64(m.Pix[90])}
-		}))
-		kinds := append(testkit.Must(corrupt.Named("impulse_noise")), nothing)
-		c := study.Config{
-			Train: models.Config{Data: data, Steps: 200, Backend: on, Seed: 3}, Models: []string{"scmvae", "causaldiffae", "vae"},
-			Features: rowGreys, Images: 60, C: []float64{0.3}, Corruptions: kinds, Severities: []int{4, 2},
+	gradient.OnEachBackend(t, checkGridAgainstTheDefinition)
+}
+
+func checkGridAgainstTheDefinition(t *testing.T, on backend.Name) {
+	const (
+		seed = 3
+		n    = 60
+		// Each causal model has three variables and no intervention; the twin has only the last.
+		interventions = 4 + 4 + 1
+	)
+	testkit.EmptyStore(t)
+	ctx, data := t.Context(), toy.Set{}
+	rowGreys := testkit.Must(features.New("rows", 10, 9, func(m *picture.Image) []float64 {
+		return []float64{float64(m.Pix[0]), float64(m.Pix[30]), float64(m.Pix[90])}
+	}))
+	noise := testkit.Must(corrupt.Named("impulse_noise"))[0]
+	c := study.Config{
+		Train:       models.Config{Data: data, Steps: 200, Backend: on, Seed: seed},
+		Models:      []string{"scmvae", "causaldiffae", "vae"},
+		Features:    rowGreys,
+		Images:      n,
+		C:           []float64{0.3},
+		Corruptions: []corrupt.Kind{noise, nothing},
+		Severities:  []int{4, 2},
+	}
+	s := testkit.Must(study.Run(ctx, c))
+	if len(s.Rows) != interventions*len(c.Corruptions)*len(c.Severities) || s.N != n || s.Features != "rows" {
+		t.Fatalf("%d rows of %s", len(s.Rows), s.Describe())
+	}
+
+	items := dataset.Select(data, dataset.Test, n)
+	clean := testkit.Must(dataset.Images(ctx, data, items))
+	noisy := map[int][]*picture.Image{}
+	for _, severity := range c.Severities {
+		for k, image := range clean {
+			corrupted := testkit.Must(noise.Apply(ctx, image, severity, seed, data.Item(items[k]).Name))
+			noisy[severity] = append(noisy[severity], corrupted)
 		}
-		s := testkit.Must(study.Run(ctx, c))
-		if len(s.Rows) != (4+4+1)*2*2 || s.N != 60 || s.Features != "rows" {
-			t.Fatalf("%d rows of %s", len(s.Rows), s.Describe())
+	}
+	trained := map[string]*models.Model{}
+	for _, name := range c.Models {
+		c.Train.Model = name
+		trained[name] = testkit.Must(models.Train(ctx, c.Train))
+	}
+	for _, r := range s.Rows {
+		if r.Corruption == "nothing" {
+			testkit.Near(t, "the distance with no corruption", r.Distance, 0, 0)
+			continue
 		}
-		items := dataset.Select(data, dataset.Test, 60)
-		clean, noisy := testkit.Must(dataset.Images(ctx, data, items)), map[int][]*picture.Image{}
-		for _, severity := range c.Severities {
-			for k, image := range clean {
-				noisy[severity] = append(noisy[severity], testkit.Must(kinds[0].Apply(ctx, image, severity, 3, data.Item(items[k]).Name)))
-			}
+		do := dataset.Do{}
+		if r.Intervention != results.None {
+			do[r.Intervention] = 0.3
 		}
-		trained := map[string]*models.Model{}
-		for _, c.Train.Model = range c.Models {
-			trained[c.Train.Model] = testkit.Must(models.Train(ctx, c.Train))
+		counterfactualFeatures := func(images []*picture.Image) [][]float64 {
+			drawn := testkit.Must(trained[r.Model].Counterfactual(ctx, images, do))
+			return testkit.Must(features.Of(ctx, rowGreys, drawn))
 		}
-		for _, r := range s.Rows {
-			if r.Corruption == "nothing" {
-				testkit.Near(t, "the distance with no corruption", r.Distance, 0, 0)
-				continue
-			}
-			do := dataset.Do{r.Intervention: 0.3}
-			delete(do, results.None)
-			look := func(images []*picture.Image) [][]float64 {
-				return testkit.Must(features.Of(ctx, rowGreys, testkit.Must(trained[r.Model].Counterfactual(ctx, images, do))))
-			}
-			want := testkit.Must(frechet.Distance(look(noisy[r.Severity]), look(clean)))
-			if testkit.Near(t, r.Model+do.String(), r.Distance, want, 1e-9*want); want < 1 {
-				t.Errorf("noise moves %s by only %v, so the comparison is idle", r.Model, want)
-			}
-			testkit.Near(t, "scaled", r.Scaled, want*s.Importance[r.Intervention], 1e-9*want)
+		want := testkit.Must(frechet.Distance(counterfactualFeatures(noisy[r.Severity]), counterfactualFeatures(clean)))
+		testkit.Near(t, r.Model+do.String(), r.Distance, want, 1e-9*want)
+		testkit.Near(t, "scaled", r.Scaled, want*s.Importance[r.Intervention], 1e-9*want)
+		if want < 1 {
+			t.Errorf("noise moves %s by only %v, so the comparison shows nothing", r.Model, want)
 		}
-		if s.Collapsed("scmvae") || s.Cards[0].Reconstruction > s.Cards[0].MeanImage/2 || s.Cards[0].Effects[0].Error.Known {
-			t.Errorf("the card of a fair model with no known truth: %+v", s.Cards[0])
-		}
-		if summary := s.Summary(); len(summary.Robustness) != 4+4+1 || len(summary.Agreement) != 2*3 || s.Cards[2].Effects != nil {
-			t.Errorf("the twin has interventions:\n%v", s.Table())
-		}
-	})
+	}
+
+	scmvae, twin := s.Cards[0], s.Cards[2]
+	if s.Collapsed("scmvae") || scmvae.Reconstruction > scmvae.MeanImage/2 || scmvae.Effects[0].Error.Known {
+		t.Errorf("the card of a fair model with no known truth: %+v", scmvae)
+	}
+	summary := s.Summary()
+	if len(summary.Robustness) != interventions || len(summary.Agreement) != 2*3 || twin.Effects != nil {
+		t.Errorf("the twin has interventions:\n%v", s.Table())
+	}
 }
 
 func TestAnInterruptedStudyResumesToTheSameBytes(t *testing.T) {
+	const (
+		seeds  = 2
+		images = 10
+		// The key of a user's corruption comes from applying it to 32 images, twice.
+		keyCalls = 2 * 32
+	)
 	var calls atomic.Int64
 	interrupt := func() {}
 	counted := corrupt.New("counted", func(m *picture.Image, severity int, rng *rand.Rand) {
 		calls.Add(1)
-		if m.Pix[rng.IntN(len(m.Pix))] = 0; severity == 4 {
+		m.Pix[rng.IntN(len(m.Pix))] = 0
+		if severity == 4 {
 			interrupt()
 		}
 	})
 	c := study.Config{
-		Train: models.Config{Data: toy.Set{}, Steps: 20}, Models: []string{"scmvae", "dear"}, Seeds: 2, Images: 10, Corruptions: []corrupt.Kind{counted},
+		Train:       models.Config{Data: toy.Set{}, Steps: 20},
+		Models:      []string{"scmvae", "dear"},
+		Seeds:       seeds,
+		Images:      images,
+		Corruptions: []corrupt.Kind{counted},
 	}
 	testkit.EmptyStore(t)
 	whole := testkit.Must(study.Run(t.Context(), c)).CSV()
-	if got := calls.Swap(0); got != 2*5*10 {
+	if got := calls.Load(); got != keyCalls+seeds*corrupt.Severities*images {
 		t.Errorf("%d corruptions, want one per seed, severity and image", got)
 	}
 
@@ -114,9 +149,12 @@ func TestAnInterruptedStudyResumesToTheSameBytes(t *testing.T) {
 	if _, err := study.Run(ctx, c); !errors.Is(err, context.Canceled) {
 		t.Fatalf("got %v, want an interruption", err)
 	}
-	for _, want := range []int64{(2 + 5) * 10, 0} {
+	// Severities 4 and 5 of the first seed are left, and all of the second seed. After that, nothing is.
+	for _, cellsLeft := range []int64{2 + corrupt.Severities, 0} {
 		calls.Store(0)
-		if again := testkit.Must(study.Run(t.Context(), c)).CSV(); !bytes.Equal(again, whole) || calls.Load() != want {
+		again := testkit.Must(study.Run(t.Context(), c)).CSV()
+		want := keyCalls + cellsLeft*images
+		if !bytes.Equal(again, whole) || calls.Load() != want {
 			t.Errorf("after %d corruptions, not %d:\n%s\nwant:\n%s", calls.Load(), want, again, whole)
 		}
 	}
@@ -153,18 +191,30 @@ func (blind) Decode(s *model.Scope, z *graph.Node) *graph.Node {
 }
 
 func (b blind) Loss(s *model.Scope, batch neural.Batch) []neural.Term {
-	return []neural.Term{{Name: "pixels", Value: neural.SquaredError(b.Decode(s, b.Encode(s, batch.Images)), batch.Images)}}
+	drawn := b.Decode(s, b.Encode(s, batch.Images))
+	return []neural.Term{{Name: "pixels", Value: neural.SquaredError(drawn, batch.Images)}}
 }
 
 func TestAModelThatIgnoresItsInputIsCalledCollapsed(t *testing.T) {
 	testkit.EmptyStore(t)
 	s := testkit.Must(study.Run(t.Context(), study.Config{
-		Train:       models.Config{Data: toy.Set{}, Model: "=blind", Steps: 1500, Network: func(dataset.Info) models.Network { return blind{} }},
+		Train: models.Config{
+			Data:    toy.Set{},
+			Model:   "=blind", // a spreadsheet must not take this name for a formula
+			Steps:   1500,
+			Network: func(dataset.Info) models.Network { return blind{} },
+		},
 		Corruptions: testkit.Must(corrupt.Named("noise")),
 	}))
 	mean, _ := s.Spread(results.Filter{})
 	testkit.Near(t, "its distance", mean, 0, 0)
-	for _, figure := range []fmt.Stringer{s.Table(), results.ModelTable(s.Cards...), results.QualityTable(s.Cards...), chart.Grid(s, "=blind"), chart.Examples(s.Cards[0])} {
+	for _, figure := range []fmt.Stringer{
+		s.Table(),
+		results.ModelTable(s.Cards...),
+		results.QualityTable(s.Cards...),
+		chart.Grid(s, "=blind"),
+		chart.Examples(s.Cards[0]),
+	} {
 		testkit.Holds(t, figure.String(), "=blind (collapsed)")
 	}
 	testkit.Holds(t, chart.Robustness(s).SVG(), "=blind (collapsed)")
@@ -181,17 +231,28 @@ func TestAModelThatIgnoresItsInputIsCalledCollapsed(t *testing.T) {
 func TestEvidenceShowsAMissingEdge(t *testing.T) {
 	testkit.EmptyStore(t)
 	data := testkit.Must(scene.New(testkit.Must(dag.Parse("a -> b : 0.8")), 1))
-	e := testkit.Must(study.Evidence(t.Context(), study.Config{Train: models.Config{Data: data, Steps: 600}, Seeds: 2, Images: 100},
-		hypothesis.Hypothesis{Name: "true", Graph: data.Info().Graph}, testkit.Must(hypothesis.Parse("none", "a, b"))))
-	right, wrong := e.Hypotheses[0].Variables[0], e.Hypotheses[1].Variables[0]
-	// Without the edge, one of the two discs that should move stays where it was.
-	if right.Error.Mean > 0.25 || wrong.Error.Mean < 0.4 || !e.Labels.Verdicts[0].Passed || e.Labels.Verdicts[1].Passed {
-		t.Errorf("%v\n%v", e.Table(), e.AgreementTable())
+	c := study.Config{Train: models.Config{Data: data, Steps: 600}, Seeds: 2, Images: 100}
+	trueGraph := hypothesis.Hypothesis{Name: "true", Graph: data.Info().Graph}
+	noEdge := testkit.Must(hypothesis.Parse("none", "a, b"))
+	e := testkit.Must(study.Evidence(t.Context(), c, trueGraph, noEdge))
+	right, wrong := e.Hypotheses[0], e.Hypotheses[1]
+
+	// Without the edge, do(a) leaves one of the two discs that should move where it was.
+	if right.Variables[0].Error.Mean > 0.25 || wrong.Variables[0].Error.Mean < 0.4 {
+		t.Errorf("the errors do not tell the graphs apart:\n%v", e.Table())
 	}
-	mean, _ := e.Hypotheses[0].Study.Spread(results.Filter{Intervention: "a"})
-	testkit.Near(t, "the distance", right.Distance.Mean, mean, 1e-9*mean)
-	if a := e.Hypotheses[0].Agreement[0]; a.Interval == nil || *a.Raw < a.Interval[0] || *a.Raw > a.Interval[1] || e.Hypotheses[1].Agreement[0].Raw != nil {
-		t.Errorf("%v", e.AgreementTable())
+	if !e.Labels.Verdicts[0].Passed || e.Labels.Verdicts[1].Passed {
+		t.Errorf("the labels do not tell the graphs apart: %+v", e.Labels.Verdicts)
+	}
+	mean, _ := right.Study.Spread(results.Filter{Intervention: "a"})
+	testkit.Near(t, "the distance", right.Variables[0].Distance.Mean, mean, 1e-9*mean)
+
+	agreement := right.Agreement[0]
+	if agreement.Interval == nil || *agreement.Raw < agreement.Interval[0] || *agreement.Raw > agreement.Interval[1] {
+		t.Errorf("the agreement is outside its interval:\n%v", e.AgreementTable())
+	}
+	if wrong.Agreement[0].Raw != nil {
+		t.Errorf("a graph with no edge has an agreement:\n%v", e.AgreementTable())
 	}
 }
 

@@ -1,4 +1,5 @@
-// Package gradient holds layers to finite differences, because some of GoMLX's gradients are silently wrong.
+// Package gradient tests a layer's gradients against finite differences, because some of GoMLX's are silently wrong.
+// For a loss L, a direction d and a small step h, it checks that ∇L(x)·d ≈ (L(x + h·d) − L(x − h·d)) / 2h.
 package gradient
 
 import (
@@ -34,41 +35,54 @@ func OnEachBackend(t *testing.T, test func(t *testing.T, on backend.Name)) {
 // Layer is the graph under test.
 type Layer func(s *model.Scope, inputs []*graph.Node) *graph.Node
 
-// Check compares the gradient of every input and weight with a central
-// difference in float64, and then float32's, whose kernels differ, with float64's.
+// step is the h of the central difference. It is small, so as not to step over the corner of a ReLU.
+const step = 1e-8
+
+// Check compares the gradient of every input and weight with a central difference, in float64.
+// It then compares the gradients in float32, which has other kernels, with those in float64.
+// The layer gets one random input for each of the shapes.
 func Check(t *testing.T, layer Layer, shapes ...[]int) {
 	OnEachBackend(t, func(t *testing.T, on backend.Name) {
-		wide, narrow := newProbe(t, on, dtypes.Float64, layer, shapes), newProbe(t, on, dtypes.Float32, layer, shapes)
+		double := newProbe(t, on, dtypes.Float64, layer, shapes)
+		single := newProbe(t, on, dtypes.Float32, layer, shapes)
 		// Leave the starting point, where weights of 0 would hide some gradients.
-		for _, p := range []*probe{wide, narrow} {
-			for k, values := range p.run()[1:] {
+		for _, p := range []*probe{double, single} {
+			for k, values := range p.run().gradients {
 				p.move(k, 0.01, random("start", len(values)))
 			}
 		}
-		exact, rounded := wide.run(), narrow.run()
-		for k, name := range wide.names {
-			const h = 1e-8 // small, so as not to step over a ReLU's kink
-			want, direction := exact[1+k], random(name, len(exact[1+k]))
-			size := floats.Norm(want, 2)
-			wide.move(k, h, direction)
-			above := wide.run()[0][0]
-			wide.move(k, -2*h, direction)
-			below := wide.run()[0][0]
-			wide.move(k, h, direction)
-			testkit.Near(t, name, floats.Dot(want, direction), (above-below)/(2*h), 1e-5*size+2e-7*(1+math.Abs(above)))
-			testkit.Near(t, name+" in float32", floats.Distance(rounded[1+k], want, 2), 0, 2e-3*size+1e-6*(1+math.Abs(above)))
+		exact := double.run().gradients
+		rounded := single.run().gradients
+		for k, name := range double.names {
+			direction := random(name, len(exact[k]))
+			double.move(k, step, direction)
+			above := double.run().loss
+			double.move(k, -2*step, direction)
+			below := double.run().loss
+			double.move(k, step, direction)
+
+			// Rounding errors grow with both the gradient and the loss.
+			norm := floats.Norm(exact[k], 2)
+			lossSize := 1 + math.Abs(above)
+			slope := (above - below) / (2 * step)
+			testkit.Near(t, name, floats.Dot(exact[k], direction), slope, 1e-5*norm+2e-7*lossSize)
+			testkit.Near(t, name+" in float32", floats.Distance(rounded[k], exact[k], 2), 0, 2e-3*norm+1e-6*lossSize)
 		}
 	})
 }
 
+// random returns n numbers in [0, 1) that follow from the name. Each is exact in float32.
 func random(name string, n int) []float64 {
-	rng, values := seed.Rand(0, name), make([]float64, n)
+	rng := seed.Rand(0, name)
+	values := make([]float64, n)
 	for i := range values {
 		values[i] = float64(rng.Float32())
 	}
 	return values
 }
 
+// probe is a compiled layer, with inputs and weights that can be moved.
+// Its loss is a fixed random weighting of the layer's outputs.
 type probe struct {
 	exec    *model.Exec
 	inputs  []any
@@ -86,7 +100,7 @@ func newProbe(t *testing.T, on backend.Name, dtype dtypes.DType, layer Layer, sh
 		p.names = append(p.names, fmt.Sprint("input ", k))
 		p.inputs = append(p.inputs, tensors.FromFlatDataAndDimensions(random(fmt.Sprint(k), size), dims...))
 	}
-	p.exec = testkit.Must(model.NewExec(testkit.Must(on.Open(t.Context())), model.NewStore(), func(s *model.Scope, inputs []*graph.Node) []*graph.Node {
+	lossAndGradients := func(s *model.Scope, inputs []*graph.Node) []*graph.Node {
 		s.SetTraining(inputs[0].Graph(), true)
 		var targets []*graph.Node
 		for _, input := range inputs {
@@ -95,29 +109,40 @@ func newProbe(t *testing.T, on backend.Name, dtype dtypes.DType, layer Layer, sh
 		out := graph.Reshape(layer(s, targets), -1)
 		loss := graph.ReduceAllSum(graph.Mul(out, graph.ConstAs(out, random("output", out.Shape().Size()))))
 		for v := range s.IterVariables() {
-			if !v.Trainable { // running state must stand still between the probes
+			if !v.Trainable { // running state, such as batch norm's mean, must not change between runs
 				v.SetNodeValue(graph.ConstTensor(loss.Graph(), testkit.Must(v.MustValue().LocalClone())))
 				continue
 			}
-			p.names, p.weights, targets = append(p.names, v.Path()), append(p.weights, v), append(targets, v.NodeValue(loss))
+			p.names = append(p.names, v.Path())
+			p.weights = append(p.weights, v)
+			targets = append(targets, v.NodeValue(loss))
 		}
 		results := append([]*graph.Node{loss}, autodiff.Gradient(loss, targets...)...)
 		for i, result := range results {
 			results[i] = graph.ConvertDType(result, dtypes.Float64)
 		}
 		return results
-	}))
+	}
+	p.exec = testkit.Must(model.NewExec(testkit.Must(on.Open(t.Context())), model.NewStore(), lossAndGradients))
 	return p
 }
 
-// run returns the loss and then the gradients.
-func (p *probe) run() (results [][]float64) {
-	for _, result := range p.exec.MustCall(p.inputs...) {
-		results = append(results, tensors.MustCopyFlatData[float64](result))
-	}
-	return results
+// evaluation is the result of one run of a probe.
+type evaluation struct {
+	loss      float64
+	gradients [][]float64 // in the order of the probe's names
 }
 
+func (p *probe) run() evaluation {
+	results := p.exec.MustCall(p.inputs...)
+	e := evaluation{loss: tensors.MustCopyFlatData[float64](results[0])[0]}
+	for _, result := range results[1:] {
+		e.gradients = append(e.gradients, tensors.MustCopyFlatData[float64](result))
+	}
+	return e
+}
+
+// move adds by·direction to the input or weight that has the k-th name.
 func (p *probe) move(k int, by float64, direction []float64) {
 	moved := func(t *tensors.Tensor) *tensors.Tensor {
 		if t.DType() == dtypes.Float32 {
