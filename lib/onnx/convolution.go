@@ -1,6 +1,9 @@
 package onnx
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/gomlx/compute"
 	"github.com/gomlx/gomlx/core/graph"
 )
@@ -15,12 +18,15 @@ type convolution struct {
 	padding            [][2]int // before and after
 }
 
-// isPlainConvolution reports whether a Conv or ConvTranspose has two axes, and states its padding.
+// isPlainConvolution reports whether a Conv or ConvTranspose has two axes. A ConvTranspose must also state its padding.
 func isPlainConvolution(n node) bool {
 	twoAxes := len(ints(n, "kernel_shape")) == 2 || len(ints(n, "strides")) == 2
-	automatic := text(n, "auto_pad") != "" && text(n, "auto_pad") != "NOTSET"
-	return twoAxes && !automatic && attribute(n, "output_shape") == nil
+	statesPadding := !padsToSame(n) && attribute(n, "output_shape") == nil
+	return twoAxes && (n.OpType == "Conv" || statesPadding)
 }
+
+// padsToSame reports whether the padding is whatever makes the output the input's size, divided by the stride.
+func padsToSame(n node) bool { return strings.HasPrefix(text(n, "auto_pad"), "SAME") }
 
 func convolutionOf(l layer) convolution {
 	pads := ints(l.node, "pads", 0, 0, 0, 0) // top, left, bottom, right
@@ -36,6 +42,15 @@ func convolutionOf(l layer) convolution {
 func convLayer(l layer) *graph.Node {
 	c := convolutionOf(l)
 	size := l.inputs[0].Shape().Dimensions[2:]
+	if padsToSame(l.node) {
+		for axis, stride := range c.strides {
+			total := max(0, (divideUp(size[axis], stride)-1)*stride+c.reach(axis)-size[axis])
+			c.padding[axis] = [2]int{total / 2, total - total/2}
+			if text(l.node, "auto_pad") == "SAME_LOWER" {
+				slices.Reverse(c.padding[axis][:])
+			}
+		}
+	}
 	return l.affine(c.apply, func(x *graph.Node) *graph.Node { return c.transposed(x, size) })
 }
 
@@ -81,7 +96,20 @@ func (c convolution) reach(axis int) int {
 	return (c.kernel.Shape().Dim(2+axis)-1)*c.dilations[axis] + 1
 }
 
+// undilated is the same convolution with zeros in the gaps of its kernel, and after it up to the given size.
+func (c convolution) undilated(h, w int) convolution {
+	rows := compute.PadAxis{Interior: c.dilations[0] - 1, End: h - c.reach(0)}
+	columns := compute.PadAxis{Interior: c.dilations[1] - 1, End: w - c.reach(1)}
+	zero := graph.ScalarZero(c.kernel.Graph(), c.kernel.DType())
+	c.kernel = graph.Pad(c.kernel, zero, compute.PadAxis{}, compute.PadAxis{}, rows, columns)
+	c.dilations = []int{1, 1}
+	return c
+}
+
 func (c convolution) apply(x *graph.Node) *graph.Node {
+	if slices.Max(c.strides) > 1 && slices.Max(c.dilations) > 1 { // GoMLX takes only one of the two
+		c = c.undilated(c.reach(0), c.reach(1))
+	}
 	spatial := []int{2, 3}
 	axes := compute.ConvolveAxesConfig{
 		InputBatch: 0, InputChannels: 1, InputSpatial: spatial,
@@ -100,12 +128,10 @@ func (c convolution) apply(x *graph.Node) *graph.Node {
 // puts zeros between the pixels of x and convolves those too, takes stride² times the arithmetic.
 func (c convolution) transposed(x *graph.Node, size []int) *graph.Node {
 	phases := convolution{groups: c.groups, strides: []int{1, 1}, dilations: []int{1, 1}}
-	fill := make([]compute.PadAxis, imageRank)
 	crop := []graph.SliceAxisSpec{graph.AxisRange(), graph.AxisRange()}
 	var taps [2]int
 	for axis, stride := range c.strides {
 		taps[axis] = divideUp(c.reach(axis), stride)
-		fill[2+axis] = compute.PadAxis{Interior: c.dilations[axis] - 1, End: taps[axis]*stride - c.reach(axis)}
 		start := c.padding[axis][0]
 		end := start + size[axis]
 		after := max(0, divideUp(end, stride)-x.Shape().Dim(2+axis))
@@ -113,7 +139,7 @@ func (c convolution) transposed(x *graph.Node, size []int) *graph.Node {
 		crop = append(crop, graph.AxisRange(start, end))
 	}
 	inputs, outputs := c.kernel.Shape().Dim(0)/c.groups, c.kernel.Shape().Dim(1) // of one group
-	kernel := graph.Pad(c.kernel, graph.ScalarZero(x.Graph(), x.DType()), fill...)
+	kernel := c.undilated(taps[0]*c.strides[0], taps[1]*c.strides[1]).kernel
 	kernel = graph.Reshape(kernel, c.groups, inputs, outputs, taps[0], c.strides[0], taps[1], c.strides[1])
 	// The axes become group, output, the two phases, input, and the two taps.
 	kernel = graph.TransposeAllAxes(kernel, 0, 2, 4, 6, 1, 3, 5)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/gomlx/compute/dtypes"
@@ -15,6 +14,7 @@ import (
 	"github.com/gomlx/gomlx/ml/model"
 
 	"cfrlab/internal/engine"
+	"cfrlab/internal/pixels"
 	"cfrlab/lib/backend"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/models"
@@ -136,43 +136,27 @@ func (m *Model) decodeBatch(ctx context.Context, e encodedBatch, set, value *ten
 	all := tensors.FromShape(shapes.Make(dtypes.Float32, e.dims...))
 	imageSize := all.Size() / e.dims[0]
 	var err error
-	tensors.MustMutableFlatData(all, func(pixels []float32) {
-		pixels = pixels[:e.n*imageSize]
-		for i, shared := range e.calls {
-			if err = m.decodeInto(ctx, pixels[i*m.rows*imageSize:], append([]*tensors.Tensor{set, value}, shared...)); err != nil {
+	tensors.MustMutableFlatData(all, func(flat []float32) {
+		calls := e.calls
+		for part := range slices.Chunk(flat[:e.n*imageSize], m.rows*imageSize) {
+			if err = m.decodeInto(ctx, part, append([]*tensors.Tensor{set, value}, calls[0]...)); err != nil {
 				return
 			}
+			calls = calls[1:]
 		}
-		err = clipPixels(pixels)
 	})
 	return all, err
 }
 
-func (m *Model) decodeInto(ctx context.Context, pixels []float32, inputs []*tensors.Tensor) error {
+// decodeInto makes one call, and keeps as many of its images as fit.
+func (m *Model) decodeInto(ctx context.Context, into []float32, inputs []*tensors.Tensor) error {
 	drawn, err := m.decode.Call(ctx, inputs...)
 	if err != nil {
 		return err
 	}
 	defer engine.Free(drawn)
-	return tensors.ConstFlatData(drawn, func(flat []float32) { copy(pixels, flat) })
-}
-
-// clipPixels clips values to 0 and 1, unless they lie so far outside that the model must be using another range.
-func clipPixels(pixels []float32) error {
-	const slack = 0.5
-	low, high := float32(0), float32(1)
-	for i, v := range pixels {
-		if !(v >= 0 && v <= 1) {
-			low, high = min(low, v), max(high, v) // NaN if v is
-			pixels[i] = min(max(v, 0), 1)
-		}
+	if err := tensors.ConstFlatData(drawn, func(flat []float32) { copy(into, flat) }); err != nil {
+		return err
 	}
-	if math.IsNaN(float64(low)) {
-		return errors.New("it draws pixels that are not numbers (NaN)")
-	}
-	if low < -slack || high > 1+slack {
-		return fmt.Errorf("it draws pixels from %.3g to %.3g, and they must run from 0 to 1: "+
-			"if they run from -1 to 1, return (x + 1) / 2; if from 0 to 255, x / 255", low, high)
-	}
-	return nil
+	return pixels.Clip(into)
 }

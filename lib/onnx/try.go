@@ -21,8 +21,15 @@ const (
 	samePixel = 1e-3
 )
 
-// unimplemented matches onnx-gomlx's error for an operator that it lacks.
-var unimplemented = regexp.MustCompile(`unimplemented ONNX op "(.*?)"`)
+// onnx-gomlx's errors have no types, so they are told apart by their words.
+var (
+	// unimplemented is an operator that it lacks.
+	unimplemented = regexp.MustCompile(`unimplemented ONNX op "(.*?)"`)
+	// unfinished is an operator that it has, but not with the file's attributes.
+	unfinished = regexp.MustCompile(`not (yet )?(implemented|supported)|unsupported|cannot materialize`)
+	// misshapen is an operator whose inputs do not fit each other.
+	misshapen = regexp.MustCompile(`(?i)broadcast|requested size|reshape|concatenate`)
+)
 
 // try runs the model on a few test images, to find the faults that its declared inputs do not show.
 func (m *Model) try(ctx context.Context, data dataset.Set) (err error) {
@@ -35,7 +42,7 @@ func (m *Model) try(ctx context.Context, data dataset.Set) (err error) {
 	zeros := make([]float32, len(m.columns))
 	reconstructed, err := m.draw(ctx, m.samples, zeros)
 	if err != nil {
-		return explain(err)
+		return m.explain(err)
 	}
 	alone, err := m.draw(ctx, m.samples[:1], zeros)
 	if err != nil {
@@ -75,16 +82,17 @@ func differ(a, b []float32) bool {
 	return !slices.EqualFunc(a, b, func(x, y float32) bool { return math.Abs(float64(x-y)) <= samePixel })
 }
 
-// explain words the error of an operator that cannot be converted.
-func explain(err error) error {
+// explain adds the way on to an error from converting the graph.
+func (m *Model) explain(err error) error {
 	if match := unimplemented.FindStringSubmatch(err.Error()); match != nil {
 		return unsupported("the operator " + match[1])
 	}
 	if unfinished.MatchString(err.Error()) {
 		return fmt.Errorf("%w. %s", err, useProgram)
 	}
+	if m.network.fixedRows == 0 && misshapen.MatchString(err.Error()) {
+		return fmt.Errorf("%w. Its batch size is left open, but the exporter may have written that of its example "+
+			"into the graph: export it with a fixed batch size", err)
+	}
 	return err
 }
-
-// unfinished matches onnx-gomlx's errors for an operator that it has, but not with the file's attributes.
-var unfinished = regexp.MustCompile(`not (yet )?(implemented|supported)|unsupported|cannot materialize`)
