@@ -59,6 +59,7 @@ func main() {
 	python := flag.String("python", "", "a Python that has the peers already")
 	gpu := flag.Bool("gpu", false, "time the cuda backend against PyTorch on the same GPU, and write no file")
 	side := flag.Int("side", -1, "run our side of one piece of work")
+	outsideOnly := flag.Bool("outside", false, "measure a PyTorch model as a program, as ONNX and in Python")
 	flag.Parse()
 	if *side >= 0 {
 		w := works(*gpu)[*side]
@@ -68,6 +69,10 @@ func main() {
 	}
 	if *python == "" {
 		*python = must(peers.File(context.Background()))
+	}
+	if *outsideOnly {
+		outside(*python, flag.Arg(0))
+		return
 	}
 	if *gpu {
 		log.Printf("%s", must(exec.Command("bin/cfrlab", "doctor", "--self-test", "cuda").CombinedOutput()))
