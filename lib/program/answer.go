@@ -116,7 +116,9 @@ func (a *answerReader) fillBytes(ctx context.Context, drawn *tensors.Tensor, arr
 		}
 		switch slices.Max(levels) {
 		case 0: // a model may well draw nothing, and its quality card then says so
-			a.warnOfBlack.Do(func() { progress.Notice(ctx, "%s drew only black: if it should not, %s", a.name, advice) })
+			a.warnOfBlack.Do(func() {
+				progress.Notice(ctx, "%s drew only black: if it should not, %s", a.name, advice)
+			})
 		case 1:
 			return errors.New("its answer is uint8, but holds only 0 and 1: " + advice)
 		default:

@@ -224,11 +224,6 @@ func respond(behaviour, out string, file []byte) {
 		testkit.Must(0, syscall.Kill(os.Getpid(), syscall.SIGKILL))
 	case "hangs":
 		time.Sleep(time.Minute)
-	case "retries":
-		for {
-			fmt.Println("trying again")
-			time.Sleep(time.Millisecond)
-		}
 	case "prints":
 		fmt.Print("not done\n", strings.Repeat("x", 8<<20), "\n{\"done\": 1}\n")
 		fmt.Fprint(os.Stderr, "done\n", strings.Repeat("\xff", 8<<20))

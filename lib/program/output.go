@@ -47,6 +47,15 @@ func appendKeepingEnd(kept, data []byte, limit int) []byte {
 	return append(kept[:0], kept[max(0, len(kept)-limit):]...)
 }
 
+// forgetDones drops any "done" that came while no request was under way.
+func (o *output) forgetDones() {
+	for _, signal := range []chan struct{}{o.done, o.afterBar} {
+		if len(signal) > 0 {
+			<-signal
+		}
+	}
+}
+
 func (o *output) lastPrinted() time.Time {
 	o.mu.Lock()
 	defer o.mu.Unlock()

@@ -47,9 +47,9 @@ func (u *Unanswered) Error() string {
 	if u.Damaged != nil {
 		text += fmt.Sprintf("An answer that is half-written or wrong is asked for again: %v.\n", u.Damaged)
 	}
-	return text + fmt.Sprintf("Where the model is, run your program on the folder:\n"+
-		"    cd %s && python serve.py < %s\nThen bring %s/ back, and run this again",
-		shellWord(u.Dir), listFile, answersFolder)
+	text += "Where the model is, run this, with the path of your own program in place of serve.py:\n"
+	text += fmt.Sprintf("    cd %s && python serve.py < %s\n", shellWord(u.Dir), listFile)
+	return text + "Then bring " + answersFolder + "/ back, and run cfrlab again"
 }
 
 func mebibytes(n int64) string { return fmt.Sprintf("%.1f MiB", float64(n)/(1<<20)) }

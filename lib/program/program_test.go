@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -127,8 +128,11 @@ func TestFaultsAreNamed(t *testing.T) {
 }
 
 func TestHangsAreNamed(t *testing.T) {
+	t.Parallel()
+	var waits sync.WaitGroup // all at once, since they only wait
+	defer waits.Wait()
 	for behaviour, phrase := range map[string]string{
-		"hangs":       "printed nothing for 1s",
+		"hangs":       "printed nothing for 4s",
 		"reads all":   "reads all of stdin first",
 		"unflushed":   "PYTHONUNBUFFERED",
 		"not alone":   "on a line of its own",
@@ -136,20 +140,20 @@ func TestHangsAreNamed(t *testing.T) {
 		"half a file": "cut short",
 		"not npy":     "numpy.save",
 	} {
-		t.Run(behaviour, func(t *testing.T) {
-			t.Parallel()
+		check := func(t *testing.T) {
 			p := start(t, command(behaviour))
-			p.Timeout = time.Second
+			p.Timeout = 4 * time.Second // enough for the program to start on a busy machine
 			testkit.Fails(t, drawError(t.Context(), p), phrase)
 			testkit.Fails(t, drawError(t.Context(), p), phrase) // it is not started again
-		})
+		}
+		waits.Go(func() { t.Run(behaviour, check) })
 	}
 }
 
 func TestTheTimeoutComesFromTheEnvironment(t *testing.T) {
-	t.Setenv(program.TimeoutVariable, "0.2")
+	t.Setenv(program.TimeoutVariable, "0.3")
 	ctx, notes := withNotes(t.Context())
-	testkit.Fails(t, drawError(ctx, start(t, command("retries"))), "keeps printing", "in 2s", "trying again")
+	testkit.Fails(t, drawError(ctx, start(t, "yes trying again")), "keeps printing", "in 3s", "trying again")
 	testkit.Holds(t, notes.String(), "still waiting for mine")
 	t.Setenv(program.TimeoutVariable, "soon")
 	testkit.Fails(t, drawError(ctx, start(t, command("plain"))), `"soon"`, "such as 90s")
@@ -162,14 +166,21 @@ func TestAProgramThatAnswersOnceIsToldToLoop(t *testing.T) {
 }
 
 func TestFloatsSlightlyOutsideAreClipped(t *testing.T) {
-	p := start(t, command("overshoots"))
-	batch := tensors.FromFlatDataAndDimensions([]float32{0, 0.2, 1}, 1, 1, 1, 3)
-	var got []float32
-	testkit.OK(t, p.Generate(t.Context(), batch, 1, []dataset.Do{nil}, func(_ int, drawn *tensors.Tensor) error {
-		return tensors.ConstFlatData(drawn, func(flat []float32) { got = slices.Clone(flat) })
-	}))
-	if want := []float32{0, 0.14, 1}; !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
+	p := start(t, command("overshoots")) // it returns 1.2 x - 0.1
+	const values = 21
+	for position := range values {
+		input := slices.Repeat([]float32{0.2}, values)
+		want := slices.Repeat([]float32{0.14}, values)
+		input[position] = float32(position % 2)
+		want[position] = input[position]
+		batch := tensors.FromFlatDataAndDimensions(input, 1, 1, values/3, 3)
+		testkit.OK(t, p.Generate(t.Context(), batch, 1, []dataset.Do{nil}, func(_ int, drawn *tensors.Tensor) error {
+			return tensors.ConstFlatData(drawn, func(got []float32) {
+				if !slices.Equal(got, want) {
+					t.Errorf("got %v, want %v", got, want)
+				}
+			})
+		}))
 	}
 }
 

@@ -162,7 +162,8 @@ func TestAFolderOfRequests(t *testing.T) {
 	for _, path := range answersIn(dir) {
 		bytes += testkit.Must(os.Stat(path)).Size()
 	}
-	if headers := bytes - first.AnswerBytes; first.Left != first.Total || headers < 0 || headers > 100*int64(first.Left) {
+	headers := bytes - first.AnswerBytes
+	if first.Left != first.Total || headers < 0 || headers > 100*int64(first.Left) {
 		t.Errorf("the answers take %d bytes, after %+v", bytes, *first)
 	}
 

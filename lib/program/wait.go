@@ -32,6 +32,7 @@ func (p *process) ask(ctx context.Context, r request) error {
 	if err != nil {
 		return err
 	}
+	p.output.forgetDones()
 	// The write blocks if the program does not read, and fails if it has exited. The wait finds out both.
 	go func() { _, _ = p.stdin.Write(line) }()
 
@@ -139,7 +140,8 @@ func (w *wait) likelyCause() string {
 }
 
 func (w *wait) earlyDoneError() error {
-	const rule = `it must write the file that "out" names, close it, and only then print done`
+	const rule = `it must write the file that "out" names, close it, and only then print done. ` +
+		"If a library prints the line done, send that to stderr"
 	err := checkWhole(w.out)
 	switch {
 	case err == nil:
