@@ -203,7 +203,7 @@ func (r *rerun) checkData(f *studyFlags, c *study.Config) {
 		c.Train.Graph = cmp.Or(c.Train.Graph, r.graph)
 	}
 	if key := c.Train.Data.Info().Key; key != r.recorded.DatasetKey {
-		progress.Notice(ctx, "the data is not that of %s: its key was %q, and is now %q",
+		progress.Notice(ctx, "the data is not that of %s, or is read otherwise: its key was %q, and is now %q",
 			r.path, r.recorded.DatasetKey, key)
 	}
 	if limit := r.recorded.StepLimit; limit > 0 && strconv.Itoa(limit) != os.Getenv(engine.StepLimit) {

@@ -56,7 +56,7 @@ func barScale(p plot) scale {
 		return logScale(e.least/headroom, e.highestWhisker)
 	}
 	low := 0.0
-	if e.least < 0 || slices.ContainsFunc(p.series, func(s Series) bool { return s.Intervals != nil }) {
+	if e.least < 0 || slices.ContainsFunc(p.series, Series.hasIntervals) {
 		low = min(0, e.lowestWhisker)
 	}
 	return linearScale(low, max(0, e.highestWhisker))

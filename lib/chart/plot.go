@@ -47,6 +47,8 @@ func (s Series) spread(i int) float64 {
 	return 0
 }
 
+func (s Series) hasIntervals() bool { return s.Intervals != nil }
+
 // interval is the two ends of the i-th value's whiskers. Both are the value itself if it has none.
 func (s Series) interval(i int) (low, high float64) {
 	if i < len(s.Intervals) && finite(s.Intervals[i][1]-s.Intervals[i][0]) {
@@ -136,7 +138,7 @@ func (p plot) describe(width float64, y scale) (figure, []series) {
 	marks := p.marks(y)
 	f.area = rectangle{left: f.left.nameGap + leftNameRoom, top: plotTop, height: plotHeight}
 	f.area.width = f.width - f.area.left - plotRightMargin
-	if len(marks) > 1 || p.series[0].Intervals != nil {
+	if len(marks) > 1 || slices.ContainsFunc(p.series, Series.hasIntervals) {
 		f.legend = layOutLegend(marks, f.width)
 		f.area.top += f.legend[len(f.legend)-1].at.y - legendTop
 	}
@@ -153,6 +155,9 @@ func (p plot) marks(y scale) []series {
 	}
 	names = numberRepeats(names)
 	short := shorten(names, maxLegendName)
+	if slices.ContainsFunc(p.series, Series.hasIntervals) {
+		short = shorten(names, 2*maxLegendName) // such a series compares two things, and names both
+	}
 	colours := seriesColours(p.series)
 
 	marks := make([]series, len(p.series))

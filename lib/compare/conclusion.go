@@ -52,7 +52,7 @@ func (c *Comparison) conclude() {
 	}
 	c.Conclusion = "On " + string(k) + ", " + c.Conclusion
 	if len(c.Models[0].Seeds) == 1 {
-		c.Conclusion += " That is on one seed, so it says nothing of the models as trained again."
+		c.Conclusion += " That is on one seed: training again could change it."
 	}
 	for k := range c.Models {
 		if m := &c.Models[k]; len(m.entry.interventions()) == 0 {

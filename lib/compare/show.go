@@ -137,7 +137,7 @@ func (c *Comparison) QualityTable() table.Table {
 			fmt.Sprintf("Reconstruction errors are in levels of 255; the mean image's is %s. "+
 				"Counterfactual error: 0 is the truth, and 1 is doing nothing.",
 				table.Number(c.Models[0].Quality[0].MeanImage)),
-			"The key is that of the first seed. The key of the features is " + c.Setting.FeaturesKey + ".",
+			"The key is the end of the first seed's. The key of the features is " + c.Setting.FeaturesKey + ".",
 		},
 	}
 	for _, m := range c.Models {
@@ -179,7 +179,7 @@ func shortKey(key string) string {
 	if len(key) <= letters {
 		return key
 	}
-	return "…" + strings.ToValidUTF8(key[len(key)-letters:], "")
+	return strings.ToValidUTF8(key[len(key)-letters:], "")
 }
 
 // InterventionChart draws [Comparison.InterventionTable].

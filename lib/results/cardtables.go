@@ -18,10 +18,13 @@ func ModelTable(cards ...Card) table.Table {
 		},
 	}
 	for _, c := range cards {
-		afterTen := Optional{Value: c.Composition[1], Known: !c.NoComposition}
+		afterTen := table.Number(c.Composition[1])
+		if c.NoComposition {
+			afterTen = "unknown"
+		}
 		t.Rows = append(t.Rows, []string{
 			c.Label(), strconv.FormatInt(c.Seed, 10), table.Number(c.Reconstruction),
-			table.Number(c.MeanImage), afterTen.String(), table.Number(c.Realism),
+			table.Number(c.MeanImage), afterTen, table.Number(c.Realism),
 		})
 	}
 	t.Notes = slices.Concat(t.Notes, imageCountNotes(cards), modelNotes(cards), sizeWarnings(cards),

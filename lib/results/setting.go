@@ -87,7 +87,13 @@ func (s Setting) hasProfile() bool {
 }
 
 // Describe names what a distance is measured on. Every figure needs it.
-func (s Setting) Describe() string {
+func (s Setting) Describe() string { return s.describeAt(nil) }
+
+// describeAt names the given values of c, or by default the first.
+func (s Setting) describeAt(values []float64) string {
+	if len(values) == 0 {
+		values = []float64{s.C}
+	}
 	parts := []string{s.Dataset}
 	if s.hasProfile() {
 		profile := s.Profile + " profile"
@@ -96,7 +102,7 @@ func (s Setting) Describe() string {
 		}
 		parts = append(parts, profile)
 	}
-	parts = append(parts, s.Features+" features", fmt.Sprint("N = ", s.N), fmt.Sprint("c = ", s.C))
+	parts = append(parts, s.Features+" features", fmt.Sprint("N = ", s.N), "c = "+joinNumbers(values))
 	if s.Extrapolated {
 		parts = append(parts, "extrapolated beyond the labels")
 	}
@@ -121,7 +127,7 @@ func (s Setting) Conditions() string {
 		s.Describe(), s.Measure(), len(s.Corruptions), joinNumbers(s.Severities), joinNumbers(s.Seeds))
 }
 
-func joinNumbers[T int | int64](numbers []T) string {
+func joinNumbers[T int | int64 | float64](numbers []T) string {
 	texts := make([]string, len(numbers))
 	for i, number := range numbers {
 		texts[i] = fmt.Sprint(number)

@@ -11,7 +11,7 @@ import (
 // Table gives each intervention's robustness beside its ERS.
 func (s *Study) Table() table.Table {
 	t := table.Table{
-		Title:  s.Measure() + ", lower is more robust (" + s.Describe() + ")",
+		Title:  s.Measure() + ", lower is more robust (" + s.describeAt(s.Values) + ")",
 		Header: []string{"model", "intervention", "ERS", "all corruptions", "noise", "importance", "noise, scaled"},
 		Notes: []string{
 			"Mean ± standard deviation over severities. Scaled = raw × spatial importance; raw is primary.",
@@ -40,7 +40,7 @@ func (s *Study) Table() table.Table {
 	if s.Edges == discoveredEdges {
 		t.Notes = append(t.Notes, "A built-in model's ERS is the mean over the graphs that its seeds discovered.")
 	}
-	t.Notes = slices.Concat(t.Notes, sizeWarnings(s.Cards), s.Warnings())
+	t.Notes = slices.Concat(t.Notes, modelNotes(s.Cards), sizeWarnings(s.Cards), s.Warnings())
 	return t
 }
 
