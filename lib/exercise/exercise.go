@@ -33,7 +33,10 @@ type Result struct {
 // IDs lists the exercises.
 func IDs() []string { return slices.Sorted(maps.Keys(questions)) }
 
-// Check judges the answer to an exercise such as "3.1". A nil answer means that there is none yet.
+// Blank stands where the reader has yet to put an answer.
+var Blank any
+
+// Check judges the answer to an exercise such as "3.1".
 func Check(id string, answer any) Result {
 	known := IDs()
 	i, err := names.Find("exercise", id, known)
@@ -43,7 +46,7 @@ func Check(id string, answer any) Result {
 	q := questions[known[i]]
 	start := "Exercise " + known[i] + ": "
 	if answer == nil {
-		return Result{text: start + "put your answer in place of nil, and run the cell."}
+		return Result{text: start + "put your answer in place of exercise.Blank, and run the cell."}
 	}
 	fault, err := q.judge(answer)
 	switch {

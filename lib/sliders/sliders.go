@@ -6,6 +6,7 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"maps"
 	"slices"
 
 	"cfrlab/internal/live"
@@ -39,9 +40,13 @@ type viewer struct {
 	items []int
 }
 
-// Show opens a slider for each variable, starting from do, until the reader
-// presses Done. With no browser it draws once and returns. Meanwhile no other cell runs.
-func Show(ctx context.Context, m *models.Model, do dataset.Do) error {
+// Show opens a slider for each variable until the reader presses Done. The sliders start from the values
+// in start, if any is given. With no browser it draws once and returns. Meanwhile no other cell runs.
+func Show(ctx context.Context, m *models.Model, start ...dataset.Do) error {
+	do := dataset.Do{}
+	for _, values := range start {
+		maps.Copy(do, values)
+	}
 	info := m.Config.Data.Info()
 	if !m.Config.Intervenes() {
 		return m.Config.Check(dataset.Do{info.Variables[0].Name: 0}) // which says why

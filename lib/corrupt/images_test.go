@@ -1,0 +1,20 @@
+package corrupt_test
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+
+	"cfrlab/lib/corrupt"
+	"cfrlab/lib/picture"
+)
+
+func ExampleKind_Images() {
+	lessRed := corrupt.New("less red", func(m *picture.Image, severity int, _ *rand.Rand) {
+		m.Pix[0] -= byte(severity)
+	})
+	clean := []*picture.Image{picture.White(1, 1)}
+	corrupted, err := lessRed.Images(context.Background(), clean, 5)
+	fmt.Println(clean[0].Pix, corrupted[0].Pix, err)
+	// Output: [255 255 255] [250 255 255] <nil>
+}
