@@ -5,9 +5,12 @@ function (root, send) {
 
   const rows = new Map(); // the controls of each edge, by its key
   const keyOf = ({ from, to }) => JSON.stringify([from, to]);
+  // Without Unicode's isolates, two right-to-left names would swap sides, and the arrow would point at the cause.
+  const isolated = name => `\u2068${name}\u2069`;
   const newRow = ({ from, to }) => {
     const row = find("template").content.firstElementChild.cloneNode(true);
-    Object.assign(row.querySelector(".name"), { textContent: `${from} → ${to}`, title: `${from} → ${to}` });
+    const name = `${isolated(from)} → ${isolated(to)}`;
+    Object.assign(row.querySelector(".name"), { textContent: name, title: name });
     const weigh = ({ target }) => {
       const weight = target.valueAsNumber;
       if (Number.isFinite(weight)) send({ op: "weigh", from, to, weight }, keyOf({ from, to }));
