@@ -42,7 +42,7 @@ func (l *Lab) writeKernel(ctx context.Context, goRoot string) (string, error) {
 	spec, err := json.MarshalIndent(kernelSpec{
 		Argv:          []string{filepath.Join(tools, "gonb"), "--kernel", "{connection_file}", "-go_work=" + l.source},
 		DisplayName:   "Go (cfrlab)",
-		Env:           kernelEnvironment(tools, goRoot),
+		Env:           kernelEnvironment(tools, goRoot, l.python),
 		InterruptMode: "message",
 		Language:      "go",
 	}, "", "  ")
@@ -61,11 +61,14 @@ func (l *Lab) writeKernel(ctx context.Context, goRoot string) (string, error) {
 }
 
 // kernelEnvironment makes cells build offline, with the pinned toolchain and tools.
-func kernelEnvironment(tools, goRoot string) map[string]string {
+// CFRLAB_PYTHON names the lab's own Python, which has NumPy. It stays off the PATH,
+// so that a command in a cell that says python still gets the user's, with their packages.
+func kernelEnvironment(tools, goRoot, python string) map[string]string {
 	path := []string{tools, filepath.Join(goRoot, "bin"), "${PATH}"}
 	env := map[string]string{
-		"PATH":    strings.Join(path, string(os.PathListSeparator)),
-		"GOPROXY": "off",
+		"PATH":          strings.Join(path, string(os.PathListSeparator)),
+		"GOPROXY":       "off",
+		"CFRLAB_PYTHON": filepath.Join(python, "bin", "python"),
 	}
 	for _, setting := range goSettings {
 		name, value, _ := strings.Cut(setting, "=")

@@ -19,7 +19,7 @@ var (
 	frostPins string
 )
 
-// Jupyter is a private Python environment with JupyterLab and nbclient.
+// Jupyter is a private Python environment with JupyterLab, nbclient, and NumPy for the course's Python program.
 var Jupyter = Part{
 	Name: "jupyter", Title: "JupyterLab", Pin: jupyterPins,
 	Files: []string{"bin/jupyter-lab", "bin/jupyter-execute"},
