@@ -32,7 +32,7 @@ lint: bin/linters/bin/mypy
 
 # Runs the course in Chromium, from a copy of the repository and an empty CFRLAB_HOME.
 browser-test:
-	$(GO) test -tags browser -count 1 -timeout 25m -v ./internal/browsertest
+	$(GO) test -tags browser -count 1 -timeout 25m -v ./internal/browsertest ./lib/chart
 
 # Kills the command, fills its disk, damages its files and passes its limits; as root, also runs it through Slurm.
 fault-test:

@@ -54,7 +54,7 @@ func open(t testing.TB, address string) tab {
 	})()
 	t.Cleanup(func() {
 		if t.Failed() {
-			tab{page, t}.screenshot("failure")
+			tab{Page: page, t: t}.screenshot("failure")
 		}
 		_ = browser.Close()
 		chromium.Cleanup()
@@ -64,16 +64,18 @@ func open(t testing.TB, address string) tab {
 			t.Error(text)
 		}
 	})
-	return tab{page.MustNavigate(address).MustWaitLoad(), t}
+	return tab{Page: page.MustNavigate(address).MustWaitLoad(), t: t}
 }
 
 // until waits for a JavaScript expression to be true.
 func (p tab) until(limit time.Duration, expression string) {
 	p.t.Helper()
-	for deadline := time.Now().Add(limit); !p.MustEval("() => Boolean(" + expression + ")").Bool(); time.Sleep(100 * time.Millisecond) {
+	deadline := time.Now().Add(limit)
+	for !p.MustEval("() => Boolean(" + expression + ")").Bool() {
 		if time.Now().After(deadline) {
 			p.t.Fatalf("after %v, still not: %s", limit, expression)
 		}
+		time.Sleep(100 * time.Millisecond)
 	}
 }
 
@@ -96,7 +98,8 @@ func (p tab) drawn(n int) {
 	shares := p.MustEval(`() => [...document.querySelectorAll('.cfr-chart')].map(box => {
 		const canvas = box.querySelector('canvas');
 		if (!canvas || box.clientHeight < 50) return 0;
-		const pixels = new Uint32Array(canvas.getContext('2d').getImageData(0, 40, canvas.width, canvas.height - 40).data.buffer);
+		const belowTitle = canvas.getContext('2d').getImageData(0, 40, canvas.width, canvas.height - 40);
+		const pixels = new Uint32Array(belowTitle.data.buffer);
 		return pixels.filter(pixel => pixel !== pixels[0]).length / pixels.length;
 	})`).Arr()
 	if len(shares) != n {
@@ -112,7 +115,8 @@ func (p tab) drawn(n int) {
 // pictured waits for n static pictures that the browser could decode.
 func (p tab) pictured(n int) {
 	p.t.Helper()
-	p.until(time.Minute, `[...document.querySelectorAll('img[src^="data:image/svg+xml"]')].filter(i => i.naturalWidth > 200 && i.height > 50).length == `+strconv.Itoa(n))
+	p.until(time.Minute, `[...document.querySelectorAll('img[src^="data:image/svg+xml"]')]
+		.filter(i => i.naturalWidth > 200 && i.height > 50).length == `+strconv.Itoa(n))
 }
 
 func (p tab) screenshot(name string) {

@@ -15,21 +15,35 @@ import (
 	"cfrlab/internal/testkit"
 )
 
+// lessons lists the numbered notebooks but for the tour, which has a test of its own.
+func lessons() []string {
+	return testkit.Must(filepath.Glob(filepath.Join(clone, "notebooks", "[01][0-9]-*.ipynb")))[1:]
+}
+
+// savedCharts counts the charts in the saved outputs of a notebook of the course.
+func savedCharts(name string) int {
+	content := testkit.Must(os.ReadFile(filepath.Join(clone, "notebooks", name+".ipynb")))
+	return strings.Count(string(content), `class=\"cfr-chart\"`)
+}
+
 // eachLesson gives the name of every lesson, and the number of charts that it has saved.
 func eachLesson(t *testing.T, visit func(name string, charts int)) {
-	paths := testkit.Must(filepath.Glob(filepath.Join(clone, "notebooks", "[01][0-9]-*.ipynb")))[1:] // the tour has a test of its own
+	paths := lessons()
 	for _, path := range paths {
-		charts := strings.Count(string(testkit.Must(os.ReadFile(path))), `class=\"cfr-chart\"`)
+		name := strings.TrimSuffix(filepath.Base(path), ".ipynb")
+		charts := savedCharts(name)
 		if charts == 0 || len(paths) != 11 {
 			t.Fatalf("%s is one of %d lessons, and has %d charts", path, len(paths), charts)
 		}
-		visit(strings.TrimSuffix(filepath.Base(path), ".ipynb"), charts)
+		visit(name, charts)
 	}
 }
 
+const loaded = `!document.querySelector('#jupyterlab-splash')`
+
 func (p tab) theme(name string) {
 	p.menu("Settings", "Theme", "JupyterLab "+name)
-	p.until(time.Minute, `document.body.dataset.jpThemeName == 'JupyterLab `+name+`' && !document.querySelector('#jupyterlab-splash')`)
+	p.until(time.Minute, `document.body.dataset.jpThemeName == 'JupyterLab `+name+`' && `+loaded)
 }
 
 func TestLessonsReadWellFromTheirSavedOutputs(t *testing.T) {
@@ -38,8 +52,9 @@ func TestLessonsReadWellFromTheirSavedOutputs(t *testing.T) {
 	p.tall()
 	visit := func(name string) {
 		p.MustNavigate(origin + "/lab/tree/" + name + ".ipynb?reset").MustWaitLoad()
-		p.until(time.Minute, ready+` && document.querySelector('mjx-container') && !document.querySelector('#jupyterlab-splash')`)
-		p.until(time.Second, `!document.querySelector('mjx-merror') && [...document.querySelectorAll('.jp-MarkdownOutput img')].some(i => i.naturalWidth > 0)`)
+		p.until(time.Minute, ready+` && document.querySelector('mjx-container') && `+loaded)
+		p.until(time.Second, `!document.querySelector('mjx-merror') &&
+			[...document.querySelectorAll('.jp-MarkdownOutput img')].some(i => i.naturalWidth > 0)`)
 	}
 	state := filepath.Join(os.Getenv("CFRLAB_HOME"), "jupyter", "jupyter_data_dir")
 	eachLesson(t, func(name string, charts int) {
@@ -49,8 +64,8 @@ func TestLessonsReadWellFromTheirSavedOutputs(t *testing.T) {
 			p.screenshot(name + "-untrusted")
 		}
 	})
-	trust := exec.Command(testkit.Must(filepath.Glob(filepath.Join(os.Getenv("CFRLAB_HOME"), "tools", "jupyter-*", "bin", "jupyter-trust")))[0],
-		testkit.Must(filepath.Glob(filepath.Join(clone, "notebooks", "[01][0-9]-*.ipynb")))[1:]...)
+	program := filepath.Join(os.Getenv("CFRLAB_HOME"), "tools", "jupyter-*", "bin", "jupyter-trust")
+	trust := exec.Command(testkit.Must(filepath.Glob(program))[0], lessons()...)
 	trust.Env = append(os.Environ(), "JUPYTER_DATA_DIR="+state, "JUPYTER_CONFIG_DIR="+t.TempDir())
 	testkit.OK(t, trust.Run())
 	eachLesson(t, func(name string, charts int) {
@@ -73,9 +88,12 @@ func TestTheExportedCourseWorksOfflineAndSavesItsFigures(t *testing.T) {
 	eachLesson(t, func(name string, charts int) {
 		p.MustNavigate("file://" + filepath.Join(dir, name+".html")).MustWaitLoad()
 		p.drawn(charts)
-		p.until(10*time.Second, `[...document.querySelectorAll('.math')].every(m => m.querySelector('svg')) && !document.querySelector('[data-mjx-error]')`)
+		p.until(10*time.Second, `[...document.querySelectorAll('.math')].every(m => m.querySelector('svg')) &&
+			!document.querySelector('[data-mjx-error]')`)
 	})
-	// The last chart of the last lesson is bars, and its buttons end at its right edge.
+	// The last chart of this lesson is bars, and its buttons end at its right edge.
+	p.MustNavigate("file://" + filepath.Join(dir, "11-your-own-data.html")).MustWaitLoad()
+	p.drawn(savedCharts("11-your-own-data"))
 	canvas := p.MustElements(".cfr-chart canvas").Last().MustScrollIntoView()
 	box := canvas.MustShape().Box()
 	for k, start := range []string{"\ufeffcorruption,do(size),do(size) ±", "<svg", "\x89PNG"} {

@@ -55,6 +55,9 @@ func (p tab) clickVariable(i int) {
 	p.Mouse.MustMoveTo(at[0].Num(), at[1].Num()).MustClick(proto.InputMouseButtonLeft)
 }
 
+// edgeName is how the editor lists an edge. Each name is between Unicode's isolates.
+func edgeName(from, to string) string { return "\u2068" + from + "\u2069 → \u2068" + to + "\u2069" }
+
 func TestEditor(t *testing.T) {
 	const hostile = "</script><b>x"
 	file := filepath.Join(clone, "notebooks", "mine.dag")
@@ -85,7 +88,7 @@ func TestEditor(t *testing.T) {
 	click("[name=undo]")
 
 	// Drag a slider, in many quick moves, past its left end.
-	slider := p.MustElementR(".cfr-live .edge", "c → b").MustElement("[type=range]").MustShape().Box()
+	slider := p.MustElementR(".cfr-live .edge", edgeName("c", "b")).MustElement("[type=range]").MustShape().Box()
 	y := slider.Y + slider.Height/2
 	p.Mouse.MustMoveTo(slider.X+0.75*slider.Width, y).MustDown(proto.InputMouseButtonLeft)
 	testkit.OK(t, p.Mouse.MoveLinear(proto.Point{X: slider.X - 5, Y: y}, 40))
@@ -101,8 +104,9 @@ func TestEditor(t *testing.T) {
 
 	p.act(func() { p.clickVariable(2) })
 	testkit.Holds(t, text(".tables"), "do("+hostile+")")
-	testkit.Holds(t, text(".edges"), "b → "+hostile)
-	p.until(5*time.Second, `echarts.getInstanceByDom(document.querySelector('.cfr-chart > div')).getZr().storage.getDisplayList().some(e => e.style.text === `+fmt.Sprintf("%q", hostile)+`)`)
+	testkit.Holds(t, text(".edges"), edgeName("b", hostile))
+	p.until(5*time.Second, `echarts.getInstanceByDom(document.querySelector('.cfr-chart > div'))
+		.getZr().storage.getDisplayList().some(e => e.style.text === `+fmt.Sprintf("%q", hostile)+`)`)
 	if p.MustEval(`() => [...document.querySelectorAll('b')].some(b => b.textContent.startsWith('x'))`).Bool() {
 		t.Error("a name became markup")
 	}
@@ -115,9 +119,25 @@ func TestEditor(t *testing.T) {
 	// Running the cell again goes on from the file.
 	p.menu("Run", "Run All Cells")
 	p.until(time.Minute, editing)
-	testkit.Holds(t, text("[role=status]")+text(".edges"), "Going on from mine.dag", "c → a")
+	testkit.Holds(t, text("[role=status]")+text(".edges"), "Going on from mine.dag", edgeName("c", "a"))
 	click("[name=reset]")
 	holds("a -> b -> " + hostile)
+
+	// The arrow points right, so the cause must be on its left, even between right-to-left names.
+	add("سبب", "نتيجة")
+	causeIsLeft := p.MustEval(`() => {
+		const text = document.querySelector('.cfr-live .edge:last-child .name').firstChild;
+		const left = part => {
+			const range = new Range(), at = text.data.indexOf(part);
+			range.setStart(text, at);
+			range.setEnd(text, at + 1);
+			return range.getBoundingClientRect().left;
+		};
+		return left('سبب') < left('→');
+	}`)
+	if !causeIsLeft.Bool() {
+		t.Error("the arrow points at the cause")
+	}
 }
 
 func sparseGraph(nodes int) string {
@@ -148,7 +168,8 @@ func BenchmarkLiveEdit(b *testing.B) {
 			var times []float64
 			for b.Loop() {
 				times = append(times, p.MustEval(`weight => new Promise(resolve => {
-					const root = document.querySelector('.cfr-live'), slider = root.querySelector('[type=range]'), start = performance.now();
+					const root = document.querySelector('.cfr-live'), slider = root.querySelector('[type=range]');
+					const start = performance.now();
 					new MutationObserver((_, observer) => {
 						observer.disconnect();
 						requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - start)));
@@ -166,15 +187,22 @@ func BenchmarkLiveEdit(b *testing.B) {
 // BenchmarkGraphCell times from Shift-Enter on an edited graph to its new chart.
 func BenchmarkGraphCell(b *testing.B) {
 	cell := func(weight int) string {
-		return fmt.Sprintf("import (\"cfrlab/lib/chart\"; \"cfrlab/lib/dag\"; \"cfrlab/lib/ers\"; \"cfrlab/lib/nb\")\n%%%%\n"+
-			"s := nb.Must(ers.Score(nb.Context(), nb.Must(dag.Parse(`a, b -> c, d : 0.%d`))))\nnb.Show(chart.Graph(s), s.Table())", weight)
+		return fmt.Sprintf(`import ("cfrlab/lib/chart"; "cfrlab/lib/dag"; "cfrlab/lib/ers"; "cfrlab/lib/nb")
+%%%%
+graph := nb.Must(dag.Parse("a, b -> c, d : 0.%d"))
+s := nb.Must(ers.Score(nb.Context(), graph))
+nb.Show(chart.Graph(s), s.Table())`, weight)
 	}
 	p := openCell(b, "cell.ipynb", cell(1))
 	run := func(weight int) float64 {
 		p.MustElement(".jp-CodeCell .cm-content").MustClick()
 		p.KeyActions().Press(input.ControlLeft).Type(input.KeyA).MustDo()
 		p.MustInsertText(cell(weight))
-		p.MustEval(`() => { window.shown = new Promise(resolve => document.addEventListener('cfr-ready', () => resolve(performance.now()), {once: true})); window.start = performance.now() }`)
+		p.MustEval(`() => {
+			window.shown = new Promise(resolve =>
+				document.addEventListener('cfr-ready', () => resolve(performance.now()), {once: true}));
+			window.start = performance.now();
+		}`)
 		p.KeyActions().Press(input.ShiftLeft).Type(input.Enter).MustDo()
 		return p.MustEval(`async () => await window.shown - window.start`).Num()
 	}

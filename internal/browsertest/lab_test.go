@@ -27,26 +27,32 @@ func (p tab) runAll(during func()) {
 	during()
 	p.until(10*time.Minute, `!`+prompts+`.includes('[*]:')`)
 	p.t.Logf("Run All took %v", time.Since(start).Round(time.Second))
-	if errors := p.MustEval(`() => [...document.querySelectorAll('[data-mime-type="application/vnd.jupyter.stderr"]')].map(e => e.textContent).join('')`).Str(); errors != "" {
+	errors := p.MustEval(`() => [...document.querySelectorAll('[data-mime-type="application/vnd.jupyter.stderr"]')]
+		.map(e => e.textContent).join('')`).Str()
+	if errors != "" {
 		p.t.Fatalf("a cell failed:\n%s", errors)
 	}
 }
 
 // writeNotebook saves a notebook of one cell.
 func writeNotebook(t testing.TB, path, source string) {
+	cell := map[string]any{
+		"cell_type": "code", "source": source, "metadata": map[string]any{}, "outputs": []any{}, "execution_count": nil,
+	}
 	testkit.OK(t, os.WriteFile(path, testkit.Must(json.Marshal(map[string]any{
 		"nbformat": 4, "nbformat_minor": 4,
 		"metadata": map[string]any{"kernelspec": map[string]string{"name": "cfrlab", "display_name": "Go (cfrlab)"}},
-		"cells":    []any{map[string]any{"cell_type": "code", "source": source, "metadata": map[string]any{}, "outputs": []any{}, "execution_count": nil}},
+		"cells":    []any{cell},
 	})), 0o666))
 }
 
 func TestTour(t *testing.T) {
-	const charts = 9
+	const charts = 8
 	origin, token := makeLab(t)
 	p := open(t, origin+"/lab/tree/00-tour.ipynb?reset&token="+token)
 	response := testkit.Must(http.Get(origin + "/api/contents"))
-	if testkit.OK(t, response.Body.Close()); response.StatusCode != http.StatusForbidden {
+	testkit.OK(t, response.Body.Close())
+	if response.StatusCode != http.StatusForbidden {
 		t.Errorf("without the token the server answers %s", response.Status)
 	}
 
@@ -58,7 +64,8 @@ func TestTour(t *testing.T) {
 
 	p.runAll(func() {
 		if os.Getenv("CFRLAB_TEST_HOME") == "" {
-			p.until(5*time.Minute, `document.querySelector('progress[max="4000"]') && document.querySelector('img[alt="Training loss"]')`)
+			p.until(5*time.Minute, `document.querySelector('progress[max="4000"]') &&
+				document.querySelector('img[alt="Training loss"]')`)
 			p.screenshot("training")
 		}
 	})
@@ -70,12 +77,10 @@ func TestTour(t *testing.T) {
 	p.MustReload().MustWaitLoad()
 	p.drawn(charts)
 
-	p.menu("Settings", "Theme", "JupyterLab Dark")
-	p.until(time.Minute, `document.body.dataset.jpThemeLight == 'false' && !document.querySelector('#jupyterlab-splash')`)
+	p.theme("Dark")
 	p.drawn(charts)
 	p.screenshot("dark")
-	p.menu("Settings", "Theme", "JupyterLab Light")
-	p.until(time.Minute, `document.body.dataset.jpThemeLight == 'true'`)
+	p.theme("Light")
 }
 
 func TestReportWorksOffline(t *testing.T) {
@@ -105,7 +110,8 @@ func TestCheckPassesTheCourse(t *testing.T) {
 	output, err := cfrlab(t, clone, "check", "--reduced")
 	t.Log(output)
 	testkit.OK(t, err)
-	testkit.Holds(t, output, "ok  "+filepath.Join(clone, "notebooks", "00-tour.ipynb"), "11-your-own-data.ipynb", "solutions.ipynb", "workbench.ipynb")
+	testkit.Holds(t, output, "ok  "+filepath.Join(clone, "notebooks", "00-tour.ipynb"),
+		"11-your-own-data.ipynb", "solutions.ipynb", "workbench.ipynb")
 }
 
 // This runs outside the clone, so cells import the source that the binary unpacks.

@@ -30,7 +30,8 @@ func TestMain(m *testing.M) {
 	defer func() { _ = os.RemoveAll(scratch) }()
 	clone = filepath.Join(scratch, "clone")
 	root := lab.Checkout()
-	files := testkit.Must(exec.Command("git", "-C", root, "ls-files", "-z", "--cached", "--others", "--exclude-standard").Output())
+	list := exec.Command("git", "-C", root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	files := testkit.Must(list.Output())
 	for name := range strings.SplitSeq(strings.Trim(string(files), "\x00"), "\x00") {
 		if content, err := os.ReadFile(filepath.Join(root, name)); err == nil {
 			target := filepath.Join(clone, name)
@@ -40,7 +41,8 @@ func TestMain(m *testing.M) {
 	}
 	testkit.Must(0, os.Setenv("CFRLAB_HOME", cmp.Or(os.Getenv("CFRLAB_TEST_HOME"), filepath.Join(scratch, "home"))))
 	testkit.Must(0, os.Unsetenv("CFRLAB_STORE"))
-	if os.Getenv("CFRLAB_TEST_HOME") == "" { // cells must build from the modules that set-up fetches, and not from a developer's
+	if os.Getenv("CFRLAB_TEST_HOME") == "" {
+		// Cells must build from the modules that set-up fetches, and not from a developer's.
 		testkit.Must(0, os.Setenv("GOMODCACHE", filepath.Join(scratch, "modules")))
 		defer func() { _ = exec.Command("go", "clean", "-modcache").Run() }()
 	}

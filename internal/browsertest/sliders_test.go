@@ -17,7 +17,8 @@ func TestPlayground(t *testing.T) {
 
 // moveSliders waits for the sliders, sets the light, and closes them.
 func (p tab) moveSliders() {
-	const pictures = `() => [...document.querySelectorAll('.cfr-live .pictures img')].map(i => i.naturalWidth ? i.src : '')`
+	const pictures = `() => [...document.querySelectorAll('.cfr-live .pictures img')]
+		.map(i => i.naturalWidth ? i.src : '')`
 	const values = `() => [...document.querySelectorAll('.cfr-live .value')].map(v => v.textContent)`
 	p.until(10*time.Minute, `document.querySelectorAll('.cfr-live[data-answers] .pictures img').length == 3`)
 	before, latents := p.MustEval(pictures).Arr(), p.MustEval(values).Arr()
