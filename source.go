@@ -4,8 +4,8 @@ package cfrlab
 
 import "embed"
 
-// Source is the library and the course, so that an installed cfrlab binary can
+// Source is the library, the course and its example programs, so that an installed cfrlab binary can
 // open the lab without the clone that it was built from.
 //
-//go:embed go.mod go.sum lib datasets findings internal notebooks/*.ipynb
+//go:embed go.mod go.sum lib datasets examples/*.py findings internal notebooks/*.ipynb
 var Source embed.FS

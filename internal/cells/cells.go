@@ -2,7 +2,7 @@
 // them with no kernel. A kernel links a program for each cell; this links one for a whole course.
 //
 // As in GoNB, the lines after %% are a cell's main, and the lines before are declarations that later cells can use.
-// Unlike GoNB, it does not let a later cell declare a name again.
+// Unlike GoNB, it leaves out shell commands, and does not let a later cell declare a name again.
 //
 // Read cells.go first. module.go writes and builds the packages. testdata/released has the code cells of the
 // first released course, which must keep running as they are.
@@ -34,6 +34,7 @@ var (
 	importDeclaration = regexp.MustCompile(`(?m)^import (\([^)]*\)|".*")`)
 	importPath        = regexp.MustCompile(`"([^"]*)"`)
 	mainMarker        = regexp.MustCompile(`(?m)^%%$`)
+	shellCommand      = regexp.MustCompile(`(?m)^!.*`)
 )
 
 // standard lists the packages that cells may use without an import, which goimports adds in a kernel.
@@ -72,7 +73,7 @@ func assemble(name string, n notebook.Notebook) Notebook {
 		if cell.Type != "code" {
 			continue
 		}
-		parts := mainMarker.Split(string(cell.Source), 2)
+		parts := mainMarker.Split(shellCommand.ReplaceAllString(string(cell.Source), ""), 2)
 		for _, declaration := range importDeclaration.FindAllString(parts[0], -1) {
 			for _, match := range importPath.FindAllStringSubmatch(declaration, -1) {
 				imports = append(imports, match[1])

@@ -42,7 +42,7 @@ func (l *Lab) writeKernel(ctx context.Context, goRoot string) (string, error) {
 	spec, err := json.MarshalIndent(kernelSpec{
 		Argv:          []string{filepath.Join(tools, "gonb"), "--kernel", "{connection_file}", "-go_work=" + l.source},
 		DisplayName:   "Go (cfrlab)",
-		Env:           kernelEnvironment(tools, goRoot, l.python),
+		Env:           l.kernelEnvironment(tools, goRoot),
 		InterruptMode: "message",
 		Language:      "go",
 	}, "", "  ")
@@ -63,12 +63,14 @@ func (l *Lab) writeKernel(ctx context.Context, goRoot string) (string, error) {
 // kernelEnvironment makes cells build offline, with the pinned toolchain and tools.
 // CFRLAB_PYTHON names the lab's own Python, which has NumPy. It stays off the PATH,
 // so that a command in a cell that says python still gets the user's, with their packages.
-func kernelEnvironment(tools, goRoot, python string) map[string]string {
+// CFRLAB_EXAMPLES names the folder of the example programs.
+func (l *Lab) kernelEnvironment(tools, goRoot string) map[string]string {
 	path := []string{tools, filepath.Join(goRoot, "bin"), "${PATH}"}
 	env := map[string]string{
-		"PATH":          strings.Join(path, string(os.PathListSeparator)),
-		"GOPROXY":       "off",
-		"CFRLAB_PYTHON": filepath.Join(python, "bin", "python"),
+		"PATH":            strings.Join(path, string(os.PathListSeparator)),
+		"GOPROXY":         "off",
+		"CFRLAB_PYTHON":   filepath.Join(l.python, "bin", "python"),
+		"CFRLAB_EXAMPLES": filepath.Join(l.source, "examples"),
 	}
 	for _, setting := range goSettings {
 		name, value, _ := strings.Cut(setting, "=")

@@ -45,6 +45,8 @@ var questions = map[string]question{
 	"10.2": {judge: number(2), hint: "With c = 0, m₁ is √((1 − ε)(r/k)² − 4s²) / b."},
 	"11.1": {judge: number(1.2), hint: "c = (raw − centre) / scale."},
 	"11.2": {judge: number(591705), hint: "Count the clean images too: they are an 81st cell."},
+	"12.1": {judge: number(80), hint: "The program gets the labels' own units: raw = centre + c · scale."},
+	"12.2": {judge: number(250), hint: "Each intervention applies to every image, and so does the reconstruction."},
 }
 
 var intervenedChain = function(
