@@ -60,8 +60,9 @@ func edgeName(from, to string) string { return "\u2068" + from + "\u2069 → \u2
 
 func TestEditor(t *testing.T) {
 	const hostile = "</script><b>x"
+	const quoted = `"` + hostile + `"` // as the text of a graph must have it
 	file := filepath.Join(clone, "notebooks", "mine.dag")
-	p := openCell(t, "editor.ipynb", editorCell("mine.dag", "a -> b -> "+hostile))
+	p := openCell(t, "editor.ipynb", editorCell("mine.dag", "a -> b -> "+quoted))
 	holds := func(want string) {
 		t.Helper()
 		if got := testkit.Must(dag.Read(file)); !got.Equal(testkit.Must(dag.Parse(want))) {
@@ -82,9 +83,9 @@ func TestEditor(t *testing.T) {
 	testkit.Holds(t, text("[role=status]"), "cycle: a -> b -> "+hostile+" -> a")
 	add("c", "b")
 	click(".edge:nth-child(1) [name=reverse]")
-	holds("c -> b -> a, " + hostile)
+	holds("c -> b -> a, " + quoted)
 	click(".edge:nth-child(1) [name=remove]")
-	holds("c -> b -> a\n" + hostile)
+	holds("c -> b -> a\n" + quoted)
 	click("[name=undo]")
 
 	// Drag a slider, in many quick moves, past its left end.
@@ -94,13 +95,13 @@ func TestEditor(t *testing.T) {
 	testkit.OK(t, p.Mouse.MoveLinear(proto.Point{X: slider.X - 5, Y: y}, 40))
 	p.Mouse.MustUp(proto.InputMouseButtonLeft)
 	p.until(10*time.Second, `[...document.querySelectorAll('.cfr-live [type=number]')].some(box => box.value == -2)`)
-	holds("c -> b : -2\nb -> a, " + hostile)
+	holds("c -> b : -2\nb -> a, " + quoted)
 
 	testkit.OK(t, p.Keyboard.Press(input.ShiftLeft))
 	p.clickVariable(3)
 	p.act(func() { p.clickVariable(0) })
 	testkit.OK(t, p.Keyboard.Release(input.ShiftLeft))
-	holds("c -> b : -2\nb -> a, " + hostile + "\nc -> a")
+	holds("c -> b : -2\nb -> a, " + quoted + "\nc -> a")
 
 	p.act(func() { p.clickVariable(2) })
 	testkit.Holds(t, text(".tables"), "do("+hostile+")")
@@ -121,7 +122,7 @@ func TestEditor(t *testing.T) {
 	p.until(time.Minute, editing)
 	testkit.Holds(t, text("[role=status]")+text(".edges"), "Going on from mine.dag", edgeName("c", "a"))
 	click("[name=reset]")
-	holds("a -> b -> " + hostile)
+	holds("a -> b -> " + quoted)
 
 	// The arrow points right, so the cause must be on its left, even between right-to-left names.
 	add("سبب", "نتيجة")
