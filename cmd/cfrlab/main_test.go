@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mattn/go-shellwords"
+
 	"cfrlab/datasets/pendulum"
 	"cfrlab/internal/testkit"
 	"cfrlab/lib/picture"
@@ -24,10 +26,10 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// execute runs a command line, which is split at spaces.
+// execute runs a command line, which is split as a shell would.
 func execute(t *testing.T, line string) (stdout, stderr string, status int) {
 	var out, errs bytes.Buffer
-	status = run(t.Context(), strings.Fields(line), &out, &errs)
+	status = run(t.Context(), testkit.Must(shellwords.Parse(line)), &out, &errs)
 	return out.String(), errs.String(), status
 }
 

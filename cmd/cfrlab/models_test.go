@@ -1,11 +1,9 @@
 package main
 
 import (
-	"bytes"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"cfrlab/internal/testkit"
@@ -76,11 +74,8 @@ func TestAForgottenFlagStartsNoTraining(t *testing.T) {
 func TestVariantsHaveTheirOwnNamesAndKeys(t *testing.T) {
 	workspace(t)
 	t.Setenv("CFRLAB_STEP_LIMIT", "5")
-	args := strings.Fields("study --out out --dataset scene --images 5 --kind fog --severity 1 --model causalvae")
-	var output bytes.Buffer
-	if run(t.Context(), append(args, "--variant", "held=--lipschitz 'a=100, b=0.3' --rate 0.1"), &output, &output) != 0 {
-		t.Fatal(output.String())
-	}
+	succeed(t, "study --out out --dataset scene --images 5 --kind fog --severity 1 --model causalvae "+
+		`--variant held="--lipschitz 'a=100, b=0.3' --rate 0.1"`)
 	rows := testkit.Records("out/results.csv")
 	plain, held := rows[0], rows[len(rows)-1]
 	testkit.Holds(t, held["settings"], "model causalvae", "lipschitz a=100,b=0.3", "rate 0.1")

@@ -29,6 +29,7 @@ func TestTheREADMEsCommandsRun(t *testing.T) {
 	workspace(t)
 	t.Setenv(engine.StepLimit, "2")
 	// What the README asks a reader to bring.
+	writeEcho(t)
 	writeSet(t, "DIR", "")
 	writeImages(t, "DIR1", "a.png", "b.png")
 	writeImages(t, "DIR2", "c.png", "d.png")

@@ -92,10 +92,11 @@ func pruneCommand() *cobra.Command {
 	var p store.Pruning
 	var days, most uint32
 	cmd := &cobra.Command{
-		Use:     "prune",
-		Short:   "Delete damaged and left-over files, and any entries that the flags choose",
-		Args:    arguments(0),
-		Example: "  cfrlab store prune --unused-days 30 --dry-run\n  cfrlab store prune --kind cell --max-mib 500",
+		Use:   "prune",
+		Short: "Delete damaged and left-over files, and any entries that the flags choose",
+		Args:  arguments(0),
+		Example: "  cfrlab store prune --unused-days 30 --dry-run\n" +
+			"  cfrlab store prune --kind cell --max-mib 500",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			const longest = 100_000 // days, near the most that a Duration holds
 			p.Unused = time.Duration(min(days, longest)) * 24 * time.Hour

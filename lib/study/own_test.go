@@ -91,7 +91,8 @@ func TestARandomModelHasAFloorAndIsNotStored(t *testing.T) {
 	if s.Card("amplifier", 0).Floor.Known {
 		t.Error("a model that repeats has a floor")
 	}
-	if again := testkit.Must(study.Run(t.Context(), smallStudy(t, coin, amplifier(1)))); slices.Equal(s.CSV(), again.CSV()) {
+	again := testkit.Must(study.Run(t.Context(), smallStudy(t, coin, amplifier(1))))
+	if slices.Equal(s.CSV(), again.CSV()) {
 		t.Error("a random model's results came from the store")
 	}
 }
@@ -159,7 +160,8 @@ func TestLimitsAreRefusedBeforeAnyWork(t *testing.T) {
 	train := models.Config{Data: toy.Set{OnImage: func(int) { t.Error("work began") }}}
 	testkit.Fails(t, study.Config{Train: train, Seeds: 99999999999999}.Check(), "limit of 1000 seeds")
 	testkit.Fails(t, study.Config{Train: train, C: []float64{50}}.Check(), "far outside", "raw units", "--extrapolate")
-	attack := study.Config{Train: train, Own: []models.Generator{amplifier(1)}, Corruptions: []corrupt.Kind{corrupt.Attack}}
+	attack := study.Config{Train: train, Corruptions: []corrupt.Kind{corrupt.Attack}}
+	attack.Own = []models.Generator{amplifier(1)}
 	testkit.Fails(t, attack.Check(), "amplifier gives no gradients")
 
 	train.Extrapolate = true
