@@ -66,7 +66,8 @@ func (b outsideBench) train() {
 }
 
 func (b outsideBench) open(on backend.Name) *onnx.Model {
-	return must(onnx.Open(ctx, onnx.File{Path: filepath.Join(b.dir, "vae.onnx"), Name: "onnx", Data: data, Backend: on}))
+	file := onnx.File{Path: filepath.Join(b.dir, "vae.onnx"), Name: "onnx", Data: data, Backend: on}
+	return must(onnx.Open(ctx, file))
 }
 
 // peer returns the figures of a function of peers/outside.py.

@@ -126,7 +126,9 @@ func floatTensor(name string, values []float32, dims ...int64) *protos.TensorPro
 // graphOf declares the inputs of the contract. The nodes must compute "out".
 func graphOf(nodes ...node) *protos.GraphProto {
 	return &protos.GraphProto{
-		Input:  []*protos.ValueInfoProto{shaped("images", 0, 3, testH, testW), shaped("set", 0, 2), shaped("value", 0, 2)},
+		Input: []*protos.ValueInfoProto{
+			shaped("images", 0, 3, testH, testW), shaped("set", 0, 2), shaped("value", 0, 2),
+		},
 		Output: []*protos.ValueInfoProto{shaped("out", 0, 3, testH, testW)},
 		Node:   nodes,
 	}

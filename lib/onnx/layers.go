@@ -46,8 +46,10 @@ func perChannel(vector *graph.Node) *graph.Node { return graph.Reshape(vector, 1
 // pixelShuffle turns each run of down·across channels into a block of down×across pixels.
 func pixelShuffle(x *graph.Node, down, across int) *graph.Node {
 	n, _, h, w := dimsOf(x)
-	blocks := graph.Reshape(x, -1, down, across, h, w)
-	return graph.Reshape(graph.TransposeAllAxes(blocks, 0, 3, 1, 4, 2), n, -1, h*down, w*across)
+	// The Go backend has a fast kernel for each of these transposes, and none for the two at once.
+	widened := graph.Transpose(graph.Reshape(x, -1, across, h*w), 1, 2)
+	rows := graph.Transpose(graph.Reshape(widened, -1, down, h, w*across), 1, 2)
+	return graph.Reshape(rows, n, -1, h*down, w*across)
 }
 
 func depthToSpaceLayer(l layer) *graph.Node {
@@ -69,10 +71,7 @@ func spaceToDepthLayer(l layer) *graph.Node {
 
 func groupNormLayer(l layer) *graph.Node {
 	x, scale, bias := l.inputs[0], l.inputs[1], l.inputs[2]
-	epsilon := float32(1e-5)
-	if given := attribute(l.node, "epsilon"); given != nil {
-		epsilon = given.F
-	}
+	epsilon := float(l.node, "epsilon", 1e-5)
 	n, channels, h, w := dimsOf(x)
 	groups := graph.Reshape(x, n, int(attribute(l.node, "num_groups").GetI()), -1)
 	centred := graph.Sub(groups, graph.ReduceAndKeep(groups, graph.ReduceMean, 2))

@@ -210,7 +210,8 @@ func (p pass) decode(shared []*graph.Node, set, value *graph.Node) *graph.Node {
 	p.run(p.net.decoder)
 	images, drawn := shared[0], p.convert(p.net.output)[0]
 	if !drawn.Shape().Equal(images.Shape()) {
-		panic(fmt.Errorf("it returns %v for images of %v, and must return their like", drawn.Shape(), images.Shape()))
+		panic(fmt.Errorf("it returns %v for images of %v, and must return the same shape and type",
+			drawn.Shape(), images.Shape()))
 	}
 	return graph.TransposeAllAxes(drawn, 0, 2, 3, 1)
 }

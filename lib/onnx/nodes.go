@@ -39,6 +39,13 @@ func toInts(values []int64) []int {
 	return list
 }
 
+func float(n node, name string, fallback float32) float32 {
+	if a := attribute(n, name); a != nil {
+		return a.F
+	}
+	return fallback
+}
+
 func text(n node, name string) string { return string(attribute(n, name).GetS()) }
 
 // reads lists the values that a node reads. A branch of an If may read any value around it.

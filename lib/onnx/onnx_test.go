@@ -33,7 +33,8 @@ func TestValuesAreInTheLabelsUnitsAndTheGivenOrder(t *testing.T) {
 
 	var notes string
 	ctx := progress.With(t.Context(), func(e progress.Event) { notes += e.Text })
-	swapped := testkit.Must(Open(ctx, File{Path: path, Name: "other", Data: data, Variables: []string{"Effect", "cause"}}))
+	file := File{Path: path, Name: "other", Data: data, Variables: []string{"Effect", "cause"}}
+	swapped := testkit.Must(Open(ctx, file))
 	testkit.Near(t, "cause = 9 in the second column", shift(t, swapped, dataset.Do{"cause": 1}), 0.009, 1e-6)
 	testkit.Holds(t, notes, "other: the columns of set and value are effect, cause")
 
@@ -99,33 +100,35 @@ func TestAModelThatBreaksTheContractIsRefused(t *testing.T) {
 	training := newConstant("on", &protos.TensorProto{DataType: int32(protos.TensorProto_BOOL), RawData: []byte{1}})
 	bytes := typed(shaped("images", 0, 3, testH, testW), protos.TensorProto_UINT8)
 
-	for phrase, g := range map[string]*protos.GraphProto{
-		`takes "images" [?, 3, 64, 64], but the images of tiny are [n, 3, 8, 12]`: withInput(0,
-			shaped("images", 0, 3, 64, 64)),
-		"three channels first":                           withInput(0, shaped("images", 0, testH, testW, 3)),
-		"is UINT8: it must be float32":                   withInput(0, bytes),
-		"has 4 variables, but tiny has 2: cause, effect": withInput(1, shaped("set", 0, 4)),
-		`"value" [2], but it must take images`:           withInput(2, shaped("value", 2)),
-		"cannot apply an intervention":                   ignoresSet,
-		`changes what it draws even where "set" is 0`:    addsValue,
-		"export it with one output":                      twoOutputs,
-		"(out + 1) / 2":                                  mapped(2, -1),
-		"out / 255":                                      mapped(255, 0),
-		"NaN":                                            graphOf(newNode("Neg", "negative", "images"), newNode("Sqrt", "out", "negative")),
-		"must return their like":                         graphOf(with(newNode("Transpose", "out", "images"), "perm", []int64{0, 2, 3, 1})),
-		"samples at random, in RandomNormalLike":         graphOf(newNode("RandomNormalLike", "out", "images")),
-		"Dropout is in training mode":                    graphOf(training, newNode("Dropout", "out", "images", "", "on")),
-		"depends on the others in the batch": graphOf(list("axes", 0),
-			newNode("ReduceMax", "most", "images", "axes"), newNode("Mul", "out", "images", "most")),
-		"the operator Atan, which cfrlab cannot run. Measure the model as a program instead, with --program": graphOf(
-			newNode("Atan", "out", "images")),
-		"export it with a fixed batch size": graphOf(list("two", 2, 3, testH, testW),
-			newNode("Reshape", "out", "images", "two")),
-		"a bicubic Resize": graphOf(with(newNode("Resize", "out", "images"), "mode", "cubic")),
-	} {
+	refused := func(g *protos.GraphProto, phrases ...string) {
+		t.Helper()
 		_, err := open(t, save(t, g))
-		testkit.Fails(t, err, "mine.onnx: ", phrase)
+		testkit.Fails(t, err, append(phrases, "mine.onnx: ")...)
 	}
+
+	refused(withInput(0, shaped("images", 0, 3, 64, 64)), `takes "images" [?, 3, 64, 64]`, "tiny are [n, 3, 8, 12]")
+	refused(withInput(0, shaped("images", 0, testH, testW, 3)), "three channels first")
+	refused(withInput(0, bytes), "is UINT8: it must be float32")
+	refused(withInput(1, shaped("set", 0, 4)), "has 4 variables, but tiny has 2: cause, effect")
+	refused(withInput(2, shaped("value", 2)), `"value" [2], but it must take images`)
+	refused(ignoresSet, "cannot apply an intervention")
+	refused(addsValue, `changes what it draws even where "set" is 0`)
+
+	refused(twoOutputs, "export it with one output")
+	refused(graphOf(with(newNode("Transpose", "out", "images"), "perm", []int64{0, 2, 3, 1})), "the same shape")
+	refused(mapped(2, -1), "(out + 1) / 2")
+	refused(mapped(255, 0), "out / 255")
+	refused(graphOf(newNode("Neg", "negative", "images"), newNode("Sqrt", "out", "negative")), "NaN")
+
+	refused(graphOf(newNode("RandomNormalLike", "out", "images")), "samples at random, in RandomNormalLike")
+	refused(graphOf(training, newNode("Dropout", "out", "images", "", "on")), "Dropout is in training mode")
+	most := newNode("ReduceMax", "most", "images", "axes")
+	refused(graphOf(list("axes", 0), most, newNode("Mul", "out", "images", "most")), "the others in the batch")
+	twoRows := list("shape", 2, 3, testH, testW)
+	refused(graphOf(twoRows, newNode("Reshape", "out", "images", "shape")), "export it with a fixed batch size")
+
+	refused(graphOf(newNode("Atan", "out", "images")), "the operator Atan", "--program")
+	refused(graphOf(with(newNode("Resize", "out", "images"), "mode", "cubic")), "a bicubic Resize", "--program")
 }
 
 func TestTheRangeIsCheckedUnderEachIntervention(t *testing.T) {

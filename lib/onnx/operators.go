@@ -74,6 +74,19 @@ func rewrite(n node) []node {
 			newNode("Tanh", step("gate"), step("softplus")),
 			newNode("Mul", y, x, step("gate")),
 		}
+	case n.OpType == "Elu" && len(n.Input) == 1: // max(x, 0) + α·exp(min(x, 0)) − α
+		// onnx-gomlx's own takes expm1 of all of x. That is slow, and its gradient is NaN where it overflows.
+		x := n.Input[0]
+		alpha := &protos.AttributeProto{Type: protos.AttributeProto_FLOAT, F: float(n, "alpha", 1)}
+		return []node{
+			newConstant(step("alpha"), asTensor(alpha)),
+			newNode("Relu", step("positive"), x),
+			newNode("Sub", step("negative"), x, step("positive")),
+			newNode("Exp", step("exp"), step("negative")),
+			newNode("Mul", step("scaled"), step("exp"), step("alpha")),
+			newNode("Sub", step("lowered"), step("scaled"), step("alpha")),
+			newNode("Add", y, step("positive"), step("lowered")),
+		}
 	case n.OpType == "PRelu" && len(n.Input) == 2: // max(x, 0) + slope · min(x, 0)
 		x, slope := n.Input[0], n.Input[1]
 		return []node{
@@ -88,16 +101,16 @@ func rewrite(n node) []node {
 
 // asTensor converts the value of a Constant that is given as a number or a list.
 func asTensor(a *protos.AttributeProto) *protos.TensorProto {
-	const float, integer = int32(protos.TensorProto_FLOAT), int32(protos.TensorProto_INT64)
+	const floats, integers = int32(protos.TensorProto_FLOAT), int32(protos.TensorProto_INT64)
 	switch a.Type {
 	case protos.AttributeProto_FLOAT:
-		return &protos.TensorProto{DataType: float, FloatData: []float32{a.F}}
+		return &protos.TensorProto{DataType: floats, FloatData: []float32{a.F}}
 	case protos.AttributeProto_FLOATS:
-		return &protos.TensorProto{DataType: float, FloatData: a.Floats, Dims: []int64{int64(len(a.Floats))}}
+		return &protos.TensorProto{DataType: floats, FloatData: a.Floats, Dims: []int64{int64(len(a.Floats))}}
 	case protos.AttributeProto_INT:
-		return &protos.TensorProto{DataType: integer, Int64Data: []int64{a.I}}
+		return &protos.TensorProto{DataType: integers, Int64Data: []int64{a.I}}
 	case protos.AttributeProto_INTS:
-		return &protos.TensorProto{DataType: integer, Int64Data: a.Ints, Dims: []int64{int64(len(a.Ints))}}
+		return &protos.TensorProto{DataType: integers, Int64Data: a.Ints, Dims: []int64{int64(len(a.Ints))}}
 	}
 	return nil
 }
