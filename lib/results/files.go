@@ -141,6 +141,16 @@ func (s *Study) migrate() {
 	s.saved = new(s.summarise(nil))
 }
 
+// requiredColumns are those that every release has written, and that are read.
+var requiredColumns = []string{
+	"model", "seed", "intervention", "corruption", "severity", "features", "n", "distance", "scaled",
+}
+
+// columnOf finds a column by its name, in any letter case. It returns -1 if there is none.
+func columnOf(t *sheet.Table, name string) int {
+	return slices.IndexFunc(t.Rows[0].Cells, func(header string) bool { return strings.EqualFold(header, name) })
+}
+
 func (s *Study) readRows(text string) error {
 	text, err := sheet.Decode(text)
 	if err != nil {
@@ -152,6 +162,11 @@ func (s *Study) readRows(text string) error {
 	}
 	if len(t.Rows) < 2 {
 		return errors.New("it has no rows")
+	}
+	for _, column := range requiredColumns {
+		if columnOf(t, column) < 0 {
+			return fmt.Errorf("it has no column %s", column)
+		}
 	}
 	for _, line := range t.Rows[1:] {
 		row, err := s.parseRow(&record{table: t, cells: line.Cells})
@@ -183,7 +198,7 @@ func (s *Study) parseRow(r *record) (Row, error) {
 		return Row{}, err
 	}
 	if !knownModel || !sameFeatures || !slices.Contains(s.Seeds, seed) {
-		return Row{}, errors.New("it is not of the study in " + SummaryFile)
+		return Row{}, errors.New("by its model, seed, features or n, it is not of the study in " + SummaryFile)
 	}
 	return row, nil
 }
@@ -210,7 +225,7 @@ type record struct {
 
 // text is empty if the table has no such column.
 func (r *record) text(column string) string {
-	k := slices.Index(r.table.Rows[0].Cells, column)
+	k := columnOf(r.table, column)
 	if k < 0 || k >= len(r.cells) {
 		return ""
 	}
@@ -219,7 +234,9 @@ func (r *record) text(column string) string {
 
 func (r *record) number(column string) float64 {
 	x, err := r.table.Number(r.text(column))
-	r.err = cmp.Or(r.err, err)
+	if err != nil && r.err == nil {
+		r.err = fmt.Errorf("in the column %s, %w", column, err)
+	}
 	return x
 }
 

@@ -52,7 +52,7 @@ func LaTeXText(text string) string {
 	var escaped strings.Builder
 	previous := ""
 	for _, c := range character.FindAllString(text, -1) {
-		if c == previous && strings.Contains(`-',`, c) {
+		if c == previous && strings.ContainsAny(c, `-',`) {
 			escaped.WriteString("{}") // or the pair would become a dash or a quotation mark
 		}
 		escaped.WriteString(latexCharacter(c))
