@@ -25,7 +25,7 @@ bin/linters/bin/mypy:
 	bin/linters/bin/pip install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0
 
 lint: bin/linters/bin/mypy
-	bin/linters/bin/ruff check . && bin/linters/bin/ruff format --check bench && bin/linters/bin/mypy
+	bin/linters/bin/ruff check . && bin/linters/bin/ruff format --check . && bin/linters/bin/mypy
 	$(GO) vet -tags browser,faults,paper ./...
 	$(GO) run ./internal/plaincheck *.go bench cmd datasets findings internal lib
 	$(GO) tool -modfile=.ci/lint.mod golangci-lint run

@@ -9,6 +9,7 @@ import (
 
 	"cfrlab/lib/models"
 	"cfrlab/lib/picture"
+	"cfrlab/lib/progress"
 )
 
 const counterfactualExample = `  cfrlab counterfactual images out --do angle=0.5 --do light=0
@@ -63,7 +64,8 @@ func drawCounterfactuals(cmd *cobra.Command, flags *modelFlags, do doFlags, in, 
 		}
 	}
 	err = flags.prepareRequests(func(g models.Generator) error {
-		return models.DrawFiles(ctx, g, data, files, dos, func(picture.File, *picture.Image) error { return nil })
+		ignore := func(picture.File, *picture.Image) error { return nil }
+		return models.DrawFiles(progress.Silent(ctx), g, data, files, dos, ignore)
 	})
 	if err != nil {
 		return err

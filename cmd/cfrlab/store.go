@@ -81,7 +81,8 @@ func listCommand() *cobra.Command {
 				if !whole {
 					title = "damaged"
 				}
-				t.Rows = append(t.Rows, []string{e.Kind, e.Hash, mebibytes(e.Bytes), e.Used.Format(time.DateOnly), title})
+				used := e.Used.Format(time.DateOnly)
+				t.Rows = append(t.Rows, []string{e.Kind, e.Hash, mebibytes(e.Bytes), used, title})
 			}
 			return printTables(cmd, t)
 		},

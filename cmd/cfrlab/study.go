@@ -65,10 +65,8 @@ func (r *studyRun) run(cmd *cobra.Command) (err error) {
 	if r.dry {
 		return r.estimate(cmd, config)
 	}
-	if r.cluster.leadsToFiles() {
-		if err := r.prepare(cmd, config); err != nil {
-			return err
-		}
+	if err := r.prepare(cmd, config); err != nil {
+		return err
 	}
 	if here, err := r.cluster.run(cmd, config, r.out); !here {
 		return err
@@ -103,7 +101,7 @@ func (r *studyRun) setting(cmd *cobra.Command, config study.Config) (results.Set
 func (r *studyRun) prepare(cmd *cobra.Command, config study.Config) error {
 	ctx := cmd.Context()
 	ask := func(g models.Generator) error { return study.Ask(ctx, config, g) }
-	if r.out == "" {
+	if r.out == "" || !r.cluster.leadsToFiles() {
 		return r.flags.prepareRequests(ask)
 	}
 	setting, err := r.setting(cmd, config)

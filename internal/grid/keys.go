@@ -117,7 +117,7 @@ func (g *Grid) corruptionKey(ctx context.Context, c *Cell) (key string, repeats 
 		}
 	}
 	if hashes[0] != hashes[1] && c.Severity == g.Severities[len(g.Severities)-1] {
-		progress.Note(ctx, "%s gives other images each time, so its results are not stored and will not repeat: "+
+		progress.Notice(ctx, "%s gives other images each time, so its results are not stored and will not repeat: "+
 			"take its random numbers from rng", c.Kind.Name)
 	}
 	return hashes[0], hashes[0] == hashes[1], nil

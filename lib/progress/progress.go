@@ -56,6 +56,9 @@ func With(ctx context.Context, listen func(Event)) context.Context {
 	})
 }
 
+// Silent returns a context whose work reports to nobody.
+func Silent(ctx context.Context) context.Context { return With(ctx, func(Event) {}) }
+
 func send(ctx context.Context, e Event) {
 	if listen, ok := ctx.Value(listenerKey{}).(func(Event)); ok {
 		listen(e)

@@ -6,6 +6,7 @@ import (
 	"cfrlab/internal/grid"
 	"cfrlab/lib/features"
 	"cfrlab/lib/models"
+	"cfrlab/lib/progress"
 )
 
 // Ask puts to a model every request that [Run] would if the model were in c.Own, and ignores the answers.
@@ -21,6 +22,7 @@ func Ask(ctx context.Context, c Config, model models.Generator) error {
 	if err != nil {
 		return err
 	}
+	ctx = progress.Silent(ctx) // nothing is measured
 	if _, err := p.Exam(grid.Extractors{Reader: reader}).Measure(ctx, model); err != nil {
 		return err
 	}

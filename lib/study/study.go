@@ -94,7 +94,7 @@ func floor(ctx context.Context, m *identity.Model, probes []*grid.Probe) (larges
 		}
 	}
 	if largest.Known {
-		progress.Note(ctx, "%s, or the extractor, answers differently each time. With no corruption at all its "+
+		progress.Notice(ctx, "%s, or the extractor, answers differently each time. With no corruption at all its "+
 			"distance is up to %.3g, and its results are not stored.", m.Info().Name, largest.Value)
 	}
 	return largest

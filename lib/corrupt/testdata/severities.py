@@ -2,6 +2,7 @@
 
 Run it in this folder. The file was made with imagecorruptions-imaug 1.1.3.
 """
+
 import csv
 import functools
 
@@ -12,7 +13,14 @@ import numpy as np
 SIDE = 48
 RUNS = 1000
 NOT_RANDOM = {
-    "defocus_blur", "zoom_blur", "brightness", "contrast", "pixelate", "jpeg_compression", "gaussian_blur", "saturate",
+    "defocus_blur",
+    "zoom_blur",
+    "brightness",
+    "contrast",
+    "pixelate",
+    "jpeg_compression",
+    "gaussian_blur",
+    "saturate",
 }
 
 cv2.imread = functools.cache(cv2.imread)  # frost reads its photograph on every call

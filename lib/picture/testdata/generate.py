@@ -2,6 +2,7 @@
 
 Run it in this folder. It needs Pillow, NumPy, cjpeg (libjpeg-turbo) and tiffcp (libtiff).
 """
+
 import io
 import pathlib
 import subprocess
