@@ -309,3 +309,10 @@ func TestDisagreementIsStated(t *testing.T) {
 	testkit.Holds(t, s.Table().String(),
 		"ERS and the exact λ₁ after give the same ranking", "ERS and the true gain disagree", "fitted")
 }
+
+func TestPathsIsolateRightToLeftNames(t *testing.T) {
+	const edge = "\u2068אב\u2069 → \u2068גד\u2069"
+	paths := testkit.Must(score(t, "אב -> גד").Heaviest("אב", "גד", 1)).Table()
+	testkit.Holds(t, paths.Title, edge)
+	testkit.Holds(t, paths.Rows[0][0], edge)
+}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -218,11 +217,12 @@ func (s *pathSearch) extend(path *partialPath) {
 // Table lists the paths, and what is left of the score for all others.
 func (h Heaviest) Table() table.Table {
 	edge := h.Edge
-	title := fmt.Sprintf("The heaviest paths through %s → %s, whose ERS is %s", edge.From, edge.To, Number(edge.ERS))
+	title := fmt.Sprintf("The heaviest paths through %s, whose ERS is %s",
+		table.Arrow(edge.From, edge.To), Number(edge.ERS))
 	t := table.Table{Title: title, Header: []string{"path", "intensity", "share of ERS"}}
 	rest := edge.ERS
 	for _, path := range h.Paths {
-		route := strings.Join(path.Variables, " → ")
+		route := table.Arrow(path.Variables...)
 		t.Rows = append(t.Rows, []string{route, Number(path.Intensity), Number(path.Share)})
 		rest -= path.Share
 	}
