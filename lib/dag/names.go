@@ -55,7 +55,8 @@ func newNotation(pattern, meaning string) notation {
 }
 
 // unicodeArrows is the ranges of arrows in Unicode, for a character class.
-const unicodeArrows = `\x{2190}-\x{21ff}\x{2794}-\x{27bf}\x{27f0}-\x{27ff}\x{2900}-\x{297f}\x{2b00}-\x{2b0d}\x{2b95}`
+const unicodeArrows = `\x{2190}-\x{21ff}\x{2794}-\x{27bf}\x{27f0}-\x{27ff}\x{2900}-\x{297f}\x{2b00}-\x{2b0d}\x{2b95}` +
+	`▶▷▸►◀◁◂◄⊣⊢`
 
 // graphNotations may be in no unquoted name. Other punctuation may: CD4+, x[1], p44/42, age>65 and
 // hair-colour are all names.

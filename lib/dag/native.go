@@ -26,6 +26,7 @@ type nativeParser struct {
 	punctuated     []mention       // the unquoted names that are not plain, each once
 	seenPunctuated map[string]bool // the same names
 	declaredTwice  mention         // the first name that a list of several declares again
+	fullStops      []mention       // the names that end both an edge and its line with a full stop
 }
 
 // mention is a name and the line that it is on.
@@ -113,6 +114,9 @@ func (p *nativeParser) statement(line string) error {
 		}
 		arrows = append(arrows, a)
 		left = right
+	}
+	if len(arrows) > 0 && rest == "" && strings.HasSuffix(line, ".") {
+		p.fullStops = append(p.fullStops, mention{name: left[len(left)-1], line: p.line})
 	}
 	weight, err := parseNativeWeight(rest)
 	if err != nil {

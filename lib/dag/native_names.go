@@ -26,10 +26,16 @@ func (p *nativeParser) checkNames(text string) error {
 			return err
 		}
 	}
+	for _, m := range p.fullStops {
+		if name := strings.TrimSuffix(m.name, "."); b.has(name) {
+			return fmt.Errorf("line %d: %w", m.line, notAName(m.name, "could be "+name+" and a full stop"))
+		}
+	}
 	if len(p.punctuated) == 0 {
 		return nil
 	}
 	inAnEdge := variablesInEdges(b.parents)
+	indexed := b.indexedCauses()
 	for _, m := range p.punctuated {
 		index, err := b.node(m.name)
 		if err != nil {
@@ -38,6 +44,8 @@ func (p *nativeParser) checkNames(text string) error {
 		meaning := ""
 		parts := suffixedName.FindStringSubmatch(m.name)
 		switch {
+		case parts != nil && indexed[parts[1]] && isInteger(parts[2]):
+			continue
 		case parts != nil && b.has(parts[1]) && !timeIndex.MatchString(parts[2]+parts[3]):
 			meaning = fmt.Sprintf("could be the variable %s with a label or a weight", parts[1])
 		case !inAnEdge[index] && relation.MatchString(m.name):
@@ -48,6 +56,26 @@ func (p *nativeParser) checkNames(text string) error {
 		return fmt.Errorf("line %d: %w", m.line, notAName(m.name, meaning))
 	}
 	return nil
+}
+
+// indexedCauses returns each name, such as Y, that stands before an integer in a cause's name, such as Y(0).
+// A weight is written after an effect, so such an integer is an index.
+func (b *builder) indexedCauses() map[string]bool {
+	indexed := map[string]bool{}
+	seen := make([]bool, len(b.names))
+	for _, links := range b.parents {
+		for _, link := range links {
+			if seen[link.Parent] {
+				continue
+			}
+			seen[link.Parent] = true
+			parts := suffixedName.FindStringSubmatch(b.names[link.Parent])
+			if parts != nil && isInteger(parts[2]) {
+				indexed[parts[1]] = true
+			}
+		}
+	}
+	return indexed
 }
 
 // checkListOfNames refuses a text with no arrow that is more likely an edge list than a list of variables.

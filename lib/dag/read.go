@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"cfrlab/internal/sheet"
 )
@@ -55,12 +56,7 @@ func Parse(text string, options ...Option) (*Graph, error) { return parse(text, 
 
 // Read is [Parse] for a file.
 func Read(path string, options ...Option) (*Graph, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(io.LimitReader(file, MaxFileSize+1))
+	data, err := readFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -69,6 +65,28 @@ func Read(path string, options ...Option) (*Graph, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return g, nil
+}
+
+// readFile reads a file or a pipe, up to just past [MaxFileSize].
+func readFile(path string) ([]byte, error) {
+	// Without O_NONBLOCK, opening a named pipe waits until something writes to it, which may be for ever.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	if err := syscall.SetNonblock(int(file.Fd()), false); err != nil {
+		return nil, err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(io.LimitReader(file, MaxFileSize+1))
+	if err == nil && len(data) == 0 && info.Mode()&os.ModeNamedPipe != 0 {
+		return nil, fmt.Errorf("%s is a pipe that nothing writes to: save the graph in a file", path)
+	}
+	return data, err
 }
 
 func parse(file, extension string, options []Option) (*Graph, error) {

@@ -65,6 +65,8 @@ var refusals = []refusal{
 	{text: "a –> b\nb –> c", phrase: "formats read"},
 	{text: "a=>b", phrase: "looks like an arrow"},
 	{text: "a>b\nb>c", phrase: "looks like an arrow"},
+	{text: "a▶b", phrase: "looks like an arrow"},
+	{text: "a -> b.\nb -> c.", phrase: "could be b and a full stop"},
 	{text: "a⟶b", phrase: "looks like an arrow"},
 	{text: "a->>b", phrase: "looks like an arrow"},
 	{text: "a-.->b", phrase: "looks like an arrow"},
