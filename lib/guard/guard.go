@@ -105,6 +105,9 @@ func (g *Guard) inspect(path string, content func() ([]byte, error)) (string, er
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}
+	if errors.Is(err, syscall.ENOTDIR) {
+		return "", fmt.Errorf("cannot write %s, because one of its folders is a file: write somewhere else", path)
+	}
 	if err != nil {
 		return "", err
 	}

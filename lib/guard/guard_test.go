@@ -169,3 +169,14 @@ func BenchmarkWrite(b *testing.B) {
 		testkit.OK(b, g.Write(File{Path: fmt.Sprint(dir, "/", i), Data: data}))
 	}
 }
+
+func TestAReplacedFileKeepsItsPermissions(t *testing.T) {
+	t.Chdir(t.TempDir())
+	g := New(t.Context(), "w")
+	testkit.OK(t, g.Write(file("private", "old")))
+	testkit.OK(t, os.Chmod("private", 0o600))
+	testkit.OK(t, g.Write(file("private", "new")))
+	if mode := testkit.Must(os.Stat("private")).Mode().Perm(); mode != 0o600 {
+		t.Errorf("the permissions are %v", mode)
+	}
+}

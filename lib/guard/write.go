@@ -68,6 +68,7 @@ func (g *Guard) replace(files []File) error {
 			return err
 		}
 		staged[file.Path] = temporary
+		keepPermissions(file.Path, temporary)
 	}
 	unlock, err := recordOf(files[0].Path).lock()
 	if err != nil {
@@ -98,6 +99,13 @@ func (g *Guard) replace(files []File) error {
 	return nil
 }
 
+// keepPermissions gives a new file the permissions of the one that it replaces, so that a private file stays private.
+func keepPermissions(old, replacement string) {
+	if info, err := os.Lstat(old); err == nil && info.Mode().IsRegular() {
+		_ = os.Chmod(replacement, info.Mode().Perm()) // some file systems have no permissions
+	}
+}
+
 // Adopt records the file at path as an output of this work, so that the work may replace it.
 // It is for outputs of a release that kept no record. The caller must know that nothing is lost.
 func (g *Guard) Adopt(path string) error {
@@ -118,6 +126,15 @@ func WorkOf(path string) string {
 		return ""
 	}
 	return history[len(history)-1].work
+}
+
+// WorksIn is [WorkOf] for every recorded file of the folder dir, by name. It reads the record once.
+func WorksIn(dir string) map[string]string {
+	works := map[string]string{}
+	for name, history := range readRecord(filepath.Join(dir, RecordFile)) {
+		works[name] = history[len(history)-1].work
+	}
+	return works
 }
 
 // Edit saves a change that the user asked for to a file of their own. before is what the file held when it was read,
