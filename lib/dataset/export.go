@@ -32,6 +32,7 @@ func WithInputs(ctx context.Context, set Set) context.Context {
 // It writes nothing if [guard] refuses any of these files.
 func Export(ctx context.Context, set Set, dir string) error {
 	info := set.Info()
+	dir = filepath.Clean(dir) // as it is in the paths of the files, where "" is the working folder
 	if info.Dir != "" && (within(dir, info.Dir) || within(info.Dir, dir)) {
 		return fmt.Errorf("%s and %s overlap: name another folder, so that no image is overwritten", info.Dir, dir)
 	}

@@ -31,9 +31,16 @@ func List(root string) ([]File, error) {
 
 // ListExcept is [List] without the images in the folder other, which may lie
 // anywhere below root. If other is root itself, or lies outside it, nothing is left out.
+//
+// A root with other below it is one that holds its own outputs. So the [Derived] images in its other subfolders
+// are left out too, unless there are no others.
 func ListExcept(root, other string) ([]File, error) {
 	skip, _ := os.Stat(other) // a folder that is not there holds nothing to leave out
-	return list(root, skip)
+	files, err := list(root, skip)
+	if err != nil || other == "" || !liesBelow(other, root) {
+		return files, err
+	}
+	return withoutEarlierOutputs(files), nil
 }
 
 // Names is [List] without the check of each header. It includes images in a format that [Read] refuses.

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"cfrlab/internal/testkit"
+	"cfrlab/lib/guard"
 	"cfrlab/lib/picture"
 )
 
@@ -83,4 +84,19 @@ func TestPipesAreNeverOpened(t *testing.T) {
 	}
 	_, err := picture.Read(pipe)
 	testkit.Fails(t, err, "pipe.png is a pipe")
+}
+
+func TestAFolderThatHoldsItsOutputsIsListedWithoutThem(t *testing.T) {
+	root := folderOf(t, map[string]string{"a.png": onePixel, "more/b.png": onePixel})
+	for _, name := range []string{"out/fog/1/a.png", "out/fog/5/a.png"} {
+		output := guard.File{Path: filepath.Join(root, name), Data: []byte(onePixel)}
+		testkit.OK(t, guard.New(t.Context(), picture.CorruptWork).Write(output))
+	}
+	checkNames(t, testkit.Must(picture.ListExcept(root, root+"/out/fog/5")), "a.png", "more/b.png")
+	checkNames(t, testkit.Must(picture.ListFor(root, root+"/new")), "a.png", "more/b.png")
+	checkNames(t, testkit.Must(picture.ListFor(root+"/out", root+"/out/twice")), "fog/1/a.png", "fog/5/a.png")
+
+	t.Chdir(root)
+	_, err := picture.ListFor(".", "")
+	testkit.Fails(t, err, "holds the input")
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"cfrlab/lib/guard"
 )
@@ -42,6 +43,7 @@ func Paths(files []File) []string {
 // If out lies inside root, the outputs of earlier runs are left out of the list. Any other image in out is an
 // error, because it would be either overwritten or dropped from the inputs.
 func ListFor(root, out string) ([]File, error) {
+	out = filepath.Clean(out) // as it is in the paths of the outputs, where "" is the working folder
 	inputDir := root
 	if info, err := os.Stat(root); err == nil && !info.IsDir() {
 		inputDir = filepath.Dir(root)
@@ -74,23 +76,54 @@ func checkOnlyOutputs(root, out string) error {
 		return err
 	}
 	isOut := map[string]bool{} // by the name of a folder below root
-	for _, file := range files {
+	derived := Derived(files)
+	for i, file := range files {
 		for dir := path.Dir(file.Name); dir != "."; dir = path.Dir(dir) {
 			if _, known := isOut[dir]; !known {
 				isOut[dir] = sameFile(filepath.Join(root, dir), out)
 			}
-			if isOut[dir] && !derived(file) {
-				return fmt.Errorf("the output folder %s lies in %s and holds the input %s, which is never replaced: "+
-					"name a new folder", out, root, file.Path)
+			if isOut[dir] && !derived[i] {
+				return fmt.Errorf("the output folder %s lies in %s and holds %s, which cfrlab has no record of "+
+					"writing. It counts as an input, and is never replaced: name a new folder", out, root, file.Path)
 			}
 		}
 	}
 	return nil
 }
 
-func derived(file File) bool {
-	work := guard.WorkOf(file.Path)
-	return work == CorruptWork || work == CounterfactualWork
+// Derived reports, for each file, whether it is recorded as a corrupted image or a counterfactual that cfrlab wrote.
+func Derived(files []File) []bool {
+	derived := make([]bool, len(files))
+	worksByFolder := map[string]map[string]string{}
+	for i, file := range files {
+		dir, name := filepath.Split(file.Path)
+		if worksByFolder[dir] == nil {
+			worksByFolder[dir] = guard.WorksIn(dir)
+		}
+		work := worksByFolder[dir][name]
+		derived[i] = work == CorruptWork || work == CounterfactualWork
+	}
+	return derived
+}
+
+// withoutEarlierOutputs leaves out the [Derived] images in the subfolders of a listing, if it has any other images.
+func withoutEarlierOutputs(files []File) []File {
+	var kept []File
+	for i, derived := range Derived(files) {
+		if !derived || path.Dir(files[i].Name) == "." {
+			kept = append(kept, files[i])
+		}
+	}
+	if len(kept) == 0 {
+		return files
+	}
+	return kept
+}
+
+// liesBelow reports whether dir, which need not exist, lies inside the folder root and is not root itself.
+func liesBelow(dir, root string) bool {
+	isRoot := func(folder string) bool { return sameFile(folder, root) }
+	return !isRoot(dir) && slices.ContainsFunc(guard.Folders(dir), isRoot)
 }
 
 func sameFile(a, b string) bool {
