@@ -55,7 +55,7 @@ func drawCounterfactuals(cmd *cobra.Command, flags *modelFlags, do doFlags, in, 
 	if err := models.CheckOutputs(ctx, data, files, out); err != nil {
 		return err
 	}
-	if err := checkLabelsUnaffected(files, out); err != nil {
+	if err := checkNotADataSet(out); err != nil {
 		return err
 	}
 	if choice.outside == nil {

@@ -8,7 +8,6 @@ import (
 	"cfrlab/datasets"
 	"cfrlab/lib/corrupt"
 	"cfrlab/lib/dataset"
-	"cfrlab/lib/picture"
 )
 
 func dataCommand() *cobra.Command {
@@ -26,6 +25,9 @@ func dataCommand() *cobra.Command {
 			}
 			set, _, err := data.openUnder(graph)
 			if err != nil {
+				return err
+			}
+			if err := checkHidesNoTable(args[1]); err != nil {
 				return err
 			}
 			if err := dataset.Export(cmd.Context(), set, args[1]); err != nil {
@@ -55,11 +57,7 @@ func corruptCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			files, err := picture.Names(args[0])
-			if err != nil {
-				return err
-			}
-			if err := checkLabelsUnaffected(files, args[1]); err != nil {
+			if err := checkNotADataSet(args[1]); err != nil {
 				return err
 			}
 			written, err := corrupt.Files(cmd.Context(), args[0], args[1], kinds, grid.severities, seed)

@@ -3,18 +3,12 @@ package main
 import (
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"cfrlab/datasets/folder"
-	"cfrlab/internal/sheet"
 	"cfrlab/lib/guard"
-	"cfrlab/lib/picture"
 )
 
 // addForceFlag gives --force to a command that writes files.
@@ -33,72 +27,21 @@ func markInputs(cmd *cobra.Command, paths ...string) {
 	cmd.SetContext(guard.WithInputs(cmd.Context(), paths...))
 }
 
-// checkLabelsUnaffected refuses to write images of the files' names under out, if that would change a data set.
-//
-// A labels.csv may name an image without its folder. A second image of that name, anywhere below the labels,
-// would be taken for it. So out may be a subfolder of a set only if the labels give each such image's whole path.
-func checkLabelsUnaffected(files []picture.File, out string) error {
-	if folder.Holds(out) {
+// checkNotADataSet refuses to write images into a data set's own folder, where its labels could take them for its own.
+// A subfolder is safe, because the labels prefer an original to an image of its name that cfrlab derived.
+func checkNotADataSet(out string) error {
+	if folder.Holds(filepath.Clean(out)) {
 		return fmt.Errorf("%s is the folder of a data set, which new images would change: name another", out)
-	}
-	for _, dir := range guard.Folders(out) {
-		cells := cellsByStem(labelsText(dir))
-		for _, file := range files {
-			mentions := cells[baseStem(file.Name)]
-			isWholePath := func(cell string) bool {
-				return filepath.IsAbs(cell) || exists(dir, cell) || exists(dir, cell+path.Ext(file.Name))
-			}
-			if len(mentions) > 0 && !slices.ContainsFunc(mentions, isWholePath) {
-				return fmt.Errorf("%s lies in the data set %s, whose labels would take a new image for %s: "+
-					"name a folder outside it", out, dir, mentions[0])
-			}
-		}
 	}
 	return nil
 }
 
-// labelsText returns the text of the tables of labels in dir. It leaves out any that no data set could be read from.
-func labelsText(dir string) (text string) {
-	const maxBytes = 256 << 20
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if !slices.Contains(folder.TableNames(), strings.ToLower(entry.Name())) {
-			continue
-		}
-		table := filepath.Join(dir, entry.Name())
-		if info, err := os.Stat(table); err != nil || !info.Mode().IsRegular() || info.Size() > maxBytes {
-			continue
-		}
-		data, _ := os.ReadFile(table)
-		decoded, _ := sheet.Decode(string(data))
-		text += decoded + "\n"
+// checkHidesNoTable refuses to write a labels.csv into a folder that has a table of labels under another name.
+// The new table would be read in place of that one.
+func checkHidesNoTable(out string) error {
+	_, err := os.Stat(filepath.Join(out, "labels.csv"))
+	if err != nil {
+		return checkNotADataSet(out)
 	}
-	return text
-}
-
-// cellsByStem lists the cells of a table that could be names of files, by their [baseStem].
-func cellsByStem(table string) map[string][]string {
-	const perStem = 8 // so that the repeated values of a label cost little
-	cells := map[string][]string{}
-	for cell := range strings.FieldsFuncSeq(table, func(r rune) bool { return strings.ContainsRune(",;\t\r\n\"", r) }) {
-		cell = strings.ReplaceAll(strings.TrimSpace(cell), `\`, "/")
-		stem := baseStem(cell)
-		if _, err := strconv.ParseFloat(cell, 64); err == nil && strings.Contains(cell, ".") {
-			continue // a fraction, not a name and its extension
-		}
-		if len(cells[stem]) < perStem && !slices.Contains(cells[stem], cell) {
-			cells[stem] = append(cells[stem], cell)
-		}
-	}
-	return cells
-}
-
-// baseStem is a file's name in lower case, without its folders and its extension.
-func baseStem(name string) string {
-	return strings.ToLower(picture.File{Name: path.Base(name)}.Stem())
-}
-
-func exists(dir, name string) bool {
-	_, err := os.Stat(filepath.Join(dir, name))
-	return err == nil
+	return nil
 }

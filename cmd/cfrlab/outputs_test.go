@@ -87,6 +87,10 @@ func TestDataKeepsTheUsersFiles(t *testing.T) {
 	refuses(t, "data mine old", "--force")
 	succeed(t, "data mine old --size 16")
 
+	write(t, "hub/metadata.csv", "file_name,a")
+	refuses(t, "data mine hub", "folder of a data set")
+	refuses(t, "data mine hub/metadata.csv", "one of its folders is a file")
+
 	testkit.OK(t, os.Symlink("mine", "alias"))
 	refuses(t, "data mine alias/sub --force", "overlap")
 	testkit.OK(t, os.Mkdir("linked", 0o777))
@@ -110,7 +114,13 @@ func TestCorruptAndCounterfactualKeepTheirInputs(t *testing.T) {
 		refuses(t, command+"in in/sub --force", "c.png", "never replaced")
 		refuses(t, command+"links target --force", "a.png", "never replaced")
 		refuses(t, command+"in flat --force", "data set")
-		refuses(t, command+"nested/images nested/out --force", "0000.png")
+	}
+	succeed(t, "data nested before")
+	succeed(t, "corrupt nested/images nested/foggy --kind fog --severity 1")
+	succeed(t, "counterfactual nested/images nested/out --dataset flat --steps 2")
+	succeed(t, "data nested after")
+	if read("before/labels.csv") != read("after/labels.csv") {
+		t.Error("outputs in a subfolder of a data set changed which images its labels name")
 	}
 	refuses(t, "counterfactual in nested/images --dataset nested --force", "data set")
 

@@ -159,6 +159,9 @@ func (c *fileColumn) likeness() (score int) {
 	if c.hasExtensions {
 		score++
 	}
+	if names.Fold(c.header) == "id" { // the usual header of a row counter
+		score--
+	}
 	return score
 }
 

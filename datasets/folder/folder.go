@@ -21,10 +21,8 @@ import (
 // DefaultFree is the number of latents for what a user's images show beyond their labels.
 const DefaultFree = 16
 
-// TableNames lists the names that a table of labels may have, in order of preference.
-func TableNames() []string {
-	return []string{"labels.csv", "labels.tsv", "metadata.csv", "metadata.jsonl"}
-}
+// tableNames lists the names that a table of labels may have, in order of preference.
+var tableNames = []string{"labels.csv", "labels.tsv", "metadata.csv", "metadata.jsonl"}
 
 // Holds reports whether dir has a table of labels, such as labels.csv.
 func Holds(dir string) bool { return len(findTables(dir)) > 0 }
@@ -32,7 +30,7 @@ func Holds(dir string) bool { return len(findTables(dir)) > 0 }
 // findTables returns the table in dir. If there is none, it returns those in the subfolders that are
 // named for a split, such as train/metadata.csv, which is Hugging Face's layout.
 func findTables(dir string) (paths []string) {
-	if path := source.Find(dir, TableNames()...); path != "" {
+	if path := source.Find(dir, tableNames...); path != "" {
 		return []string{path}
 	}
 	entries, _ := os.ReadDir(dir) // what cannot be listed holds nothing that can be read
@@ -40,7 +38,7 @@ func findTables(dir string) (paths []string) {
 		if _, isSplit := splitWords[strings.ToLower(entry.Name())]; !isSplit {
 			continue
 		}
-		if path := source.Find(filepath.Join(dir, entry.Name()), TableNames()...); path != "" {
+		if path := source.Find(filepath.Join(dir, entry.Name()), tableNames...); path != "" {
 			paths = append(paths, path)
 		}
 	}

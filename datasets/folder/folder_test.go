@@ -103,7 +103,7 @@ func TestBadLabelsAreNamedByLine(t *testing.T) {
 		"two of its columns":              replaced("split", "Size"),
 		"no row names an image":           replaced("img/", "x"),
 		"none of its columns names":       replaced("file", "code", "img/", "x", ".png", "", ".JPEG", ""),
-		"train, validation or test":       replaced("test", "holdout"),
+		"train, validation or test":       replaced("test", "spare"),
 		"is 1 in every training image":    replaced("train,0", "train,1"),
 		"needs at least two":              replaced("d.png,test", "d.png,train"),
 		"not UTF-8":                       replaced("é", "\xe9"),

@@ -25,7 +25,8 @@ func (m match) unique() bool { return m.image != noImage && m.other == noImage }
 
 // index finds the image that a cell names, in a time that does not grow with the number of images.
 type index struct {
-	files []picture.File
+	files   []picture.File
+	derived []bool // for each file: see [picture.Derived]
 	// byEnding holds each file under every ending of its folded path, with and without the extension:
 	// a/b.png under a/b.png, a/b, b.png and b.
 	byEnding map[string]match
@@ -38,6 +39,7 @@ func foldPath(name string) string { return strings.ToLower(norm.NFC.String(name)
 
 func newIndex(files []picture.File) *index {
 	x := &index{files: files, byEnding: make(map[string]match, 2*len(files)), byName: map[string]int32{}}
+	x.derived = picture.Derived(files)
 	for i, file := range files {
 		name := foldPath(file.Name)
 		for _, ending := range []string{name, strings.TrimSuffix(name, path.Ext(name))} {
@@ -52,12 +54,18 @@ func newIndex(files []picture.File) *index {
 }
 
 // add records that an ending names an image. A whole path takes precedence over the end of a longer one.
+// After that, an original takes precedence over the corrupted images and counterfactuals of its name.
 func (x *index) add(ending string, image int32, wholePath bool) {
 	m, found := x.byEnding[ending]
 	switch {
 	case !found || wholePath && !m.wholePath:
 		x.byEnding[ending] = match{image: image, other: noImage, wholePath: wholePath}
-	case wholePath == m.wholePath && image != m.image: // a file with no extension is added twice
+	case wholePath != m.wholePath || image == m.image: // a file with no extension is added twice
+	case x.derived[image] != x.derived[m.image]:
+		if !x.derived[image] {
+			x.byEnding[ending] = match{image: image, other: noImage, wholePath: wholePath}
+		}
+	default:
 		m.other = image
 		x.byEnding[ending] = m
 		if wholePath {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -19,6 +20,7 @@ var (
 		"val": dataset.Validation, "valid": dataset.Validation, "validate": dataset.Validation,
 		"validation": dataset.Validation, "dev": dataset.Validation,
 		"test": dataset.Test, "testing": dataset.Test, "eval": dataset.Test, "evaluation": dataset.Test,
+		"holdout": dataset.Test, "heldout": dataset.Test,
 	}
 	// splitNumbers are those of CelebA and Waterbirds.
 	splitNumbers = map[string]dataset.Split{"0": dataset.Train, "1": dataset.Validation, "2": dataset.Test}
@@ -140,11 +142,18 @@ func (c *splitColumn) check() error {
 // folderWords may stand beside a split's word in the name of a folder, as in test_images.
 var folderWords = []string{"image", "images", "img", "imgs", "data", "set", "split", "input", "photos"}
 
+// doubtfulSplitWords also name other things, as in the classes valid and invalid, or the devices dev1 and dev2.
+var doubtfulSplitWords = []string{"valid", "dev"}
+
+// wordBoundary matches where two words meet in a name such as TestImages or testA.
+var wordBoundary = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
+
 // splitOfFolder returns the split that a folder is named for, or "". In a name such as test_tube, the
 // other words may change the meaning: certain is then false.
 func splitOfFolder(name string) (split dataset.Split, certain bool) {
 	certain = true
-	for _, word := range strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) }) {
+	name = strings.ToLower(wordBoundary.ReplaceAllString(name, "$1 $2"))
+	for _, word := range strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) }) {
 		its, isSplit := splitWords[strings.TrimSuffix(word, "set")]
 		switch {
 		case !isSplit:
@@ -153,6 +162,7 @@ func splitOfFolder(name string) (split dataset.Split, certain bool) {
 			return "", false
 		default:
 			split = its
+			certain = certain && !slices.Contains(doubtfulSplitWords, word)
 		}
 	}
 	return split, certain
@@ -165,12 +175,12 @@ func splitsByFolder(items []dataset.Item) []dataset.Split {
 	for _, item := range items {
 		splitOfDir[path.Dir(item.Name)] = ""
 	}
-	// seg_test is a split if a name of its kind, such as seg_train, is for training.
+	// seg_test or valid is a split if another folder, such as seg_train, is for training.
 	trustUncertain := false
 	for dir := range splitOfDir {
 		for name := range strings.SplitSeq(dir, "/") {
-			split, certain := splitOfFolder(name)
-			trustUncertain = trustUncertain || split == dataset.Train && !certain
+			split, _ := splitOfFolder(name)
+			trustUncertain = trustUncertain || split == dataset.Train
 		}
 	}
 	seen := map[dataset.Split]bool{}

@@ -62,6 +62,10 @@ func TestFoldersGiveTheSplitWhenNoColumnDoes(t *testing.T) {
 		{"images/Train/cat", "images/validation/cat", "images/Test/train"},
 		{"images", "val2017", "test_images"},
 		{"seg_train", "seg_val", "seg_test"},
+		{"trainA", "valA", "testA"},
+		{"Images", "ValImages", "TestImages"},
+		{"train", "valid", "test_public"},
+		{"train", "dev", "holdout"},
 	} {
 		got := splits(open(folders...))
 		for k, want := range []dataset.Split{dataset.Train, dataset.Validation, dataset.Test} {
@@ -72,7 +76,9 @@ func TestFoldersGiveTheSplitWhenNoColumnDoes(t *testing.T) {
 			}
 		}
 	}
-	for _, folders := range [][]string{{"beaker", "test_tube"}, {"test/a", "test/b"}, {"latest", "contest"}} {
+	for _, folders := range [][]string{
+		{"beaker", "test_tube"}, {"test/a", "test/b"}, {"latest", "contest"}, {"valid", "invalid"}, {"dev1", "camera"},
+	} {
 		testkit.Holds(t, notes(open(folders...)), "a fifth of them, chosen by name")
 	}
 }
