@@ -65,7 +65,8 @@ func (ranges Ranges) Check(info Info, dos ...Do) error {
 
 func farOutside(v Variable, r Range, c float64) error {
 	return fmt.Errorf("%s = %.4g lies far outside the labels. Values are in normalised units, where %s runs from "+
-		"%.3g to %.3g, which is %.4g to %.4g in raw units. If you meant %.4g in raw units, write %.3g, or use "+
-		"--raw (in a cell, dataset.FromRaw). To go this far, use --extrapolate (in a cell, Config.Extrapolate)",
+		"%.3g to %.3g, which is %.4g to %.4g in raw units. If you meant %.4g in raw units, write %.3g. "+
+		"counterfactual and margin also take --raw, and a cell has dataset.FromRaw. "+
+		"To go this far, use --extrapolate (in a cell, Config.Extrapolate)",
 		v.Name, c, v.Name, r.Low, r.High, v.Raw(r.Low), v.Raw(r.High), c, v.Normalise(c))
 }
