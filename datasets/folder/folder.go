@@ -79,7 +79,9 @@ func Open(ctx context.Context, dir string, o Options) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := newSet(ctx, Listing{Dir: dir, Info: info, Items: items, SplitOrigin: r.splitOrigin, Side: o.Side})
+	s, err := newSet(ctx, Listing{
+		Dir: dir, Info: info, Items: items, SplitOrigin: r.splitOrigin, Side: o.Side, rendered: given.Rendered,
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -75,6 +75,8 @@ type Listing struct {
 	// Side is the longer side that images are resized to. If it is 0, they get the size of Info.
 	// If that is 0 too, they get the median image's, shrunk to [DefaultSide].
 	Side int
+
+	rendered string // the Rendered of the folder's [dataset.Settings]
 }
 
 // New returns the set of a listing. It completes the split, and fills in the size and the Key of the Info.
@@ -102,7 +104,7 @@ func newSet(ctx context.Context, listing Listing) (*Set, error) {
 	if s.files, err = s.survey(ctx); err != nil {
 		return nil, err
 	}
-	if err := s.completeSplit(listing.SplitOrigin); err != nil {
+	if err := s.completeSplit(listing); err != nil {
 		return nil, err
 	}
 	if err := s.chooseSize(listing.Side); err != nil {
@@ -132,12 +134,18 @@ func (s *Set) recordFiles() {
 	}
 }
 
-func (s *Set) completeSplit(origin string) error {
+func (s *Set) completeSplit(listing Listing) error {
 	digests := make([]string, len(s.files))
 	for i, file := range s.files {
 		digests[i] = file.Digest
 	}
-	kept, err := split.Complete(s.items, digests, origin, &s.info)
+	// Rendered images that look alike are not copies. That is known only while they are just the ones exported.
+	if listing.rendered != "" && listing.rendered == dataset.RenderedChecksum(digests) {
+		for i, item := range s.items {
+			digests[i] = item.Name
+		}
+	}
+	kept, err := split.Complete(s.items, digests, listing.SplitOrigin, &s.info)
 	s.items = split.Keep(s.items, kept)
 	s.files = split.Keep(s.files, kept)
 	return err

@@ -27,6 +27,7 @@ type settings struct {
 	Split     string               `json:"split"`   // the column that gives the split
 	Decimal   string               `json:"decimal"` // the decimal mark
 	Variables []labels.Declaration `json:"variables"`
+	Rendered  string               `json:"rendered"`
 
 	path string // empty if the folder has no such file
 }

@@ -3,6 +3,7 @@ package dataset
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -37,29 +38,40 @@ func Export(ctx context.Context, set Set, dir string) error {
 		return fmt.Errorf("%s and %s overlap: name another folder, so that no image is overwritten", info.Dir, dir)
 	}
 	names := exportNames(set)
-	settings, err := exportSettings(info)
-	if err != nil {
-		return err
-	}
 	labels := guard.File{Path: filepath.Join(dir, "labels.csv"), Data: exportLabels(set, names)}
-	texts := []guard.File{
-		{Path: filepath.Join(dir, "graph.dag"), Data: []byte(graphComment + info.Graph.String())},
-		{Path: filepath.Join(dir, SettingsFile), Data: settings},
-		labels,
-	}
+	graph := guard.File{Path: filepath.Join(dir, "graph.dag"), Data: []byte(graphComment + info.Graph.String())}
+	settings := guard.File{Path: filepath.Join(dir, SettingsFile)}
+	digests := make([]string, set.Len()) // png fills these in
 	png := func(i int) ([]byte, error) {
 		image, err := set.Image(i)
 		if err != nil {
 			return nil, err
 		}
-		return image.PNG(), nil
+		data := image.PNG()
+		digest := sha256.Sum256(data)
+		digests[i] = string(digest[:])
+		return data, nil
 	}
 
 	outputs := guard.New(WithInputs(ctx, set), "data")
-	for _, text := range texts {
+	for _, text := range []guard.File{graph, labels} {
 		if err := outputs.CheckContent(text.Path, func() ([]byte, error) { return text.Data, nil }); err != nil {
 			return err
 		}
+	}
+	// The settings depend on every image, so they are made this early only if the guard has to compare them.
+	err := outputs.CheckContent(settings.Path, func() ([]byte, error) {
+		err := parallel.For(ctx, set.Len(), func(i int) error {
+			_, err := png(i)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		return exportSettings(set, digests)
+	})
+	if err != nil {
+		return err
 	}
 	err = parallel.For(ctx, set.Len(), func(i int) error {
 		return outputs.CheckContent(filepath.Join(dir, names[i]), func() ([]byte, error) { return png(i) })
@@ -86,7 +98,10 @@ func Export(ctx context.Context, set Set, dir string) error {
 	if err != nil {
 		return err
 	}
-	return outputs.Write(texts...)
+	if settings.Data, err = exportSettings(set, digests); err != nil {
+		return err
+	}
+	return outputs.Write(graph, settings, labels)
 }
 
 // exportNames names each image's file. a.jpg becomes a.png, or a.jpg.png if a.png is taken.
@@ -104,8 +119,12 @@ func exportNames(set Set) []string {
 	return names
 }
 
-func exportSettings(info Info) ([]byte, error) {
+func exportSettings(set Set, digests []string) ([]byte, error) {
+	info := set.Info()
 	settings := Settings{Format: 1, Size: [2]int{info.W, info.H}, Free: &info.Free, Variables: info.Variables}
+	if _, rendered := set.(Simulator); rendered {
+		settings.Rendered = RenderedChecksum(digests)
+	}
 	text, err := json.MarshalIndent(settings, "", "  ")
 	return append(text, '\n'), err
 }

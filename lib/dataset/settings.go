@@ -1,5 +1,12 @@
 package dataset
 
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+)
+
 // SettingsFile holds the [Settings] of a folder of images.
 const SettingsFile = "dataset.json"
 
@@ -10,4 +17,14 @@ type Settings struct {
 	Size      [2]int     `json:"size"` // width and height
 	Free      *int       `json:"free"` // the number of free latents
 	Variables []Variable `json:"variables"`
+	// Rendered is the [RenderedChecksum] of a [Simulator]'s image files, and is empty for any other set.
+	// Each such image is a draw of its own, so two with the same bytes are not copies, and may be in two splits.
+	Rendered string `json:"rendered,omitempty"`
+}
+
+// RenderedChecksum identifies a collection of image files, whatever their names and order.
+// Each digest holds the bytes of one file's SHA-256.
+func RenderedChecksum(digests []string) string {
+	sorted := slices.Sorted(slices.Values(digests))
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(sorted, ""))))
 }
