@@ -117,15 +117,17 @@ func TestAnInterruptedStudyResumesToTheSameBytes(t *testing.T) {
 	const (
 		seeds  = 2
 		images = 10
-		// The key of a user's corruption comes from applying it to 32 images, twice.
-		keyCalls = 2 * 32
+		cells  = seeds * corrupt.Severities
+		// To find a cell's key, every run applies a user's corruption twice to the first images: here, to all.
+		keyCallsPerCell = 2 * images
 	)
-	var calls atomic.Int64
+	var calls, callsAtSeverity4 atomic.Int64
 	interrupt := func() {}
 	counted := corrupt.New("counted", func(m *picture.Image, severity int, rng *rand.Rand) {
 		calls.Add(1)
 		m.Pix[rng.IntN(len(m.Pix))] = 0
-		if severity == 4 {
+		// The keys are found first, so any later call is a measurement.
+		if severity == 4 && callsAtSeverity4.Add(1) > keyCallsPerCell {
 			interrupt()
 		}
 	})
@@ -138,14 +140,15 @@ func TestAnInterruptedStudyResumesToTheSameBytes(t *testing.T) {
 	}
 	testkit.EmptyStore(t)
 	whole := testkit.Must(study.Run(t.Context(), c)).CSV()
-	if got := calls.Load(); got != keyCalls+seeds*corrupt.Severities*images {
-		t.Errorf("%d corruptions, want one per seed, severity and image", got)
+	if got := calls.Load(); got != cells*(keyCallsPerCell+images) {
+		t.Errorf("%d corruptions, want the keys' and one per seed, severity and image", got)
 	}
 
 	testkit.EmptyStore(t)
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // which also takes the cells in order
 	ctx, cancel := context.WithCancel(t.Context())
 	interrupt = cancel
+	callsAtSeverity4.Store(0)
 	if _, err := study.Run(ctx, c); !errors.Is(err, context.Canceled) {
 		t.Fatalf("got %v, want an interruption", err)
 	}
@@ -153,9 +156,12 @@ func TestAnInterruptedStudyResumesToTheSameBytes(t *testing.T) {
 	for _, cellsLeft := range []int64{2 + corrupt.Severities, 0} {
 		calls.Store(0)
 		again := testkit.Must(study.Run(t.Context(), c)).CSV()
-		want := keyCalls + cellsLeft*images
-		if !bytes.Equal(again, whole) || calls.Load() != want {
-			t.Errorf("after %d corruptions, not %d:\n%s\nwant:\n%s", calls.Load(), want, again, whole)
+		want := cells*keyCallsPerCell + cellsLeft*images
+		if calls.Load() != want {
+			t.Errorf("%d corruptions, want %d", calls.Load(), want)
+		}
+		if !bytes.Equal(again, whole) {
+			t.Errorf("resumed:\n%s\nwhole:\n%s", again, whole)
 		}
 	}
 }
