@@ -61,7 +61,7 @@ func Open(ctx context.Context, dir string, o Options) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	info := dataset.Info{Free: given.Free, W: given.Size[0], H: given.Size[1]}
+	info := dataset.Info{Free: given.Free, W: given.Size[0], H: given.Size[1], RenderedOrder: given.renderedOrder()}
 	if err := source.Record(&info, dir, slices.Concat(tables, []string{given.path, graphPath})...); err != nil {
 		return nil, err
 	}

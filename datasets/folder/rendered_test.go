@@ -3,11 +3,14 @@ package folder_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"cfrlab/datasets/folder"
 	"cfrlab/internal/testkit"
 	"cfrlab/internal/testkit/toy"
+	"cfrlab/lib/dag"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/picture"
 )
@@ -59,5 +62,34 @@ func TestRenderedImagesThatLookAlikeAreKeptUntilTheFolderChanges(t *testing.T) {
 	testkit.OK(t, os.WriteFile(filepath.Join(dir, "4.png"), testImage, 0o666))
 	if n := leftOut(dir); n != 2 {
 		t.Errorf("after a test image is copied over a training one, %d images are left out, want 2", n)
+	}
+}
+
+// unsorted is a rendered set whose variables are not in order of name.
+type unsorted struct{ renderedLookAlike }
+
+func (s unsorted) Info() dataset.Info {
+	info := s.renderedLookAlike.Info()
+	info.Variables[0].Name = "z"
+	info.Graph = testkit.Must(dag.Parse("z -> b -> c"))
+	return info
+}
+
+func TestAnExportIsTunedInTheRenderedOrderUnderAnyGraph(t *testing.T) {
+	testkit.EmptyStore(t)
+	w := workspace{TB: t, dir: t.TempDir()}
+	testkit.OK(t, dataset.Export(t.Context(), unsorted{}, w.dir))
+	keys := map[string]bool{}
+	for _, graph := range []string{"z -> b -> c", "c -> B -> z"} {
+		w.write("graph.dag", graph)
+		sorted, _, err := dataset.SortVariables(testkit.Must(folder.Open(t.Context(), w.dir, folder.Options{})))
+		testkit.OK(t, err)
+		if got := sorted.Info().Names(); !slices.EqualFunc(got, []string{"z", "b", "c"}, strings.EqualFold) {
+			t.Errorf("under %s the order is %v", graph, got)
+		}
+		keys[sorted.Info().Key] = true
+	}
+	if len(keys) != 1 {
+		t.Errorf("the graphs give the keys %v", keys)
 	}
 }

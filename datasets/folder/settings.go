@@ -97,6 +97,17 @@ func (s *settings) check() error {
 	return labels.CheckDecimal(s.Decimal)
 }
 
+// renderedOrder lists the variables of an exported rendered set. It is nil for any other folder.
+func (s *settings) renderedOrder() (order []string) {
+	if s.Rendered == "" {
+		return nil
+	}
+	for _, declared := range s.Variables {
+		order = append(order, declared.Name)
+	}
+	return order
+}
+
 // declaration returns what the settings say of a variable, which may be nothing.
 func (s *settings) declaration(variable string) labels.Declaration {
 	for _, declared := range s.Variables {

@@ -49,6 +49,9 @@ type Info struct {
 	W, H      int
 	Variables []Variable
 	Graph     *dag.Graph // over Variables, in their order
+	// RenderedOrder names the variables in the order of the rendered set that a folder was exported from.
+	// It is nil for any other set. See [SortVariables].
+	RenderedOrder []string
 	// Free is how many latents it takes to hold what the images show beyond their labels, such as a face's identity.
 	Free int
 	// Benchmark is "pendulum", "celeba-smile" or "celeba-beard" if the images and Graph are those that the

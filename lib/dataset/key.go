@@ -39,7 +39,8 @@ func ContentKey(set Set) string {
 // that order. The result has the same key whichever way a graph orders or capitalises the variables.
 //
 // Only a set whose Key is its [ContentKey] is sorted. Any other keeps its order and its key, as do
-// the sets of the papers' benchmarks, whose order no graph can change.
+// the sets of the papers' benchmarks, whose order no graph can change. The variables of the RenderedOrder come
+// first and in that order, so that an exported set is tuned as the rendered one is.
 func SortVariables(set Set) (sorted Set, positions []int, err error) {
 	info := set.Info()
 	order := make([]int, len(info.Variables))
@@ -51,8 +52,17 @@ func SortVariables(set Set) (sorted Set, positions []int, err error) {
 		return set, order, nil
 	}
 	original := info.Variables
+	nameOf := func(v int) string { return names.Fold(original[v].Name) }
+	rank := func(v int) int {
+		for position, name := range info.RenderedOrder {
+			if names.Fold(name) == nameOf(v) {
+				return position
+			}
+		}
+		return len(info.RenderedOrder)
+	}
 	slices.SortStableFunc(order, func(a, b int) int {
-		return cmp.Compare(names.Fold(original[a].Name), names.Fold(original[b].Name))
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(nameOf(a), nameOf(b)))
 	})
 	positions = make([]int, len(order))
 	info.Variables = make([]Variable, len(order))
