@@ -23,65 +23,69 @@ const (
 	study    = "study --out o --model scmvae,vae --images 100 --severity 2,4" + training
 )
 
-// killed runs a line, and kills it after a random part of the given time. It reports whether it was still running then.
+// killed runs a line, and kills it after a random part of the given time.
+// It reports whether the command was still running then.
 func (u user) killed(line string, rng *rand.Rand, within time.Duration) bool {
-	cmd, output := u.command(line), new(strings.Builder)
-	cmd.Stderr = output
+	var output strings.Builder
+	cmd := u.command(line)
+	cmd.Stderr = &output
 	testkit.OK(u, cmd.Start())
 	timer := time.AfterFunc(time.Duration(rng.Int64N(int64(within))), func() { _ = cmd.Process.Kill() })
 	defer timer.Stop()
-	if err := cmd.Wait(); err != nil && cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGKILL {
-		u.Fatalf("cfrlab %s failed by itself: %v\n%s", line, err, output)
+	err := cmd.Wait()
+	if err != nil && cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGKILL {
+		u.Fatalf("cfrlab %s failed by itself: %v\n%s", line, err, &output)
 	}
-	return !cmd.ProcessState.Success()
+	return err != nil
 }
 
 func TestKillsDuringSetUp(t *testing.T) {
 	const line = "study --out o --kind frost --severity 1 --images 10 --backend cpu --steps 5 --dataset scene"
-	rng, store := rand.New(rand.NewPCG(1, 1)), newUser(t)
-	store.run(line) // with the networks stored, the runs below do little but install
-	want := store.read("o/results.csv")
-	for kills := 0; kills < 14; {
+	const wantKills = 14
+	rng := rand.New(rand.NewPCG(1, 1))
+	calm := newUser(t)
+	calm.run(line) // with the networks stored, the runs below do little but install
+	for kills := 0; kills < wantKills; {
 		u := newUser(t, "CFRLAB_HOME="+t.TempDir())
-		testkit.OK(t, os.CopyFS(u.store, os.DirFS(store.store)))
-		testkit.OK(t, os.RemoveAll(filepath.Join(u.store, "cell")))
-		for kills < 14 && u.killed(line, rng, 6*time.Second) {
+		testkit.OK(t, os.CopyFS(u.store, os.DirFS(calm.store)))
+		u.forget("cell")
+		for kills < wantKills && u.killed(line, rng, 6*time.Second) {
 			kills++
 		}
-		if u.run(line); u.read("o/results.csv") != want {
-			t.Error("the results differ")
-		}
+		u.run(line)
+		u.matches(calm, "o/results.csv")
 	}
 }
 
 func TestKillsDuringTrainingAndAStudy(t *testing.T) {
-	calm, rng := newUser(t), rand.New(rand.NewPCG(2, 2))
+	rng := rand.New(rand.NewPCG(2, 2))
+	calm := newUser(t)
 	calm.run(study)
-	u, kills := newUser(t), map[string]int{}
-	for phase, line := range []string{"train" + training, study, study} {
-		if phase == 2 { // only the grid is left
-			u.run(line)
-			testkit.OK(t, os.RemoveAll(filepath.Join(u.store, "cell")))
-		}
-		for count := 0; count < 12; {
+
+	u := newUser(t)
+	// killOften kills a line 12 times. Whenever it finishes first, the entries that it makes are deleted.
+	killOften := func(line string, within time.Duration, makes string) {
+		for kills := 0; kills < 12; {
 			before := u.finished()
-			if u.killed(line, rng, []time.Duration{2500, 2000, 400}[phase]*time.Millisecond) {
-				count++
-				kills[strings.Fields(line)[0]]++
+			if u.killed(line, rng, within) {
+				kills++
 				u.keeps(before)
-			} else { // it got through, so take away what it made
-				testkit.OK(t, os.RemoveAll(filepath.Join(u.store, []string{"model", "cell", "cell"}[phase])))
+			} else {
+				u.forget(makes)
 			}
 		}
 	}
+	killOften("train"+training, 2500*time.Millisecond, "model")
+	killOften(study, 2*time.Second, "cell")
+	// From here on, only the grid is left to do.
+	u.run(study)
+	u.forget("cell")
+	killOften(study, 400*time.Millisecond, "cell")
+
 	before := u.finished()
 	u.run(study)
 	u.keeps(before)
-	for _, name := range []string{"o/results.csv", "o/summary.json"} {
-		if u.read(name) != calm.read(name) {
-			t.Errorf("after the kills %v, %s differs", kills, name)
-		}
-	}
+	u.matches(calm, "o/results.csv", "o/summary.json")
 }
 
 func TestTrainingGoesOnFromItsCheckpointAfterAKill(t *testing.T) {
@@ -96,53 +100,73 @@ func TestTrainingGoesOnFromItsCheckpointAfterAKill(t *testing.T) {
 	}
 	_ = cmd.Process.Kill()
 	_ = cmd.Wait()
-	resumed, calm := u.run(line), newUser(t).run(line)
+	resumed := u.run(line)
+	testkit.Holds(t, resumed, "going on from step")
+	calm := newUser(t).run(line)
 	_, card, found := strings.Cut(calm, "{")
-	if testkit.Holds(t, resumed, "going on from step"); !found || !strings.HasSuffix(resumed, card) {
+	if !found || !strings.HasSuffix(resumed, card) {
 		t.Errorf("%s\nwant:\n%s", resumed, calm)
 	}
 }
 
 func TestDamagedEntriesAreMadeAgain(t *testing.T) {
-	u, rng := newUser(t), rand.New(rand.NewPCG(3, 3))
+	rng := rand.New(rand.NewPCG(3, 3))
+	u := newUser(t)
 	u.run(study)
-	want, whole := u.read("o/results.csv"), u.finished()
-	seen := map[string]int{}
+	want := u.read("o/results.csv")
+
+	// Up to four entries of each kind are damaged: a bit is flipped in one, the next is cut short, and so on.
+	whole := u.finished()
+	damaged := map[string]int{}
 	for _, path := range slices.Sorted(maps.Keys(whole)) {
-		if kind := filepath.Dir(path); seen[kind] < 4 {
-			data := testkit.Must(os.ReadFile(path))
-			if seen[kind]++; seen[kind]%2 == 0 {
-				data = data[:rng.IntN(len(data))]
-			} else {
-				data[rng.IntN(len(data))] ^= 1
-			}
-			testkit.OK(t, os.WriteFile(path, data, 0o666))
-			delete(whole, path)
+		kind := filepath.Dir(path)
+		if damaged[kind] == 4 {
+			continue
 		}
+		damaged[kind]++
+		data := testkit.Must(os.ReadFile(path))
+		if damaged[kind]%2 == 0 {
+			data = data[:rng.IntN(len(data))]
+		} else {
+			data[rng.IntN(len(data))] ^= 1
+		}
+		testkit.OK(t, os.WriteFile(path, data, 0o666))
+		delete(whole, path)
 	}
 	testkit.Holds(t, u.run(study), "is damaged")
-	if u.keeps(whole); u.read("o/results.csv") != want {
+	u.keeps(whole)
+	if u.read("o/results.csv") != want {
 		t.Error("the results differ")
 	}
 }
 
 func TestACutToolIsInstalledAgain(t *testing.T) {
+	const line = "study --out o --kind frost --severity 1 --images 10 --steps 5 --dataset scene"
 	home := t.TempDir()
 	u := newUser(t, "CFRLAB_HOME="+home)
-	const line = "study --out o --kind frost --severity 1 --images 10 --steps 5 --dataset scene"
 	u.run(line)
-	results, report := u.read("o/results.csv"), u.read("o/report.html")
-	for _, spoil := range []func([]byte) []byte{
-		func(data []byte) []byte { return data[:len(data)/2] },
-		func(data []byte) []byte { data[len(data)/2] ^= 1; return data },
-	} {
-		for _, pattern := range []string{"frost-*/imagecorruptions/frost/frost[1-5].*", "echarts-*/package/dist/echarts.min.js"} {
-			for _, path := range testkit.Must(filepath.Glob(filepath.Join(home, "tools", pattern))) {
-				testkit.OK(t, os.WriteFile(path, spoil(testkit.Must(os.ReadFile(path))), 0o666))
+	results := u.read("o/results.csv")
+	report := u.read("o/report.html")
+
+	cutInHalf := func(data []byte) []byte { return data[:len(data)/2] }
+	flipABit := func(data []byte) []byte {
+		data[len(data)/2] ^= 1
+		return data
+	}
+	tools := []string{"frost-*/imagecorruptions/frost/frost[1-5].*", "echarts-*/package/dist/echarts.min.js"}
+	for _, damage := range []func([]byte) []byte{cutInHalf, flipABit} {
+		for _, pattern := range tools {
+			paths := testkit.Must(filepath.Glob(filepath.Join(home, "tools", pattern)))
+			if len(paths) == 0 {
+				t.Fatalf("no installed file matches %s", pattern)
+			}
+			for _, path := range paths {
+				testkit.OK(t, os.WriteFile(path, damage(testkit.Must(os.ReadFile(path))), 0o666))
 			}
 		}
-		testkit.OK(t, os.RemoveAll(filepath.Join(u.store, "cell")))
-		if u.run(line); u.read("o/results.csv") != results || u.read("o/report.html") != report {
+		u.forget("cell")
+		u.run(line)
+		if u.read("o/results.csv") != results || u.read("o/report.html") != report {
 			t.Error("the results or the report differ")
 		}
 	}
@@ -163,18 +187,21 @@ func TestAFullDisk(t *testing.T) {
 		testkit.OK(t, resize(fmt.Sprintf("remount,size=%dk", kilobytes)))
 		before := u.finished()
 		output, err := u.command(study).CombinedOutput()
-		if u.keeps(before); err != nil {
+		u.keeps(before)
+		if err != nil {
 			failures++
 			testkit.Holds(t, string(output), "no space left", u.store, "cfrlab store prune")
 		}
 	}
-	if u.read("o/results.csv") != calm.read("o/results.csv") || failures < 3 {
-		t.Errorf("after %d failures the results differ, or the disk was seldom full", failures)
+	u.matches(calm, "o/results.csv")
+	if failures < 3 {
+		t.Errorf("the disk was full only %d times", failures)
 	}
 }
 
 func TestTwoProcessesTrainOneModelOnce(t *testing.T) {
-	u, outputs := newUser(t), make(chan string)
+	u := newUser(t)
+	outputs := make(chan string)
 	for range 2 {
 		go func() {
 			output, _ := u.command("train" + training).CombinedOutput()
@@ -182,7 +209,8 @@ func TestTwoProcessesTrainOneModelOnce(t *testing.T) {
 		}()
 	}
 	both := <-outputs + <-outputs
-	if testkit.Holds(t, both, "waiting for another process"); strings.Count(both, "loaded scmvae") != 1 || strings.Count(both, "counterfactual error  ") != 2 {
+	testkit.Holds(t, both, "waiting for another process")
+	if strings.Count(both, "loaded scmvae") != 1 || strings.Count(both, "counterfactual error  ") != 2 {
 		t.Error(both)
 	}
 }

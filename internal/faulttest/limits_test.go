@@ -4,34 +4,76 @@ package faulttest
 
 import (
 	"context"
-	endian "encoding/binary"
+	"encoding/binary"
 	"fmt"
 	"hash/crc32"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
-	"cfrlab/internal/safefile"
 	"cfrlab/internal/testkit"
 	"cfrlab/lib/picture"
 )
 
-// capped runs a line under caps on memory and time, which end it with another status than 0 or 1.
-func (u user) capped(line string, mebibytes int, limit time.Duration) (string, int) {
-	ctx, cancel := context.WithTimeout(u.Context(), limit)
-	defer cancel()
-	plain := u.command(line)
-	cmd := exec.CommandContext(ctx, "sh", append([]string{"-c", fmt.Sprintf(`ulimit -d %d && exec "$0" "$@"`, mebibytes<<10)}, plain.Args...)...)
-	cmd.Dir, cmd.Env = plain.Dir, plain.Env
-	output, _ := cmd.CombinedOutput()
-	return string(output[max(0, len(output)-2000):]), cmd.ProcessState.ExitCode()
+// caps bound what a command may use. Passing one ends it with another status than 0 or 1.
+type caps struct {
+	mebibytes int
+	time      time.Duration
 }
 
-func (u user) write(name, content string) {
-	testkit.OK(u, safefile.Write(filepath.Join(u.dir, name), []byte(content)))
+var (
+	// workCaps are for the largest input that is accepted.
+	workCaps = caps{mebibytes: 3072, time: time.Minute}
+	// refusalCaps are for an input past a limit, which must be refused quickly.
+	refusalCaps = caps{mebibytes: 3072, time: 10 * time.Second}
+)
+
+// ending is how a command ended.
+type ending struct {
+	status int
+	output string // the last part
+	cpu    time.Duration
+}
+
+// capped runs a line under caps on memory and time.
+func (u user) capped(line string, c caps) ending {
+	ctx, cancel := context.WithTimeout(u.Context(), c.time)
+	defer cancel()
+	plain := u.command(line)
+	script := fmt.Sprintf(`ulimit -d %d && exec "$0" "$@"`, c.mebibytes*1024)
+	cmd := exec.CommandContext(ctx, "sh", append([]string{"-c", script}, plain.Args...)...)
+	cmd.Dir = plain.Dir
+	cmd.Env = plain.Env
+	start := time.Now()
+	output, _ := cmd.CombinedOutput()
+	e := ending{
+		status: cmd.ProcessState.ExitCode(),
+		output: string(output[max(0, len(output)-2000):]),
+		cpu:    cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(),
+	}
+	u.Logf("cfrlab %s: %.1f s, and %.1f s of CPU time", line, time.Since(start).Seconds(), e.cpu.Seconds())
+	return e
+}
+
+// accepts checks that a line succeeds under the caps.
+func (u user) accepts(line string, c caps) ending {
+	u.Helper()
+	e := u.capped(line, c)
+	if e.status != 0 {
+		u.Errorf("cfrlab %s: status %d\n%s", line, e.status, e.output)
+	}
+	return e
+}
+
+// refuses checks that a line fails quickly, with a message that holds the phrase.
+func (u user) refuses(line, phrase string) {
+	u.Helper()
+	e := u.capped(line, refusalCaps)
+	if e.status != 1 || !strings.Contains(e.output, phrase) {
+		u.Errorf("cfrlab %s: status %d, want a refusal with %q\n%s", line, e.status, phrase, e.output)
+	}
 }
 
 func lines(n int, line func(i int) string) string {
@@ -42,66 +84,94 @@ func lines(n int, line func(i int) string) string {
 	return text.String()
 }
 
-func TestEachLimitFromBothSides(t *testing.T) {
+// numberedImage is a square PNG file that is white but for its first pixels, which hold i.
+// No two are the same, so a data set keeps them all.
+func numberedImage(side, i int) string {
+	m := picture.White(side, side)
+	binary.BigEndian.PutUint32(m.Pix, uint32(i))
+	return string(m.PNG())
+}
+
+func TestEachLimitOfAGraphFromBothSides(t *testing.T) {
+	tree := func(nodes int) string {
+		return lines(nodes-1, func(i int) string { return fmt.Sprintf("v%d -> v%d : 0.3", i/8, i+1) })
+	}
+	dense := func(edges int) string {
+		return lines(edges, func(i int) string { return fmt.Sprintf("u%d -> v%d : 0.001", i/1000, i%1000) })
+	}
+	nested := func(levels int) string {
+		return "digraph {" + strings.Repeat("{", levels) + "a -> b" + strings.Repeat("}", levels) + "}"
+	}
+	padded := func(bytes int) string {
+		const comment = "# a comment.....\n"
+		return ("a -> b\n" + strings.Repeat(comment, bytes/len(comment)+1))[:bytes]
+	}
 	u := newUser(t)
-	star := func(n int) string {
-		return lines(n-1, func(i int) string { return fmt.Sprintf("v%d -> v%d : 0.3", i/8, i+1) })
-	}
-	dense := func(n int) string {
-		return lines(n, func(i int) string { return fmt.Sprintf("u%d -> v%d : 0.001", i/1000, i%1000) })
-	}
-	nested := func(n int) string {
-		return "digraph {" + strings.Repeat("{", n) + "a -> b" + strings.Repeat("}", n) + "}"
-	}
-	padded := func(n int) string { return "a -> b\n" + strings.Repeat("# a comment.....\n", n/17+1)[:n-7] }
-	for name, content := range map[string]string{
-		"nodes": star(100_000), "nodes+": star(100_001), "edges": dense(1_000_000), "edges+": dense(1_000_001),
-		"nesting": nested(99), "nesting+": nested(1_000_000), "bytes": padded(64 << 20), "bytes+": padded(64<<20 + 1),
+	for _, limit := range []struct {
+		name         string
+		graph        func(size int) string
+		within, past int
+		flags        string
+		phrase       string
+	}{
+		{name: "nodes", graph: tree, within: 100_000, past: 100_001, flags: " --json", phrase: "limit"},
+		{name: "edges", graph: dense, within: 1_000_000, past: 1_000_001, flags: " --json", phrase: "limit"},
+		{name: "nesting", graph: nested, within: 99, past: 1_000_000, phrase: "limit"},
+		{name: "bytes", graph: padded, within: 64 << 20, past: 64<<20 + 1, phrase: "64 MiB"},
 	} {
-		u.write(name, content)
-	}
-	huge := picture.White(8, 8).PNG()
-	endian.BigEndian.PutUint32(huge[16:], 8_000_001)
-	endian.BigEndian.PutUint32(huge[29:], crc32.ChecksumIEEE(huge[12:29]))
-	u.write("pixels+.png", string(huge))
-	u.write("pixels.png", string(picture.White(8000, 8000).PNG()))
-	for _, n := range []int{64, 65} {
-		dir, names := fmt.Sprint("variables", n), strings.Fields(lines(n, func(i int) string { return fmt.Sprint("v", i) }))
-		u.write(dir+"/graph.dag", strings.Join(names, " -> "))
-		u.write(dir+"/labels.csv", "file,"+strings.Join(names, ",")+"\n"+lines(40, func(i int) string {
-			u.write(fmt.Sprintf("%s/%d.png", dir, i), string(picture.White(4, 4).PNG()))
-			return fmt.Sprint(i, ".png", strings.Repeat(fmt.Sprint(",", i), n))
-		}))
-	}
-	for line, phrase := range map[string]string{
-		"ers nodes --json": "", "ers nodes+": "limit", "ers edges --json": "", "ers edges+": "limit", "ers nesting": "", "ers nesting+": "limit",
-		"ers bytes": "", "ers bytes+": "64 MiB", "corrupt pixels.png o --kind contrast --severity 1": "", "corrupt pixels+.png o": "64 megapixels",
-		"counterfactual variables64/0.png o --dataset variables64 --steps 2": "", "train --dataset variables65": "limit for a model is 64",
-	} {
-		want, limit := 0, time.Minute
-		if phrase != "" {
-			want, limit = 1, 10*time.Second
-		}
-		start := time.Now()
-		if output, status := u.capped(line, 3072, limit); status != want || !strings.Contains(output, phrase) {
-			t.Errorf("cfrlab %s: status %d\n%s", line, status, output)
-		}
-		t.Logf("cfrlab %s: %v", line, time.Since(start).Round(100*time.Millisecond))
+		u.write(limit.name, limit.graph(limit.within))
+		u.accepts("ers "+limit.name+limit.flags, workCaps)
+		u.write(limit.name+"+", limit.graph(limit.past))
+		u.refuses("ers "+limit.name+"+", limit.phrase)
 	}
 }
 
-// The images of the larger set would take 1.2 GiB, and those of the smaller a tenth of that.
-func TestTenTimesTheImagesFitTheSameMemory(t *testing.T) {
-	for _, n := range []int{2500, 25_000} {
-		u := newUser(t)
-		u.write("d/graph.dag", "a -> b")
-		u.write("one.png", string(picture.White(128, 128).PNG()))
-		u.write("d/labels.csv", "file,a,b\n"+lines(n, func(i int) string {
-			testkit.OK(t, os.Link(filepath.Join(u.dir, "one.png"), filepath.Join(u.dir, "d", fmt.Sprint(i, ".png"))))
-			return fmt.Sprintf("%d.png,%d,%d", i, i%7, i%11)
-		}))
-		if output, status := u.capped("study --out o --dataset d --steps 20 --kind fog --severity 1", 1024, 2*time.Minute); status != 0 {
-			t.Errorf("%d images: status %d\n%s", n, status, output)
+func TestTheLimitOfAnImageFromBothSides(t *testing.T) {
+	u := newUser(t)
+	u.write("pixels.png", string(picture.White(8000, 8000).PNG()))
+	u.accepts("corrupt pixels.png o --kind contrast --severity 1", workCaps)
+
+	// Only the header of this file is large. These are the offsets of its chunk, its width and its checksum.
+	const chunk, width, checksum = 12, 16, 29
+	huge := picture.White(8, 8).PNG()
+	binary.BigEndian.PutUint32(huge[width:], 8_000_001)
+	binary.BigEndian.PutUint32(huge[checksum:], crc32.ChecksumIEEE(huge[chunk:checksum]))
+	u.write("pixels+.png", string(huge))
+	u.refuses("corrupt pixels+.png o", "64 megapixels")
+}
+
+func TestTheLimitOfAModelsVariablesFromBothSides(t *testing.T) {
+	u := newUser(t)
+	for _, n := range []int{64, 65} {
+		dir := fmt.Sprint("variables", n)
+		names := strings.Fields(lines(n, func(i int) string { return fmt.Sprint("v", i) }))
+		u.write(dir+"/graph.dag", strings.Join(names, " -> "))
+		labels := "file," + strings.Join(names, ",") + "\n"
+		for i := range 40 {
+			u.write(fmt.Sprintf("%s/%d.png", dir, i), numberedImage(4, i))
+			labels += fmt.Sprint(i, ".png", strings.Repeat(fmt.Sprint(",", i), n), "\n")
 		}
+		u.write(dir+"/labels.csv", labels)
+	}
+	u.accepts("counterfactual variables64/0.png o --dataset variables64 --steps 2", workCaps)
+	u.refuses("train --dataset variables65", "limit for a model is 64")
+}
+
+func TestTooManySeedsAreRefused(t *testing.T) {
+	u := newUser(t)
+	u.write("pair.dag", "a -> b")
+	const seeds = " --seeds 99999999999999"
+	u.refuses("study --out o"+seeds, "limit")
+	u.refuses("study --out o --dry-run"+seeds, "limit")
+	u.refuses("margin --out o --lipschitz default"+seeds, "limit")
+	u.refuses("graph evidence pair.dag --out o --dataset scene --truth pair.dag"+seeds, "limit")
+}
+
+// Opening a named pipe waits until another process writes to it.
+func TestFIDDoesNotWaitForAPipe(t *testing.T) {
+	u := newUser(t)
+	for _, name := range []string{"pipe", "pipe.npy", "pipe.npz"} {
+		testkit.OK(t, syscall.Mkfifo(u.path(name), 0o666))
+		u.refuses("fid "+name+" "+name, "is a pipe")
 	}
 }

@@ -6,19 +6,25 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"cfrlab/internal/testkit"
 )
 
-var binary string
+// cfrlab is the path of the built command.
+var cfrlab string
 
 func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == serveArgument {
+		serve()
+		return
+	}
 	dir := testkit.Must(os.MkdirTemp("", "cfrlab faults"))
 	defer func() { _ = os.RemoveAll(dir) }()
-	binary = filepath.Join(dir, "cfrlab")
-	testkit.Must(exec.Command("go", "build", "-o", binary, "cfrlab/cmd/cfrlab").Output())
+	cfrlab = filepath.Join(dir, "cfrlab")
+	testkit.Must(exec.Command("go", "build", "-o", cfrlab, "cfrlab/cmd/cfrlab").Output())
 	m.Run()
 }
 
@@ -30,12 +36,13 @@ type user struct {
 }
 
 func newUser(t *testing.T, environ ...string) user {
-	return user{t, t.TempDir(), t.TempDir(), environ}
+	return user{T: t, dir: t.TempDir(), store: t.TempDir(), environ: environ}
 }
 
 func (u user) command(line string) *exec.Cmd {
-	cmd := exec.CommandContext(u.Context(), binary, strings.Fields(line)...)
-	cmd.Dir, cmd.Env = u.dir, append(append(os.Environ(), "CFRLAB_STORE="+u.store), u.environ...)
+	cmd := exec.CommandContext(u.Context(), cfrlab, strings.Fields(line)...)
+	cmd.Dir = u.dir
+	cmd.Env = slices.Concat(os.Environ(), []string{"CFRLAB_STORE=" + u.store}, u.environ)
 	return cmd
 }
 
@@ -48,14 +55,33 @@ func (u user) run(line string) string {
 	return string(output)
 }
 
-func (u user) read(name string) string {
-	return string(testkit.Must(os.ReadFile(filepath.Join(u.dir, name))))
+func (u user) path(name string) string { return filepath.Join(u.dir, name) }
+
+func (u user) read(name string) string { return string(testkit.Must(os.ReadFile(u.path(name)))) }
+
+func (u user) write(name, content string) {
+	testkit.OK(u, os.MkdirAll(filepath.Dir(u.path(name)), 0o777))
+	testkit.OK(u, os.WriteFile(u.path(name), []byte(content), 0o666))
+}
+
+// forget deletes one kind of entry from the store, so that the next run has to compute it.
+func (u user) forget(kind string) { testkit.OK(u, os.RemoveAll(filepath.Join(u.store, kind))) }
+
+// matches checks that the files have the same bytes as those of another user.
+func (u user) matches(other user, names ...string) {
+	u.Helper()
+	for _, name := range names {
+		if u.read(name) != other.read(name) {
+			u.Errorf("%s differs from that of an undisturbed local run", name)
+		}
+	}
 }
 
 // finished returns the time of each entry but the checkpoints, which go when their training ends.
 func (u user) finished() map[string]int64 {
 	times := map[string]int64{}
-	for _, path := range testkit.Must(filepath.Glob(filepath.Join(u.store, "*", strings.Repeat("[0-9a-f]", 32)))) {
+	entries := filepath.Join(u.store, "*", strings.Repeat("[0-9a-f]", 32))
+	for _, path := range testkit.Must(filepath.Glob(entries)) {
 		if stat, err := os.Stat(path); err == nil && !strings.Contains(path, "checkpoint") {
 			times[path] = stat.ModTime().UnixNano()
 		}
