@@ -91,7 +91,7 @@ func TestPruneDeletesOnlyWhatItIsAskedTo(t *testing.T) {
 	}
 	succeed(t, "counterfactual input.png now"+storedModel) // so the model is in use again
 	testkit.Holds(t, succeed(t, "store list cell"), "damaged", filepath.Base(newCell))
-	testkit.Holds(t, singleSpaced(succeed(t, "store")), "cell 5", "model 1", "in all 8")
+	testkit.Holds(t, singleSpaced(succeed(t, "store")), "cell 5", "model 1", "label 1", "in all 9")
 
 	for _, step := range []struct {
 		flags   string
@@ -115,5 +115,20 @@ func TestPruneDeletesOnlyWhatItIsAskedTo(t *testing.T) {
 				t.Fatalf("prune %s deleted %s", step.flags, path)
 			}
 		}
+	}
+}
+
+func TestPruneKeepsTheCheckpointOfAModelThatIsBeingTrainedAgain(t *testing.T) {
+	firstRelease(t)
+	succeed(t, "counterfactual input.png now"+storedModel) // which stores a label under the model's hash
+	model := testkit.Must(filepath.Glob("store/model/*"))[0]
+	content := read(model)
+	succeed(t, "store prune --kind model")
+
+	checkpoint := "store/checkpoint/" + filepath.Base(model)
+	write(t, checkpoint, content)
+	succeed(t, "store prune")
+	if _, err := os.Stat(checkpoint); err != nil {
+		t.Error(err)
 	}
 }

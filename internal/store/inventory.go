@@ -29,6 +29,9 @@ var entryName = regexp.MustCompile(`^[0-9a-f]{32}$`)
 // checkpointKind is the kind of an unfinished training. It has the same hash as the entry that will replace it.
 const checkpointKind = "checkpoint"
 
+// LabelKind is the kind of a model's description. It has the model's hash, and may outlast the model.
+const LabelKind = "label"
+
 // abandonedAfter is the age at which a half-written file is taken to have no writer any more.
 const abandonedAfter = time.Hour
 
@@ -122,7 +125,7 @@ func Prune(ctx context.Context, p Pruning) (deleted []Entry, err error) {
 		}
 		_, whole := e.Describe()
 		damaged[e.Key] = !whole
-		if e.Kind != checkpointKind {
+		if e.Kind != checkpointKind && e.Kind != LabelKind {
 			finished[e.Hash] = whole
 		}
 		total += e.Bytes

@@ -18,10 +18,7 @@ type label struct {
 	Flags                 map[string]string
 }
 
-const (
-	modelKind = "model"
-	labelKind = "label"
-)
+const modelKind = "model"
 
 // label describes a resolved c. A setting that is the profile's is left out.
 func (c Config) label(title string) label {
@@ -38,7 +35,7 @@ func (c Config) label(title string) label {
 
 // saveLabel labels a built-in model that is in the store, unless it has its label.
 func (m *Model) saveLabel() {
-	key := store.Key{Kind: labelKind, Hash: m.Key}
+	key := store.Key{Kind: store.LabelKind, Hash: m.Key}
 	if m.Config.Network == nil && !store.Has(key) {
 		_ = store.Save(key, m.Config.label(m.Title)) // a store that is read only still serves
 	}
@@ -61,7 +58,7 @@ func NearMatches(ctx context.Context, c Config) ([]Near, error) {
 		return nil, err
 	}
 	asked := m.Config.label("")
-	keys, err := store.Keys(labelKind)
+	keys, err := store.Keys(store.LabelKind)
 	if err != nil {
 		return nil, err
 	}
