@@ -21,6 +21,12 @@ import (
 	"cfrlab/lib/models"
 )
 
+// GoMLX has no gradient for Identity, which onnx-gomlx uses often, as for z[:, i] = x. Adding one changes no other.
+func init() {
+	passOn := func(_ *graph.Node, atOutput []*graph.Node, _ shapes.Shape) []*graph.Node { return atOutput }
+	autodiff.VJPRegistration[graph.NodeTypeIdentity] = passOn
+}
+
 // Computation implements [models.Differentiable]. The first call holds the gradient to finite differences.
 func (m *Model) Computation() (models.Computation, error) {
 	if err := m.checkGradient(); err != nil {

@@ -54,7 +54,8 @@ func TestAWrongGradientIsRefused(t *testing.T) {
 // A model that halves its input moves by half of any perturbation.
 func TestAnAttackFindsTheKnownDamage(t *testing.T) {
 	for _, rows := range []int64{0, 16} {
-		halving := graphOf(number("half", 0.5), newNode("Mul", "out", "images", "half"))
+		halving := graphOf(
+			number("half", 0.5), newNode("Mul", "halved", "images", "half"), newNode("Dropout", "out", "halved"))
 		halving.Input[0] = shaped("images", rows, 3, testH, testW)
 		attacker := testkit.Must(attack.New(mustOpen(t, save(t, halving))))
 		for _, found := range testkit.Must(attacker.Worst(t.Context(), firstImages(engine.BatchSize), nil, 0.1)) {
