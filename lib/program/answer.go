@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -15,12 +14,10 @@ import (
 
 	"cfrlab/internal/engine"
 	"cfrlab/internal/npy"
+	"cfrlab/internal/pixels"
 	"cfrlab/lib/models"
 	"cfrlab/lib/progress"
 )
-
-// clipMargin is how far outside 0 to 1 a float may lie and be clipped. Any further, and its scale is wrong.
-const clipMargin = 0.5
 
 // answerReader reads and checks the answers of one model.
 type answerReader struct {
@@ -129,36 +126,5 @@ func (a *answerReader) fillBytes(ctx context.Context, drawn *tensors.Tensor, arr
 }
 
 func fillFloats(_ context.Context, drawn *tensors.Tensor, array *npy.Array, k int) error {
-	return readRow(drawn, array, k, clip)
-}
-
-// clip moves values that are slightly outside 0 to 1 inside, and refuses any others.
-func clip(values []float32) error {
-	const bitsOfOne = 0x3f800000 // the bits of the floats from 0 to 1 are the integers up to this
-	for i, v := range values {
-		if math.Float32bits(v) <= bitsOfOne {
-			continue
-		}
-		if !(v >= -clipMargin && v <= 1+clipMargin) {
-			return rangeError(values)
-		}
-		values[i] = min(max(v, 0), 1)
-	}
-	return nil
-}
-
-func rangeError(values []float32) error {
-	low, high := float64(slices.Min(values)), float64(slices.Max(values)) // both are NaN if any value is
-	advice := "clip them, or end the model with a sigmoid"
-	switch {
-	case math.IsNaN(low):
-		return errors.New("its answer holds NaN")
-	case math.IsInf(low, 0) || math.IsInf(high, 0):
-		return errors.New("its answer holds an infinite value")
-	case low >= -1-clipMargin && high <= 1+clipMargin:
-		advice = "if they are from -1 to 1, save (out + 1) / 2"
-	case high > 16 && high < 2*255 && low > -high/2: // brighter than logits are, and hardly negative
-		advice = "if they are from 0 to 255, save out / 255"
-	}
-	return fmt.Errorf("its answer has floats from %.3g to %.3g, and they must be from 0 to 1: %s", low, high, advice)
+	return readRow(drawn, array, k, pixels.Clip)
 }
