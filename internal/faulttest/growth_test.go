@@ -18,7 +18,7 @@ import (
 )
 
 // The inputs in this file are large but within the limits. Time and memory must grow no faster than the job needs.
-var growthCaps = caps{mebibytes: 1024, time: 2 * time.Minute}
+var growthCaps = caps{mebibytes: 1024, cpu: 2 * time.Minute}
 
 // The images of the larger set would take 1.2 GiB, and those of the smaller a tenth of that.
 func TestTenTimesTheImagesFitTheSameMemory(t *testing.T) {

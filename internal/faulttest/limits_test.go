@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -20,14 +21,18 @@ import (
 // caps bound what a command may use. Passing one ends it with another status than 0 or 1.
 type caps struct {
 	mebibytes int
-	time      time.Duration
+	// cpu counts processor time, so that a busy machine does not fail a test.
+	cpu time.Duration
 }
+
+// hangFactor times the cap on processor time is how long a command may run by the clock.
+const hangFactor = 20
 
 var (
 	// workCaps are for the largest input that is accepted.
-	workCaps = caps{mebibytes: 3072, time: time.Minute}
+	workCaps = caps{mebibytes: 3072, cpu: time.Minute}
 	// refusalCaps are for an input past a limit, which must be refused quickly.
-	refusalCaps = caps{mebibytes: 3072, time: 10 * time.Second}
+	refusalCaps = caps{mebibytes: 3072, cpu: 10 * time.Second}
 )
 
 // ending is how a command ended.
@@ -39,13 +44,13 @@ type ending struct {
 
 // capped runs a line under caps on memory and time.
 func (u user) capped(line string, c caps) ending {
-	ctx, cancel := context.WithTimeout(u.Context(), c.time)
+	ctx, cancel := context.WithTimeout(u.Context(), hangFactor*c.cpu)
 	defer cancel()
 	plain := u.command(line)
-	script := fmt.Sprintf(`ulimit -d %d && exec "$0" "$@"`, c.mebibytes*1024)
+	script := fmt.Sprintf(`ulimit -d %d && ulimit -t %.0f && exec "$0" "$@"`, c.mebibytes*1024, c.cpu.Seconds())
 	cmd := exec.CommandContext(ctx, "sh", append([]string{"-c", script}, plain.Args...)...)
 	cmd.Dir = plain.Dir
-	cmd.Env = plain.Env
+	cmd.Env = slices.Concat(plain.Env, []string{"GOMAXPROCS=2"}) // the caps are for two cores
 	start := time.Now()
 	output, _ := cmd.CombinedOutput()
 	e := ending{
