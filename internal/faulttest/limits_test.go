@@ -166,10 +166,10 @@ func TestTooManySeedsAreRefused(t *testing.T) {
 	u := newUser(t)
 	u.write("pair.dag", "a -> b")
 	const seeds = " --seeds 99999999999999"
-	u.refuses("study --out o"+seeds, "limit")
-	u.refuses("study --out o --dry-run"+seeds, "limit")
-	u.refuses("margin --out o --lipschitz default"+seeds, "limit")
-	u.refuses("graph evidence pair.dag --out o --dataset scene --truth pair.dag"+seeds, "limit")
+	u.refuses("study --out o"+seeds, "1000")
+	u.refuses("study --out o --dry-run"+seeds, "1000")
+	u.refuses("margin --out o --lipschitz default"+seeds, "1000")
+	u.refuses("graph evidence pair.dag --out o --dataset scene --truth pair.dag"+seeds, "1000")
 }
 
 // Opening a named pipe waits until another process writes to it.
@@ -177,6 +177,6 @@ func TestFIDDoesNotWaitForAPipe(t *testing.T) {
 	u := newUser(t)
 	for _, name := range []string{"pipe", "pipe.npy", "pipe.npz"} {
 		testkit.OK(t, syscall.Mkfifo(u.path(name), 0o666))
-		u.refuses("fid "+name+" "+name, "is a pipe")
+		u.refuses("fid "+name+" "+name, "a pipe or a device")
 	}
 }
