@@ -105,7 +105,7 @@ func TestERS(t *testing.T) {
 func TestGraphCommands(t *testing.T) {
 	workspace(t)
 	write(t, "m.csv", ",a,b,c\na,0,0.8,0\nb,0,0,-0.5\nc,0,0,0\n")
-	testkit.Holds(t, succeed(t, "ers m.csv --do a,b --best 2 --paths a->b --uncertainty 0.1"),
+	testkit.Holds(t, succeed(t, "ers m.csv --do a,b --best 2 --paths 'a->b' --uncertainty 0.1"),
 		"rows as causes", "do(a, b)", "best of all sets", "a → b → c", "± 10%")
 	testkit.Holds(t, succeed(t, "graph convert m.csv back.dot --transpose"), "columns as causes")
 	succeed(t, "graph convert back.dot again.csv --transpose --matrix")
@@ -246,7 +246,7 @@ func TestBadInputGetsOneMessageAndNoWork(t *testing.T) {
 		"ers":                                                 "usage: cfrlab ers GRAPH",
 		"ers pendulum --do moon":                              variables,
 		"ers pendulum --best 5":                               "5 of 4",
-		"ers pendulum --paths light->angle":                   "no edge",
+		"ers pendulum --paths 'light->angle'":                 "no edge",
 		"ers pendulum --weights guessed":                      "fitted",
 		"graph convert pendulum g.png":                        ".dagitty",
 		"graph compare pendulum":                              "at least 2",

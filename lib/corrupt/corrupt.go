@@ -16,9 +16,7 @@ import (
 	"strings"
 
 	"cfrlab/internal/names"
-	"cfrlab/internal/parallel"
 	"cfrlab/internal/seed"
-	"cfrlab/internal/store"
 	"cfrlab/lib/picture"
 )
 
@@ -188,7 +186,5 @@ func Images(ctx context.Context, images []*picture.Image, name string, severity 
 	if err != nil {
 		return nil, err
 	}
-	return parallel.Map(ctx, len(images), func(k int) (*picture.Image, error) {
-		return all[i].Apply(ctx, images[k], severity, 0, store.Hash(images[k].Pix))
-	})
+	return all[i].Images(ctx, images, severity)
 }

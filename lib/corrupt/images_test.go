@@ -15,6 +15,6 @@ func ExampleKind_Images() {
 	})
 	clean := []*picture.Image{picture.White(1, 1)}
 	corrupted, err := lessRed.Images(context.Background(), clean, 5)
-	fmt.Println(clean[0].Pix, corrupted[0].Pix, err)
+	fmt.Printf("%v %v %v\n", clean[0].Pix, corrupted[0].Pix, err)
 	// Output: [255 255 255] [250 255 255] <nil>
 }

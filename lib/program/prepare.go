@@ -97,7 +97,8 @@ func (r *Requests) Prepare(ctx context.Context, ask func(models.Generator) error
 func (r *Requests) checkOwner() error {
 	list := r.path(listFile)
 	owner, recorded := strings.CutPrefix(guard.WorkOf(list), workPrefix)
-	if _, err := os.Stat(list); err != nil || !recorded || owner == r.name {
+	_, err := os.Stat(list)
+	if listed := err == nil; !listed || !recorded || owner == r.name {
 		return nil
 	}
 	return fmt.Errorf("%s holds the requests of %s: give %s a folder of its own, or if they are one model, delete %s",

@@ -179,7 +179,7 @@ func TestAFolderOfRequests(t *testing.T) {
 	testkit.OK(t, os.Truncate(cut, 200))
 	err := ask()
 	testkit.Fails(t, err, "1 of the", cut+" is cut short")
-	answerFolder(t, err, command("plain"))
+	_ = answerFolder(t, err, command("plain"))
 
 	c.Severities = append(c.Severities, 4)
 	if added := answerFolder(t, ask(), command("plain")); added.Left != 2 {
@@ -209,7 +209,7 @@ func TestAnyReplacedAnswerChangesTheKey(t *testing.T) {
 	dir := t.TempDir()
 	model := program.Folder("mine", dir, toy.Set{})
 	testkit.Fails(t, drawError(t.Context(), model), "has no answer", "Prepare")
-	answerFolder(t, model.Prepare(t.Context(), askTwice), command("plain"))
+	_ = answerFolder(t, model.Prepare(t.Context(), askTwice), command("plain"))
 	testkit.OK(t, model.Prepare(t.Context(), askTwice))
 	testkit.OK(t, checkAnswer(t.Context(), model, 0))
 	before := model.Info().Key
@@ -228,7 +228,7 @@ func TestAnyReplacedAnswerChangesTheKey(t *testing.T) {
 
 func TestAWrongAnswerInAFolderIsNamed(t *testing.T) {
 	model := program.Folder("mine", t.TempDir(), toy.Set{})
-	answerFolder(t, model.Prepare(t.Context(), askTwice), command("channels first"))
+	_ = answerFolder(t, model.Prepare(t.Context(), askTwice), command("channels first"))
 	err := model.Prepare(t.Context(), askTwice)
 	testkit.Fails(t, err, "answers/", "channels come first")
 	answerFolder(t, err, command("NaN"))

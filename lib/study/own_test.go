@@ -117,7 +117,8 @@ func TestBuiltInModelsVariantsAndAUsersOwnStandTogether(t *testing.T) {
 	if len(keys) != 5 || !slices.Equal(s.Own, []string{"blind", "amplifier"}) || s.Lipschitz != nil {
 		t.Errorf("the keys are %v, and the setting %+v", keys, s.Setting)
 	}
-	if given, reversed := s.Predictions("scmvae"), s.Predictions("reversed"); given[0].Variable == reversed[0].Variable {
+	given, reversed := s.Predictions("scmvae"), s.Predictions("reversed")
+	if given[0].Variable == reversed[0].Variable {
 		t.Errorf("a variant is scored by the study's graph: %v", reversed)
 	}
 	testkit.Holds(t, results.ModelTable(s.Cards...).String(), "held: model scmvae; lipschitz a=")
