@@ -8,7 +8,7 @@ GO := "$(GOBINARIES)/go"
 export PATH := $(GOBINARIES):$(PATH)
 export GOEXPERIMENT := simd
 
-.PHONY: lab test build lint browser-test fault-test paper-test bench microbench findings
+.PHONY: lab test build lint training-test browser-test fault-test paper-test bench microbench findings
 
 # Set up whatever is missing, and open JupyterLab. LAB_FLAGS go to `cfrlab lab`.
 lab: build
@@ -26,9 +26,13 @@ bin/linters/bin/mypy:
 
 lint: bin/linters/bin/mypy
 	bin/linters/bin/ruff check . && bin/linters/bin/ruff format --check . && bin/linters/bin/mypy
-	$(GO) vet -tags browser,faults,paper ./...
+	$(GO) vet -tags browser,faults,paper,training ./...
 	$(GO) run ./internal/plaincheck *.go bench cmd datasets findings internal lib
 	$(GO) tool -modfile=.ci/lint.mod golangci-lint run
+
+# Trains whole models, and compares their counterfactuals with the true ones.
+training-test:
+	$(GO) test -tags training -timeout 20m -run Training ./lib/models
 
 # Runs the course in Chromium, from a copy of the repository and an empty CFRLAB_HOME.
 browser-test:

@@ -188,6 +188,7 @@ func TestFID(t *testing.T) {
 
 func TestTrainCounterfactualAndStudyShareTheStore(t *testing.T) {
 	workspace(t)
+	t.Setenv("CFRLAB_STEP_LIMIT", "60") // for the network that reads labels
 	const model = " --steps 60"
 	testkit.Holds(t, succeed(t, "train"+model), "scmvae", "counterfactual error")
 	_, log, _ := execute(t, "counterfactual in same"+model)

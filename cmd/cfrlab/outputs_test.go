@@ -147,6 +147,7 @@ func TestConvertKeepsItsInputAndOtherFiles(t *testing.T) {
 
 func TestResultsReplaceOnlyThoseOfTheSameSettings(t *testing.T) {
 	workspace(t)
+	t.Setenv("CFRLAB_STEP_LIMIT", "5") // for the network that reads labels
 	writeSet(t, "set", "")
 	const small = " --dataset set --steps 2 --images 2 --seeds 1"
 	const grid = " --kind fog --severity 1"

@@ -43,7 +43,7 @@ func TestTheREADMEsCommandsRun(t *testing.T) {
 				_, err = setup.Frost.Ensure(t.Context())
 				line += " --images 2"
 			case "margin":
-				line += " --images 2"
+				line += " --images 2 --do angle=0"
 			case "fid":
 				_, err = inception.Find(t.Context(), "")
 			case "export":

@@ -23,6 +23,7 @@ func summary(t *testing.T, dir string) (s results.Summary) {
 
 func TestAnExportedSetIsStudiedAsTheBuiltInOneIs(t *testing.T) {
 	workspace(t)
+	t.Setenv("CFRLAB_STEP_LIMIT", "30") // for the network that reads labels
 	succeed(t, "data flow mine")
 	const grid = " --steps 30 --images 20 --kind fog --severity 2"
 	succeed(t, "study --dataset flow --out builtin"+grid)
@@ -53,6 +54,7 @@ const (
 
 func TestBothStudiesOnCelebAsLayout(t *testing.T) {
 	workspace(t)
+	t.Setenv("CFRLAB_STEP_LIMIT", "150") // for the network that reads labels
 	faces.Write(t, "celeba", 60, false)
 	const small = " --size 32 --steps 150 --seeds 2 --severity 3"
 	succeed(t, smileStudy+small)
@@ -75,6 +77,7 @@ func TestBothStudiesOnCelebAsLayout(t *testing.T) {
 
 func TestSeveralValuesJointInterventionsAndADryRun(t *testing.T) {
 	workspace(t)
+	t.Setenv("CFRLAB_STEP_LIMIT", "30") // for the network that reads labels
 	const line = "study --out o --steps 30 --images 20 --kind fog --severity 2" +
 		" --metric paired --c 0.5,-1 --joint Light+angle"
 	testkit.Holds(t, succeed(t, line+" --dry-run"), "train scmvae", "measure the grid", "write 11 rows")
@@ -112,6 +115,7 @@ func TestSeveralValuesJointInterventionsAndADryRun(t *testing.T) {
 
 func TestInceptionOnFoldersAsTheyAre(t *testing.T) {
 	workspace(t)
+	t.Setenv("CFRLAB_STEP_LIMIT", "5") // for the network that reads labels
 	_, err := inception.Find(t.Context(), "")
 	testkit.Fetched(t, err)
 	write(t, "in/notes.txt", "stray")

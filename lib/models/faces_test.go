@@ -1,3 +1,5 @@
+//go:build training
+
 package models_test
 
 import (
@@ -14,7 +16,7 @@ import (
 )
 
 // The counts are those of the authors' code.
-func TestTheVAEsForCelebA(t *testing.T) {
+func TestTrainingTheVAEsForCelebA(t *testing.T) {
 	testkit.EmptyStore(t)
 	dir := t.TempDir()
 	cartoons.Write(t, dir, 10, false)

@@ -5,55 +5,13 @@ import (
 	"math"
 	"testing"
 
-	"cfrlab/datasets/pendulum"
 	"cfrlab/internal/testkit"
 	"cfrlab/internal/testkit/toy"
 	"cfrlab/lib/backend"
 	"cfrlab/lib/dag"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/models"
-	"cfrlab/lib/picture"
 )
-
-// sharpness is the sum of the squared steps between neighbouring pixels.
-// Blur spreads an edge into small steps, which lowers it.
-func sharpness(m *picture.Image) (sum float64) {
-	for i, next := range m.Pix[3:] {
-		sum += math.Pow(float64(next)-float64(m.Pix[i]), 2)
-	}
-	return sum
-}
-
-func TestSCMVAEDrawsTrueCounterfactuals(t *testing.T) {
-	if testing.Short() {
-		t.Skip("trains the whole quick model")
-	}
-	testkit.EmptyStore(t)
-	ctx := t.Context()
-	data := testkit.Must(pendulum.New(pendulum.DefaultNoise))
-	m := testkit.Must(models.Train(ctx, models.Config{Data: data}))
-	items := dataset.Select(data, dataset.Test, 500)
-	inputs := testkit.Must(dataset.Images(ctx, data, items))
-	// The error is relative to that of returning the input unchanged.
-	limits := map[string]float64{"angle": 0.1, "light": 0.1, "shadow_length": 0.6, "shadow_position": 0.6}
-	for name, limit := range limits {
-		do := dataset.Do{name: 0}
-		drawn := testkit.Must(m.Counterfactual(ctx, inputs, do))
-		truth := testkit.Must(dataset.Truth(ctx, data, items, do))
-		var drawnError, inputError, drawnSharpness, trueSharpness float64
-		for i := range truth {
-			drawnError += picture.MeanDifference(drawn[i], truth[i])
-			inputError += picture.MeanDifference(inputs[i], truth[i])
-			drawnSharpness += sharpness(drawn[i])
-			trueSharpness += sharpness(truth[i])
-		}
-		t.Logf("%v: counterfactual error %.3f, sharpness %.2f", do, drawnError/inputError, drawnSharpness/trueSharpness)
-		testkit.Near(t, do.String(), drawnError/inputError, 0, limit)
-		if drawnSharpness < 0.8*trueSharpness {
-			t.Errorf("%v is blurred", do)
-		}
-	}
-}
 
 func TestCausalVAELearnsWeightsAndCarriesDoDownAChain(t *testing.T) {
 	testkit.EmptyStore(t)

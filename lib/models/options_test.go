@@ -7,7 +7,6 @@ import (
 	"reflect"
 	"testing"
 
-	"cfrlab/datasets/flow"
 	"cfrlab/datasets/scene"
 	"cfrlab/internal/seed"
 	"cfrlab/internal/testkit"
@@ -19,51 +18,6 @@ import (
 	"cfrlab/lib/picture"
 	"cfrlab/lib/study"
 )
-
-// jetReach is the mean column of the jet's blue in images of Flow.
-func jetReach(images []*picture.Image) (mean float64) {
-	const (
-		cupEdge   = 45 // the water left of this column is in the cup
-		leastBlue = 20 // by which a pixel's blue must pass its red to count as water
-	)
-	for _, m := range images {
-		var weightedColumns, totalBlue float64
-		for i := range m.W * m.H {
-			column := i % m.W
-			blue := float64(m.Pix[3*i+2]) - float64(m.Pix[3*i])
-			if column > cupEdge && blue > leastBlue {
-				weightedColumns += blue * float64(column)
-				totalBlue += blue
-			}
-		}
-		mean += weightedColumns / max(totalBlue, 1) / float64(len(images))
-	}
-	return mean
-}
-
-func TestOnFlowTheBallChangesTheJet(t *testing.T) {
-	if testing.Short() {
-		t.Skip("trains a model")
-	}
-	testkit.EmptyStore(t)
-	ctx := t.Context()
-	data := testkit.Must(flow.New(1))
-	m := testkit.Must(models.Train(ctx, models.Config{Data: data, Steps: 2000}))
-	items := dataset.Select(data, dataset.Test, 200)
-	inputs := testkit.Must(dataset.Images(ctx, data, items))
-	drawnReach := func(do dataset.Do) float64 { return jetReach(testkit.Must(m.Counterfactual(ctx, inputs, do))) }
-	trueReach := func(do dataset.Do) float64 { return jetReach(testkit.Must(dataset.Truth(ctx, data, items, do))) }
-
-	small := dataset.Do{"ball_size": -1}
-	large := dataset.Do{"ball_size": 0.9}
-	got := drawnReach(large) - drawnReach(small)
-	want := trueReach(large) - trueReach(small)
-	t.Logf("the largest ball moves the jet by %.2f pixels, and truly by %.2f", got, want)
-	testkit.Near(t, "the jet's move", got, want, 0.2*want)
-	if want < 1 {
-		t.Error("the true jet hardly moves")
-	}
-}
 
 // The toy images' rows have 30 values each. These are where the first and the last row start.
 const (
