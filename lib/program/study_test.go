@@ -231,7 +231,7 @@ func TestAWrongAnswerInAFolderIsNamed(t *testing.T) {
 	_ = answerFolder(t, model.Prepare(t.Context(), askTwice), command("channels first"))
 	err := model.Prepare(t.Context(), askTwice)
 	testkit.Fails(t, err, "answers/", "channels come first")
-	answerFolder(t, err, command("NaN"))
+	_ = answerFolder(t, err, command("NaN"))
 	testkit.OK(t, model.Prepare(t.Context(), askTwice))
 	testkit.Fails(t, drawError(t.Context(), model), "answers/", "NaN")
 }
