@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -66,9 +65,8 @@ func findVariable(info dataset.Info, name string) (dataset.Variable, error) {
 // value reads a number, or one of the two words of a binary variable.
 func (f doFlags) value(v dataset.Variable, text string) (float64, error) {
 	text = strings.TrimSpace(text)
-	isText := func(word string) bool { return word != "" && strings.EqualFold(word, text) }
-	if word := slices.IndexFunc(v.Words[:], isText); word >= 0 {
-		return []float64{-1, 1}[word], nil
+	if c, found := v.Value(text); found {
+		return c, nil
 	}
 	number, err := strconv.ParseFloat(text, 64)
 	return f.normalised(v, number), err
@@ -82,7 +80,7 @@ func (f doFlags) normalised(v dataset.Variable, number float64) float64 {
 }
 
 func wordsOf(v dataset.Variable) string {
-	if v.Words[0] == "" {
+	if len(v.Words) == 0 {
 		return ""
 	}
 	return fmt.Sprintf("; %s may also be %s or %s", v.Name, v.Words[0], v.Words[1])

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -64,7 +65,7 @@ func TestAnyTwoValuesAreBinaryAndReadBackTheSame(t *testing.T) {
 		out := filepath.Join(t.TempDir(), "out")
 		testkit.OK(t, dataset.Export(t.Context(), set, out))
 		again := testkit.Must(folder.Open(t.Context(), out, folder.Options{})).Info()
-		if again.Variables[0] != variable || again.Key != set.Info().Key {
+		if !reflect.DeepEqual(again.Variables[0], variable) || again.Key != set.Info().Key {
 			t.Errorf("%+v reads back as %+v", variable, again.Variables[0])
 		}
 	}

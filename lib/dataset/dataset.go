@@ -54,6 +54,8 @@ type Info struct {
 	RenderedOrder []string
 	// Free is how many latents it takes to hold what the images show beyond their labels, such as a face's identity.
 	Free int
+	// Grey says that every image has three equal channels. Models and corruptions then keep them equal.
+	Grey bool
 	// Benchmark is "pendulum", "celeba-smile" or "celeba-beard" if the images and Graph are those that the
 	// papers make claims about, and "celeba" for CelebA under another graph.
 	Benchmark string
@@ -89,24 +91,6 @@ func (info Info) Names() []string {
 	return names
 }
 
-// Variable is one labelled cause or effect.
-type Variable struct {
-	Name   string  `json:"name"`
-	Centre float64 `json:"centre"`
-	Scale  float64 `json:"scale"`
-	// Binary says that the label has two values, such as no and yes, which normalise to -1 and 1.
-	Binary bool `json:"binary,omitempty"`
-	// Words name the two values of a binary variable, such as Female and Male: first the one that normalises
-	// to -1, then the one that normalises to 1. They are empty if the labels are numbers, or yes and no.
-	Words [2]string `json:"words,omitzero"`
-}
-
-// Normalise converts a raw label to the units of an intervention's c.
-func (v Variable) Normalise(raw float64) float64 { return (raw - v.Centre) / v.Scale }
-
-// Raw undoes [Variable.Normalise].
-func (v Variable) Raw(c float64) float64 { return v.Centre + c*v.Scale }
-
 // Item is one image's entry.
 type Item struct {
 	Name   string    // its file name, from which its random draws follow
@@ -114,6 +98,9 @@ type Item struct {
 	Labels []float64 // in raw units, one per variable
 	// Validation marks a validation image. It is ignored unless the set's Info.Validates is true.
 	Validation bool
+	// Subject names the person or object that the image shows, or is empty. Images of one subject are not
+	// independent: splits keep them together, intervals resample them together, and training pairs them.
+	Subject string
 }
 
 // CheckNoise refuses a factor for a rendered set's noise that is not from 0 to 100.

@@ -44,6 +44,9 @@ func (do Do) Resolve(info Info) (map[int]float64, error) {
 			return nil, fmt.Errorf("%s cannot be set to %v: c is in normalised units, "+
 				"where the data lie near -1 to 1", name, c)
 		}
+		if err := info.Variables[i].checkValue(do[name]); err != nil {
+			return nil, err
+		}
 		resolved[i] = do[name]
 	}
 	return resolved, nil
@@ -58,6 +61,28 @@ func FromRaw(set Set, raw Do) (Do, error) {
 			return nil, err
 		}
 		do[name] = info.Variables[i].Normalise(value)
+	}
+	return do, nil
+}
+
+// FromWords returns the intervention that sets categories or binary variables by their words,
+// such as {"pose": "left"}.
+func FromWords(set Set, words map[string]string) (Do, error) {
+	info, do := set.Info(), Do{}
+	for name, word := range words {
+		i, err := names.Find("variable", name, info.Names())
+		if err != nil {
+			return nil, err
+		}
+		v := info.Variables[i]
+		if len(v.Words) == 0 {
+			return nil, fmt.Errorf("the values of %s are not words: set it to a number", v.Name)
+		}
+		position, err := names.Find("value of "+v.Name, word, v.Words)
+		if err != nil {
+			return nil, err
+		}
+		do[name] = v.Values()[position]
 	}
 	return do, nil
 }

@@ -210,7 +210,7 @@ func (m *Model) useOn(ctx context.Context, set dataset.Set) error {
 	for _, v := range other.Variables {
 		position := slices.Index(own.Names(), v.Name)
 		trained := own.Variables[position]
-		if trained.Binary != v.Binary || trained.Words != v.Words {
+		if trained.Binary != v.Binary || !slices.Equal(trained.Words, v.Words) {
 			return fmt.Errorf("%s has other values in %s than it had in training; %s", v.Name, other.Name, advice)
 		}
 		m.conversions = append(m.conversions, conversion{position: position, given: v, trained: trained})
@@ -230,7 +230,7 @@ type conversion struct {
 // convert turns a normalised value of one variable into that of the other, through raw units.
 // Binary variables are −1 and 1 on both sides.
 func convert(c float64, from, to dataset.Variable) float64 {
-	if from == to || from.Binary {
+	if from.Binary || from.Centre == to.Centre && from.Scale == to.Scale {
 		return c
 	}
 	return to.Normalise(from.Raw(c))

@@ -208,7 +208,7 @@ func (labelled) Info() dataset.Info {
 	info := toy.Set{}.Info()
 	info.Variables = []dataset.Variable{
 		{Name: "Angle", Centre: 0.1, Scale: 0.2}, {Name: "tiny", Centre: 3e-9, Scale: 1e-8},
-		{Name: "pose", Centre: 0.5, Scale: 0.5, Binary: true, Words: [2]string{"left", "right"}},
+		{Name: "pose", Centre: 0.5, Scale: 0.5, Binary: true, Words: []string{"left", "right"}},
 		{Name: "sex", Centre: 1.5, Scale: 0.5, Binary: true},
 	}
 	return info

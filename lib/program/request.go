@@ -65,7 +65,7 @@ func (r request) inputValues() int { return r.n * r.height * r.width * channels 
 // label converts c to what the table of labels would hold. A user's model knows only the two values of a binary
 // variable, so it gets the nearer one: the default c of 0.8 stands for the value at 1.
 func label(v dataset.Variable, c float64) (any, error) {
-	hasWords := v.Words != [2]string{}
+	hasWords := len(v.Words) > 0
 	switch {
 	case !v.Binary:
 		return rawWithoutNoise(v, c), nil

@@ -29,7 +29,10 @@ func (c *Column) Variable(all, training []float64) (v dataset.Variable, descript
 		return v, "", err
 	}
 	if binary {
-		v = dataset.Variable{Name: c.Name, Binary: true, Words: c.words}
+		v = dataset.Variable{Name: c.Name, Binary: true}
+		if c.words[0] != "" {
+			v.Words = c.words[:]
+		}
 		v.Centre, v.Scale = binaryUnits(low, high)
 		return v, fmt.Sprintf("%s is binary (+1 is %s, -1 is %s)", c.Name, c.spell(high), c.spell(low)), nil
 	}
