@@ -20,14 +20,8 @@ type Do map[string]float64
 // maxC bounds c even under extrapolation, so that float32 arithmetic stays finite.
 const maxC = 1e6
 
-// String writes the intervention as the papers do.
-func (do Do) String() string {
-	var parts []string
-	for _, name := range slices.Sorted(maps.Keys(do)) {
-		parts = append(parts, fmt.Sprintf("%s = %v", name, do[name]))
-	}
-	return "do(" + strings.Join(parts, ", ") + ")"
-}
+// String writes the intervention as the papers do. For the words of categories, see [Do.InWords].
+func (do Do) String() string { return do.InWords(Info{}) }
 
 // Resolve checks the intervention, and numbers its variables as info does.
 func (do Do) Resolve(info Info) (map[int]float64, error) {
