@@ -110,11 +110,18 @@ func Load(path string) (params.Weights, error) {
 
 // Build returns the last stage's 512 channels, each averaged over all positions.
 // x is [batch, H, W, 3], from 0 to 1.
-func Build(s *model.Scope, x *graph.Node) *graph.Node {
+func Build(s *model.Scope, x *graph.Node) *graph.Node { return build(s, x, blocks()) }
+
+// BuildEarly is [Build] as far as the first stage, which has 64 channels.
+func BuildEarly(s *model.Scope, x *graph.Node) *graph.Node {
+	return build(s, x, blocks()[:blocksPerStage])
+}
+
+func build(s *model.Scope, x *graph.Node, blocks []block) *graph.Node {
 	// The Go backend is fastest with the channels first.
 	x = graph.TransposeAllAxes(pretrained.Normalise(x), 0, 3, 1, 2)
 	x = maxPool(neural.ReLU(stem.build(s, x)))
-	for _, b := range blocks() {
+	for _, b := range blocks {
 		residual := b.second.build(s, neural.ReLU(b.first.build(s, x)))
 		if b.shortcut != nil {
 			x = b.shortcut.build(s, x)

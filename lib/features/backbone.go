@@ -45,18 +45,18 @@ func openDINOv2(ctx context.Context, weights string, o opening) (Extractor, erro
 }
 
 // openResNet works at the size of the images of set, which may be nil.
-func openResNet(ctx context.Context, weights string, set dataset.Set, o opening) (Extractor, error) {
-	e := &backbone{name: resnetName, w: resnet.Side, h: resnet.Side}
+func openResNet(ctx context.Context, c Choice, build builder, set dataset.Set, o opening) (Extractor, error) {
+	e := &backbone{name: c.Name, w: resnet.Side, h: resnet.Side}
 	if set != nil {
 		e.w, e.h = set.Info().W, set.Info().H
 	}
-	return e.open(ctx, weights, o, published[builder]{
+	return e.open(ctx, c.Weights, o, published[builder]{
 		catalog: resnet.Catalog,
 		read: func(source pretrained.Source) (params.Weights, builder, error) {
 			weights, err := resnet.Load(source.Path)
-			return weights, resnet.Build, err
+			return weights, build, err
 		},
-		standard: resnet.Build,
+		standard: build,
 		bytes:    45 << 20,
 	})
 }

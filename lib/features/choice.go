@@ -21,11 +21,12 @@ const (
 	tunedInceptionName = "inception-tuned"
 	dinov2Name         = "dinov2"
 	resnetName         = "resnet18"
+	earlyResNetName    = "resnet18-early"
 )
 
 // Names lists the built-in extractors.
 func Names() []string {
-	return []string{tunedName, inceptionName, tunedInceptionName, dinov2Name, resnetName}
+	return []string{tunedName, inceptionName, tunedInceptionName, dinov2Name, resnetName, earlyResNetName}
 }
 
 // Choice names a built-in extractor.
@@ -36,7 +37,18 @@ type Choice struct {
 	Weights string
 }
 
-// Pretrained returns "inception", "dinov2" or "resnet18", on its default weights and the default backend.
+// DefaultFor returns the extractor that a data set is measured on, unless another is chosen.
+//
+// That is "tuned" if the labels say all there is to say of an image. With free latents it is "resnet18-early":
+// the tuned features see only the labels, so to them a mean face is as real as a photograph.
+func DefaultFor(info dataset.Info) Choice {
+	if info.Free > 0 {
+		return Choice{Name: earlyResNetName}
+	}
+	return Choice{Name: tunedName}
+}
+
+// Pretrained returns an extractor that needs no data set, on its default weights and the default backend.
 // For anything else, use [Choice.Open].
 func Pretrained(ctx context.Context, name string) (Extractor, error) {
 	var defaultBackend backend.Name
@@ -52,7 +64,7 @@ func (c Choice) Resolve() (Choice, error) {
 	c.Name = Names()[i]
 	if c.Name == tunedName && c.Weights != "" {
 		return c, errors.New("weights are for Inception, DINOv2 and ResNet-18, and the tuned features have none: " +
-			"choose inception, inception-tuned, dinov2 or resnet18")
+			"choose inception, inception-tuned, dinov2, resnet18 or resnet18-early")
 	}
 	return c, nil
 }
@@ -104,7 +116,9 @@ func (c Choice) open(ctx context.Context, set dataset.Set, o opening) (Extractor
 	case dinov2Name:
 		return openDINOv2(ctx, c.Weights, o)
 	case resnetName:
-		return openResNet(ctx, c.Weights, set, o)
+		return openResNet(ctx, c, resnet.Build, set, o)
+	case earlyResNetName:
+		return openResNet(ctx, c, resnet.BuildEarly, set, o)
 	}
 	return tune(ctx, set, o)
 }
@@ -122,7 +136,7 @@ func (c Choice) FetchWeights(ctx context.Context) (string, error) {
 		return "", nil
 	case dinov2Name:
 		source, err = dinov2.Catalog.Find(ctx, c.Weights)
-	case resnetName:
+	case resnetName, earlyResNetName:
 		source, err = resnet.Catalog.Find(ctx, c.Weights)
 	default:
 		source, err = inception.Catalog.Find(ctx, c.Weights)

@@ -124,3 +124,13 @@ func (c Card) effect(variable string) *Effect {
 	}
 	return nil
 }
+
+// track returns nil if the card has no tracking of the variable.
+func (c Card) track(variable string) *Tracking {
+	for k := range c.Tracks {
+		if c.Tracks[k].Variable == variable {
+			return &c.Tracks[k]
+		}
+	}
+	return nil
+}
