@@ -47,7 +47,7 @@ func TestLabelsAsPeopleSaveThem(t *testing.T) {
 	info := set.Info()
 	// The training sizes have a mean of 1 and a variance of 3.25.
 	got := fmt.Sprintf("%.4v %v %d", info.Variables, set.Item(3), info.W)
-	if got != "[{is_w 0.5 0.5 true [ ]} {size 1 3.606 false [ ]}] {img/d.png true [0 4] false} 8" {
+	if got != "[{is_w 0.5 0.5 true []} {size 1 3.606 false []}] {img/d.png true [0 4] false } 8" {
 		t.Fatal(got)
 	}
 	testkit.Holds(t, notes(set), `the column "file" names the images`, `The split is from the column "split"`,
