@@ -36,6 +36,9 @@ func (g *Grid) Load(ctx context.Context) ([]*Cell, error) {
 			Kind: g.Corruptions[i/len(g.Severities)], Severity: g.Severities[i%len(g.Severities)],
 			Keys: map[*Probe]store.Key{}, measured: map[*Probe]measurement{},
 		}
+		if g.Data.Info().Grey {
+			c.Kind = c.Kind.Grey()
+		}
 		if err := g.findKeys(ctx, c, clean); err != nil {
 			return nil, fmt.Errorf("%s at severity %d: %w", c.Kind.Name, c.Severity, err)
 		}
@@ -131,8 +134,8 @@ func (g *Grid) fingerprints(ctx context.Context, pack packer) (map[*Probe]string
 		if !own[0].Model.ByAnswers {
 			continue
 		}
-		err := g.eachBatch(ctx, items, pack, func(batch *tensors.Tensor, n int) error {
-			answers, err := identity.Answers(ctx, own[0].Model, batch, n, dosOf(own))
+		err := g.eachBatch(ctx, items, pack, func(batch *tensors.Tensor, chunk []int) error {
+			answers, err := identity.Answers(ctx, own[0].Model, batch, len(chunk), dosOf(own))
 			for k, p := range own {
 				found[p] = answers[k]
 			}

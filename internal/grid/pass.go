@@ -53,8 +53,10 @@ func (g *Grid) packAttacked(c *Cell, p *Probe) packer {
 	}
 }
 
-// eachBatch reads the images of the items, and hands them to use a batch at a time.
-func (g *Grid) eachBatch(ctx context.Context, items []int, pack packer, use func(*tensors.Tensor, int) error) error {
+// eachBatch reads the images of the items, and hands them to use a batch at a time, with the batch's items.
+func (g *Grid) eachBatch(
+	ctx context.Context, items []int, pack packer, use func(batch *tensors.Tensor, chunk []int) error,
+) error {
 	for chunk := range slices.Chunk(items, engine.BatchSize) {
 		images, err := dataset.Images(ctx, g.set, chunk)
 		if err != nil {
@@ -64,7 +66,7 @@ func (g *Grid) eachBatch(ctx context.Context, items []int, pack packer, use func
 		if err != nil {
 			return err
 		}
-		err = use(batch, len(chunk))
+		err = use(batch, chunk)
 		engine.Free(batch)
 		if err != nil {
 			return err
@@ -95,7 +97,8 @@ func dosOf(probes []*Probe) (dos []dataset.Do) {
 // interventions in one request, so it encodes each batch once. Only the features leave the device.
 func (g *Grid) extract(ctx context.Context, items []int, probes []*Probe, pack packer) ([][][]float64, error) {
 	rows := make([][][]float64, len(probes))
-	err := g.eachBatch(ctx, items, pack, func(batch *tensors.Tensor, n int) error {
+	err := g.eachBatch(ctx, items, pack, func(batch *tensors.Tensor, chunk []int) error {
+		n := len(chunk)
 		first := 0 // the position in probes of the model's first
 		for _, own := range byModel(probes) {
 			err := own[0].Model.Generate(ctx, batch, n, dosOf(own), func(k int, drawn *tensors.Tensor) error {
@@ -146,9 +149,9 @@ func (g *Grid) Ask(ctx context.Context) error {
 	}
 	ignore := func(int, *tensors.Tensor) error { return nil }
 	return parallel.For(ctx, len(packers), func(i int) error {
-		return g.eachBatch(ctx, g.Items, packers[i], func(batch *tensors.Tensor, n int) error {
+		return g.eachBatch(ctx, g.Items, packers[i], func(batch *tensors.Tensor, chunk []int) error {
 			for _, own := range byModel(g.Probes) {
-				if err := own[0].Model.Generate(ctx, batch, n, dosOf(own), ignore); err != nil {
+				if err := own[0].Model.Generate(ctx, batch, len(chunk), dosOf(own), ignore); err != nil {
 					return err
 				}
 			}

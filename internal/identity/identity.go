@@ -86,9 +86,12 @@ func Answers(
 // StoreKey stands for the model on a data set and a seed, in the key of a result.
 // The key of a model that was trained on both covers them already.
 func (m Model) StoreKey(set dataset.Set, seed int64) string {
-	dataKey := set.Info().Key
-	if info := m.Info(); info.DataKey == dataKey && info.Seed == seed {
-		return m.Key
+	data, key := set.Info(), m.Key
+	if info := m.Info(); info.DataKey != data.Key || info.Seed != seed {
+		key = fmt.Sprint(m.Key, " on ", data.Key, ", seed ", seed)
 	}
-	return fmt.Sprint(m.Key, " on ", dataKey, ", seed ", seed)
+	if data.Grey { // corruptions, attacks and built-in models then give grey images
+		key += ", grey"
+	}
+	return key
 }

@@ -30,6 +30,9 @@ const version = "2"
 type Kind struct {
 	Name   string
 	custom bool // made by New
+	grey   bool // see [Kind.Grey]
+	// overlay says that it lays something coloured over the image.
+	overlay bool
 	// prepare, if set, runs before apply, and gets whatever may fail.
 	prepare func(ctx context.Context, w *work) error
 	apply   func(w *work, m *picture.Image, severity int) *picture.Image
@@ -46,7 +49,7 @@ func All() []Kind {
 		{Name: "motion_blur", apply: motionBlur},
 		{Name: "zoom_blur", apply: zoomBlur},
 		{Name: "snow", apply: snow},
-		{Name: "frost", prepare: chooseFrost, apply: frost},
+		{Name: "frost", prepare: chooseFrost, apply: frost, overlay: true},
 		{Name: "fog", apply: fog},
 		{Name: "brightness", apply: brightness},
 		{Name: "contrast", apply: contrast},
@@ -55,7 +58,7 @@ func All() []Kind {
 		{Name: "jpeg_compression", apply: jpegCompression},
 		{Name: "speckle_noise", apply: speckleNoise},
 		{Name: "gaussian_blur", apply: gaussianBlur},
-		{Name: "spatter", apply: spatter},
+		{Name: "spatter", apply: spatter, overlay: true},
 		{Name: "saturate", apply: saturate},
 	}
 }
@@ -133,8 +136,11 @@ func New(name string, apply func(m *picture.Image, severity int, rng *rand.Rand)
 // Key identifies a built-in corruption. It is empty for one from [New], whose name says nothing of what it does.
 // A study recognises such a corruption by its outputs.
 func (k Kind) Key() string {
-	if k.custom {
+	switch {
+	case k.custom:
 		return ""
+	case k.grey:
+		return k.Name + " " + version + " grey"
 	}
 	return k.Name + " " + version
 }
@@ -154,7 +160,7 @@ func CheckSeverities(severities ...int) ([]int, error) {
 
 // Apply returns a corrupted copy of m, whose alpha is kept as it is. The random
 // draws follow from the seed and the image's name alone. The first use of frost
-// installs its photographs.
+// installs its photographs. It may add colour to a grey image, unless k is from [Kind.Grey].
 func (k Kind) Apply(
 	ctx context.Context, m *picture.Image, severity int, seedValue int64, name string,
 ) (*picture.Image, error) {
@@ -175,11 +181,15 @@ func (k Kind) Apply(
 		}
 	}
 	out := k.apply(w, m, severity)
+	if k.grey {
+		k.makeGrey(out, m)
+	}
 	out.Alpha = slices.Clone(m.Alpha)
 	return out, nil
 }
 
 // Images applies the named corruption to each image. The random draws for an image follow from its pixels.
+// A grey image stays grey.
 func Images(ctx context.Context, images []*picture.Image, name string, severity int) ([]*picture.Image, error) {
 	all := All()
 	i, err := names.Find("corruption", name, Names(all))

@@ -13,7 +13,7 @@ import (
 )
 
 // Files corrupts the image file or folder in to out/<kind>/<severity>/<stem>.png, and returns the number of
-// files written. It writes nothing if [guard] refuses any of them.
+// files written. It writes nothing if [guard] refuses any of them. A grey image stays grey.
 func Files(ctx context.Context, in, out string, kinds []Kind, severities []int, seed int64) (int, error) {
 	severities, err := CheckSeverities(severities...)
 	if err != nil {
@@ -73,7 +73,7 @@ func eachOutput(ctx context.Context, files []picture.File, folders []outputFolde
 				if err != nil {
 					return nil, err
 				}
-				corrupted, err := folder.kind.Apply(ctx, clean, folder.severity, folder.seed, file.Name)
+				corrupted, err := folder.kind.matching(clean).Apply(ctx, clean, folder.severity, folder.seed, file.Name)
 				if err != nil {
 					return nil, err
 				}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"os"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
@@ -37,12 +38,13 @@ func (s *Study) Mean(f Filter) (mean, deviation float64, err error) {
 	return mean, deviation, nil
 }
 
-// Spread is [Study.Mean] for a notebook cell or a chart. It panics if the filter names what the study lacks.
-// If the names are known but no row has them all, as with do on a plain twin, the mean is NaN.
+// Spread is [Study.Mean] for a notebook cell or a chart. The mean is NaN if no row is chosen, as with do on
+// a plain twin. If the filter names what the study lacks, it also prints the error on standard error.
 func (s *Study) Spread(f Filter) (mean, deviation float64) {
 	f, err := s.resolve(f)
 	if err != nil {
-		panic(err)
+		fmt.Fprintln(os.Stderr, err)
+		return math.NaN(), 0
 	}
 	return s.spread(f)
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -76,8 +78,15 @@ func TestAFilterMatchesNamesInAnyCaseAndRefusesUnknownOnes(t *testing.T) {
 		_, _, err := s.Mean(f)
 		testkit.Fails(t, err, phrase)
 	}
-	defer func() { testkit.Holds(t, fmt.Sprint(recover()), `unknown model "vae"`) }()
-	s.Spread(results.Filter{Model: "vae"})
+
+	stderr := testkit.Must(os.Create(filepath.Join(t.TempDir(), "stderr")))
+	defer func(original *os.File) { os.Stderr = original }(os.Stderr)
+	os.Stderr = stderr
+	if mean, _ := s.Spread(results.Filter{Model: "vae"}); !math.IsNaN(mean) {
+		t.Errorf("an unknown model has a mean of %v", mean)
+	}
+	testkit.OK(t, stderr.Close())
+	testkit.Holds(t, string(testkit.Must(os.ReadFile(stderr.Name()))), `unknown model "vae"`)
 }
 
 func TestTablesNameWhatWasMeasured(t *testing.T) {
