@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,6 +31,8 @@ func (f *dataFlags) addOptions(cmd *cobra.Command) {
 		"longer side that a folder's images are resized to (default their own, up to 128)")
 	flags.BoolVar(&f.folder.SkipMissing, "skip-missing", false,
 		"leave out, and list, the rows of a folder's labels that lack an image or a label")
+	flags.StringVar(&f.folder.Subject, "subject", "",
+		"column that names the person or object in each image, or none (default the one named subject)")
 	flags.Float64Var(&f.noise, "noise", 1,
 		"scale of the effects' own noise; 0 is a set as published, and the default of the paper profile")
 }
@@ -56,6 +59,12 @@ func (f *dataFlags) openGraph(value string) (*dag.Graph, error) {
 func (f *dataFlags) open(tried ...*dag.Graph) (_ dataset.Set, err error) {
 	options := datasets.Options{Folder: f.folder}
 	options.Folder.Graphs = tried
+	if f.changed("subject") && f.folder.Subject == "" {
+		options.Folder.Subject = folder.NoSubject
+	}
+	if datasets.Builtin(f.name) && f.changed("subject") {
+		return nil, fmt.Errorf("%s has no table: only a folder takes --subject", f.name)
+	}
 	if datasets.Builtin(f.name) || f.changed("noise") {
 		options.Noise = &f.noise
 	}

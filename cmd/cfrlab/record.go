@@ -18,7 +18,8 @@ import (
 // sourceFlags are the flags that a study records as they were typed, because its setting does not show them.
 // No other flag is ever read from a record's source, so a file cannot name a command, an output or --force.
 var sourceFlags = []string{
-	"dataset", "size", "skip-missing", "graph", "weights", "model", "variant", "profile", "lipschitz", "extrapolate",
+	"dataset", "size", "skip-missing", "subject",
+	"graph", "weights", "model", "variant", "profile", "lipschitz", "extrapolate",
 }
 
 // flagValues holds the values of flags, by their names.

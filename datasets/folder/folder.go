@@ -5,6 +5,7 @@
 package folder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -75,6 +76,7 @@ func Open(ctx context.Context, dir string, o Options) (*Set, error) {
 		return nil, err
 	}
 	r := newReader(dir, variables, given, &info)
+	r.declaredSubject = cmp.Or(o.Subject, given.Subject)
 	items, err := r.read(ctx, tables, o.SkipMissing)
 	if err != nil {
 		return nil, err
@@ -85,31 +87,11 @@ func Open(ctx context.Context, dir string, o Options) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.describeVariables(r.columns); err != nil {
-		return nil, err
+	variablesNote := ""
+	if s.info.Variables, variablesNote, err = labels.Describe(r.columns, s.items); err != nil {
+		return nil, fmt.Errorf("%s: %w", info.Name, err)
 	}
+	s.info.Notes = append(s.info.Notes, variablesNote)
 	s.info.Key = dataset.ContentKey(s)
 	return s, nil
-}
-
-// describeVariables gives the set a variable for each column, and a note of their kinds and ranges.
-func (s *Set) describeVariables(columns []*labels.Column) error {
-	var descriptions []string
-	for v, column := range columns {
-		var all, training []float64
-		for _, item := range s.items {
-			all = append(all, item.Labels[v])
-			if !item.Test {
-				training = append(training, item.Labels[v])
-			}
-		}
-		variable, description, err := column.Variable(all, training)
-		if err != nil {
-			return fmt.Errorf("%s: %w", s.info.Name, err)
-		}
-		s.info.Variables = append(s.info.Variables, variable)
-		descriptions = append(descriptions, description)
-	}
-	s.info.Notes = append(s.info.Notes, "Variables: "+strings.Join(descriptions, "; ")+".")
-	return nil
 }

@@ -15,6 +15,9 @@ type Options struct {
 	Side int
 	// SkipMissing leaves out the rows that lack an image or a label, and says so. Without it they are an error.
 	SkipMissing bool
+	// Subject is the column that names the person or object in each image. By default it is the one that
+	// dataset.json gives, or else the one named subject. [NoSubject] ignores them.
+	Subject string
 }
 
 // Graph returns the set's graph. That is own, if own has every variable of the Graphs. Otherwise it is

@@ -21,10 +21,13 @@ type reader struct {
 	dir      string
 	settings settings
 	info     *dataset.Info // which gets the notes
+	// declaredSubject is the column of subjects that the options or the settings give, or "".
+	declaredSubject string
 
-	columns     []*labels.Column // one for each variable, with a cell for each of rows
-	rows        []labelledImage
-	splitOrigin string // in words, for a note
+	columns       []*labels.Column // one for each variable, with a cell for each of rows
+	rows          []labelledImage
+	splitOrigin   string // in words, for a note
+	subjectHeader string // of the column that has given the subjects, or ""
 }
 
 // labelledImage is a row whose image is there.
@@ -74,6 +77,7 @@ func (r *reader) read(ctx context.Context, paths []string, skipMissing bool) ([]
 	if r.settings.Split != noSplit {
 		r.splitByFolders(items, hasSplit)
 	}
+	r.settleSubjects(items)
 	return items, nil
 }
 
@@ -125,6 +129,7 @@ type tableReader struct {
 	variables []int // the column of each
 	file      *fileColumn
 	split     *splitColumn // nil if there is none
+	subject   int          // the column, or noColumn
 	lineOf    []int        // for each image, the line that labels it, or 0
 	missing   labels.Missing
 }
@@ -151,6 +156,12 @@ func (r *reader) openTable(ctx context.Context, tablePath string) (*tableReader,
 	}
 	if err := r.settings.checkNames(table); err != nil {
 		return nil, err
+	}
+	if t.subject, err = chooseSubjectColumn(table, r.declaredSubject, t.variables); err != nil {
+		return nil, err
+	}
+	if t.subject != noColumn {
+		r.subjectHeader = table.Header[t.subject]
 	}
 	if t.subfolder, err = filepath.Rel(r.dir, filepath.Dir(tablePath)); err != nil {
 		return nil, err
@@ -233,6 +244,9 @@ func (t *tableReader) place(row sheet.Row) (image labelledImage, usable bool, er
 	t.lineOf[found.image] = row.Line
 	image = labelledImage{table: t, line: row.Line, hasSplit: t.split != nil}
 	image.item.Name = path.Join(t.subfolder, t.images.files[found.image].Name)
+	if t.subject != noColumn {
+		image.item.Subject = labels.Keep(row.Cell(t.subject))
+	}
 	if t.split == nil {
 		return image, true, nil
 	}
@@ -266,7 +280,7 @@ func (r *reader) describeTable(t *tableReader) error {
 	var unused []string
 	used := t.usedColumns()
 	for k, header := range t.Header {
-		if header != "" && !slices.Contains(used, k) {
+		if header != "" && k != t.subject && !slices.Contains(used, k) {
 			unused = append(unused, header)
 		}
 	}

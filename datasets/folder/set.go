@@ -104,6 +104,7 @@ func newSet(ctx context.Context, listing Listing) (*Set, error) {
 	if s.files, err = s.survey(ctx); err != nil {
 		return nil, err
 	}
+	s.info.Grey = !slices.ContainsFunc(s.files, isColoured)
 	if err := s.completeSplit(listing); err != nil {
 		return nil, err
 	}

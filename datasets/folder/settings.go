@@ -25,6 +25,7 @@ type settings struct {
 	Free      int                  `json:"free"`
 	File      string               `json:"file"`    // the column that names the images
 	Split     string               `json:"split"`   // the column that gives the split
+	Subject   string               `json:"subject"` // the column that names the subjects
 	Decimal   string               `json:"decimal"` // the decimal mark
 	Variables []labels.Declaration `json:"variables"`
 	Rendered  string               `json:"rendered"`
@@ -126,6 +127,9 @@ func (s *settings) checkNames(table *labels.Table) error {
 	}
 	if s.Split != "" && s.Split != noSplit {
 		named = append(named, s.Split)
+	}
+	if s.Subject != "" && !strings.EqualFold(s.Subject, NoSubject) {
+		named = append(named, s.Subject)
 	}
 	for _, declared := range s.Variables {
 		named = append(named, declared.Name)

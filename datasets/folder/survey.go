@@ -50,11 +50,12 @@ func (s stamp) settled(at time.Time) bool {
 
 // fileRecord is what reading an image file has shown.
 type fileRecord struct {
-	Stamp    stamp // from just before the reading
-	Settled  bool  // so an equal stamp proves equal content
-	W, H     int
-	Digest   string // the bytes of its SHA-256
-	Decoding string // what else its pixels depend on: see [picture.DecodingKey]
+	Stamp     stamp // from just before the reading
+	Settled   bool  // so an equal stamp proves equal content
+	W, H      int
+	Digest    string // the bytes of its SHA-256
+	Decoding  string // what else its pixels depend on: see [picture.DecodingKey]
+	Colouring colouring
 }
 
 func (r fileRecord) provenBy(now stamp) bool { return r.Settled && r.Stamp == now }
@@ -96,13 +97,21 @@ func (s *Set) survey(ctx context.Context) ([]fileRecord, error) {
 		records = make([]fileRecord, s.Len())
 	}
 	stale, err := s.restamp(ctx, records)
-	if err != nil || len(stale) == 0 {
-		return records, err
-	}
-	if err := s.reread(ctx, records, stale); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	_ = store.Save(key, records) // the records only save time, so a store that is read only still serves
+	if len(stale) > 0 {
+		if err := s.reread(ctx, records, stale); err != nil {
+			return nil, err
+		}
+	}
+	checked, err := s.checkColouring(ctx, records)
+	if err != nil {
+		return nil, err
+	}
+	if len(stale) > 0 || checked {
+		_ = store.Save(key, records) // the records only save time, so a store that is read only still serves
+	}
 	return records, nil
 }
 

@@ -48,7 +48,7 @@ func Open(dir string, o folder.Options) (*Set, error) {
 		return nil, err
 	}
 	s := &Set{info: dataset.Info{
-		Name: "morpho-mnist", W: side, H: side, Graph: g, Free: folder.DefaultFree,
+		Name: "morpho-mnist", W: side, H: side, Graph: g, Free: folder.DefaultFree, Grey: true,
 		Variables: []dataset.Variable{
 			{Name: "thickness", Centre: 2.5, Scale: 1.25},
 			{Name: "intensity", Centre: 160, Scale: 95},

@@ -2,9 +2,11 @@
 package names
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Find returns the position of name in known. Letter case matters only where
@@ -24,6 +26,33 @@ var separators = strings.NewReplacer(" ", "_", "-", "_", "\u00a0", "_")
 
 // Fold returns a name in lower case, with underscores for spaces and hyphens, so that "Is Wet" equals "is_wet".
 func Fold(name string) string { return separators.Replace(strings.ToLower(strings.TrimSpace(name))) }
+
+// SingleSpaced returns text with one plain space between its words, and none around them.
+func SingleSpaced(text string) string {
+	if !strings.ContainsFunc(text, unicode.IsSpace) {
+		return text
+	}
+	return strings.Join(strings.Fields(text), " ")
+}
+
+// FoldWord returns a value of a category in lower case and [SingleSpaced], so that "Half  Left" equals "half left".
+func FoldWord(word string) string { return strings.ToLower(SingleSpaced(word)) }
+
+// CheckWords refuses the values of a category if one is empty, or if two are the same under [FoldWord].
+func CheckWords(words []string) error {
+	seen := map[string]bool{}
+	for _, word := range words {
+		folded := FoldWord(word)
+		if folded == "" {
+			return errors.New("one of its words is empty")
+		}
+		if seen[folded] {
+			return fmt.Errorf("it has the word %q twice: letter case and spaces do not tell words apart", word)
+		}
+		seen[folded] = true
+	}
+	return nil
+}
 
 // List joins names for a message, cutting a long list short.
 func List(names []string) string {

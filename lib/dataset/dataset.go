@@ -59,7 +59,8 @@ type Info struct {
 	// Benchmark is "pendulum", "celeba-smile" or "celeba-beard" if the images and Graph are those that the
 	// papers make claims about, and "celeba" for CelebA under another graph.
 	Benchmark string
-	// Validates says that each Item's Validation is set. Otherwise the validation images are chosen by name.
+	// Validates says that each Item's Validation is set. Otherwise the validation images are chosen
+	// by name, or by subject if the set has subjects.
 	Validates bool
 	// Frame, if set, crops an image file as the set's own are cropped.
 	Frame func(*picture.Image) *picture.Image
@@ -73,13 +74,21 @@ type Info struct {
 }
 
 // DefaultC is the value that a study sets each variable to. It is 0, unless some variable is binary.
-// Then it is 0.8, as in paper 1, because 0 is neither of a binary variable's values.
+// Then it is 0.8, as in paper 1, because 0 is neither of a binary variable's values. It does not apply to a category.
 func (info Info) DefaultC() float64 {
 	const binaryC = 0.8
 	if slices.ContainsFunc(info.Variables, func(v Variable) bool { return v.Binary }) {
 		return binaryC
 	}
 	return 0
+}
+
+// DefaultValue is a value that variable v can always be set to: [Info.DefaultC], or the first value of a category.
+func (info Info) DefaultValue(v int) float64 {
+	if info.Variables[v].IsCategory() {
+		return 0
+	}
+	return info.DefaultC()
 }
 
 // Names lists the variables.

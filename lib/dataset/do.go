@@ -72,17 +72,17 @@ func FromWords(set Set, words map[string]string) (Do, error) {
 		if len(v.Words) == 0 {
 			return nil, fmt.Errorf("the values of %s are not words: set it to a number", v.Name)
 		}
-		position, err := names.Find("value of "+v.Name, word, v.Words)
-		if err != nil {
-			return nil, err
+		c, found := v.Value(word)
+		if !found {
+			return nil, fmt.Errorf("unknown value of %s %q: the known ones are %s", v.Name, word, names.List(v.Words))
 		}
-		do[name] = v.Values()[position]
+		do[name] = c
 	}
 	return do, nil
 }
 
 // Sweep returns n interventions that move one variable evenly from one value to another.
-// They also set all else that base does.
+// They also set all else that base does. A category has nothing between its values: use [SweepValues].
 func Sweep(base Do, variable string, from, to float64, n int) []Do {
 	dos := make([]Do, max(n, 0))
 	for k := range dos {

@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"cfrlab/internal/names"
 	"cfrlab/internal/parallel"
 	"cfrlab/internal/sheet"
 	"cfrlab/lib/guard"
@@ -29,7 +31,8 @@ func WithInputs(ctx context.Context, set Set) context.Context {
 }
 
 // Export writes every image into dir as a PNG file. It then writes graph.dag, the [Settings] and labels.csv,
-// whose columns are the file, its split and each variable in raw units.
+// whose columns are the file, its split, its subject if the set has any, and each variable.
+// A number is in raw units, and a category is its word.
 // It writes nothing if [guard] refuses any of these files.
 func Export(ctx context.Context, set Set, dir string) error {
 	info := set.Info()
@@ -37,8 +40,8 @@ func Export(ctx context.Context, set Set, dir string) error {
 	if info.Dir != "" && (within(dir, info.Dir) || within(info.Dir, dir)) {
 		return fmt.Errorf("%s and %s overlap: name another folder, so that no image is overwritten", info.Dir, dir)
 	}
-	names := exportNames(set)
-	labels := guard.File{Path: filepath.Join(dir, "labels.csv"), Data: exportLabels(set, names)}
+	files := exportNames(set)
+	labels := guard.File{Path: filepath.Join(dir, "labels.csv"), Data: exportLabels(set, files)}
 	graph := guard.File{Path: filepath.Join(dir, "graph.dag"), Data: []byte(graphComment + info.Graph.String())}
 	settings := guard.File{Path: filepath.Join(dir, SettingsFile)}
 	digests := make([]string, set.Len()) // png fills these in
@@ -74,7 +77,7 @@ func Export(ctx context.Context, set Set, dir string) error {
 		return err
 	}
 	err = parallel.For(ctx, set.Len(), func(i int) error {
-		return outputs.CheckContent(filepath.Join(dir, names[i]), func() ([]byte, error) { return png(i) })
+		return outputs.CheckContent(filepath.Join(dir, files[i]), func() ([]byte, error) { return png(i) })
 	})
 	if err != nil {
 		return err
@@ -93,7 +96,7 @@ func Export(ctx context.Context, set Set, dir string) error {
 			return err
 		}
 		defer task.Step()
-		return outputs.Write(guard.File{Path: filepath.Join(dir, names[i]), Data: data})
+		return outputs.Write(guard.File{Path: filepath.Join(dir, files[i]), Data: data})
 	})
 	if err != nil {
 		return err
@@ -106,22 +109,23 @@ func Export(ctx context.Context, set Set, dir string) error {
 
 // exportNames names each image's file. a.jpg becomes a.png, or a.jpg.png if a.png is taken.
 func exportNames(set Set) []string {
-	names := make([]string, set.Len())
+	files := make([]string, set.Len())
 	taken := map[string]bool{}
-	for i := range names {
+	for i := range files {
 		file := picture.File{Name: set.Item(i).Name}
-		names[i] = file.Stem() + ".png"
-		if taken[names[i]] {
-			names[i] = file.Name + ".png"
+		files[i] = file.Stem() + ".png"
+		if taken[files[i]] {
+			files[i] = file.Name + ".png"
 		}
-		taken[names[i]] = true
+		taken[files[i]] = true
 	}
-	return names
+	return files
 }
 
 func exportSettings(set Set, digests []string) ([]byte, error) {
 	info := set.Info()
 	settings := Settings{Format: 1, Size: [2]int{info.W, info.H}, Free: &info.Free, Variables: info.Variables}
+	settings.Subject = subjectHeader(set)
 	if _, rendered := set.(Simulator); rendered {
 		settings.Rendered = RenderedChecksum(digests)
 	}
@@ -129,14 +133,30 @@ func exportSettings(set Set, digests []string) ([]byte, error) {
 	return append(text, '\n'), err
 }
 
-func exportLabels(set Set, names []string) []byte {
+// subjectHeader names the column of subjects so that no variable has its name. It is "" for a set with no subjects.
+func subjectHeader(set Set) string {
+	if !HasSubjects(set) {
+		return ""
+	}
+	header := "subject"
+	for slices.ContainsFunc(set.Info().Names(), func(name string) bool { return names.Fold(name) == header }) {
+		header += "_id"
+	}
+	return header
+}
+
+func exportLabels(set Set, files []string) []byte {
 	info := set.Info()
 	header := []string{"file", "split"}
+	subject := subjectHeader(set)
+	if subject != "" {
+		header = append(header, subject)
+	}
 	for _, name := range info.Names() {
 		header = append(header, sheet.Text(name))
 	}
 	rows := [][]string{header}
-	for i, name := range names {
+	for i, name := range files {
 		item := set.Item(i)
 		split := Train
 		if item.Test {
@@ -145,8 +165,15 @@ func exportLabels(set Set, names []string) []byte {
 			split = Validation
 		}
 		row := []string{sheet.Text(name), string(split)}
-		for _, label := range item.Labels {
-			row = append(row, sheet.Number(label))
+		if subject != "" {
+			row = append(row, sheet.Text(item.Subject))
+		}
+		for v, label := range item.Labels {
+			cell := sheet.Number(label)
+			if word, found := info.Variables[v].Word(label); found && info.Variables[v].IsCategory() {
+				cell = sheet.Text(word)
+			}
+			row = append(row, cell)
 		}
 		rows = append(rows, row)
 	}

@@ -24,6 +24,7 @@ const (
 // Importance is the spatial importance of each variable: the mean share of
 // pixels that change visibly when it alone moves across its range, divided by
 // the mean over the variables. A study's scaled score is distance × importance.
+// A category has no range, so it moves between each two of its values.
 func Importance(ctx context.Context, set Set) ([]float64, error) {
 	train := Select(set, Train, 0)
 	if len(train) < 2 {
@@ -49,9 +50,13 @@ func movedShare(ctx context.Context, set Set, items []int, v int) (float64, erro
 	}
 	byValue := slices.Clone(items)
 	slices.SortStableFunc(byValue, func(a, b int) int { return cmp.Compare(values[a], values[b]) })
+	variable := set.Info().Variables[v]
 	if simulator, ok := set.(Simulator); ok {
-		low, high := values[byValue[0]], values[byValue[len(byValue)-1]]
-		return renderedShare(simulator, items[:min(renderedImages, len(items))], v, low, high), nil
+		drawn := rawValues(variable, values[byValue[0]], values[byValue[len(byValue)-1]])
+		return renderedShare(simulator, items[:min(renderedImages, len(items))], v, drawn), nil
+	}
+	if variable.IsCategory() {
+		return categoryShare(ctx, set, items, v)
 	}
 	quarter := (len(byValue) + 3) / 4 // rounded up
 	n := min(meanImages, quarter)
@@ -62,9 +67,48 @@ func movedShare(ctx context.Context, set Set, items []int, v int) (float64, erro
 	return changedShare(picture.Mean(ends[:n]), picture.Mean(ends[n:])), nil
 }
 
-// renderedShare is the mean share of pixels that change when variable v alone is drawn at values from low to high.
-func renderedShare(set Simulator, items []int, v int, low, high float64) float64 {
-	values := floats.Span(make([]float64, renderedValues), low, high)
+// categoryShare is the share of pixels that differ between the mean images of two values of category v,
+// averaged over all pairs of the values that the numbered images have.
+func categoryShare(ctx context.Context, set Set, items []int, v int) (float64, error) {
+	byValue := make([][]int, len(set.Info().Variables[v].Words))
+	for _, i := range items {
+		value := int(set.Item(i).Labels[v])
+		byValue[value] = append(byValue[value], i)
+	}
+	var means []*picture.Image
+	sum, pairs := 0.0, 0
+	for _, group := range byValue {
+		if len(group) == 0 {
+			continue
+		}
+		images, err := Images(ctx, set, group[:min(meanImages, len(group))])
+		if err != nil {
+			return 0, err
+		}
+		mean := picture.Mean(images)
+		for _, other := range means {
+			sum += changedShare(mean, other)
+			pairs++
+		}
+		means = append(means, mean)
+	}
+	return sum / float64(max(1, pairs)), nil
+}
+
+// rawValues returns the labels that a variable is drawn at: even steps from low to high, or all that it can have.
+func rawValues(variable Variable, low, high float64) []float64 {
+	values := variable.Values()
+	if values == nil {
+		return floats.Span(make([]float64, renderedValues), low, high)
+	}
+	for k, c := range values {
+		values[k] = variable.Raw(c)
+	}
+	return values
+}
+
+// renderedShare is the mean share of pixels that change when variable v alone is drawn at each of the raw values.
+func renderedShare(set Simulator, items []int, v int, values []float64) float64 {
 	sum := 0.0
 	for _, i := range items {
 		labels := slices.Clone(set.Item(i).Labels)

@@ -10,10 +10,11 @@ import (
 	"cfrlab/internal/names"
 )
 
-// ContentKey returns a key that covers a set's size, variables, labels and split, and the ImagesKey of its [Info].
-// It leaves out the graph and the words of binary variables, which change no image and no label.
+// ContentKey returns a key that covers a set's size, variables, labels, subjects and split, and the ImagesKey
+// of its [Info]. It leaves out the graph and the spelling of words, which change no image and no label.
+// It also leaves out Grey, which follows from the images: whatever treats a grey set differently keys on that itself.
 func ContentKey(set Set) string {
-	// Stored models are found by this text, so its layout must never change.
+	// Stored models are found by this text, so it must never change for a set that it has served.
 	type keyedVariable struct {
 		name          string
 		centre, scale float64
@@ -27,9 +28,17 @@ func ContentKey(set Set) string {
 	sum := sha256.New()
 	text := bufio.NewWriter(sum) // writing to a hash cannot fail
 	_, _ = fmt.Fprintln(text, info.ImagesKey, info.W, info.H, info.Frame != nil, info.Validates, variables)
+	for position, v := range info.Variables {
+		if v.IsCategory() {
+			_, _ = fmt.Fprintln(text, "category", position, len(v.Words))
+		}
+	}
 	for i := range set.Len() {
 		item := set.Item(i)
 		_, _ = fmt.Fprintln(text, item.Name, item.Test, item.Validation, item.Labels)
+		if item.Subject != "" {
+			_, _ = fmt.Fprintf(text, "subject %q\n", item.Subject)
+		}
 	}
 	_ = text.Flush()
 	return fmt.Sprintf("files 1, %x", sum.Sum(nil)[:16])

@@ -30,8 +30,8 @@ func RangesOf(set Set) Ranges {
 		}
 	}
 	for v, variable := range variables {
-		if variable.Binary { // even if only one of its values occurs
-			ranges[v] = Range{Low: min(ranges[v].Low, -1), High: max(ranges[v].High, 1)}
+		for _, c := range variable.Values() { // even if no image has it
+			ranges[v] = Range{Low: min(ranges[v].Low, c), High: max(ranges[v].High, c)}
 		}
 	}
 	return ranges

@@ -14,8 +14,9 @@ const SettingsFile = "dataset.json"
 // A user's file may give any part of it, and more: docs/data.md lists the rest.
 type Settings struct {
 	Format    int        `json:"format"`
-	Size      [2]int     `json:"size"` // width and height
-	Free      *int       `json:"free"` // the number of free latents
+	Size      [2]int     `json:"size"`              // width and height
+	Free      *int       `json:"free"`              // the number of free latents
+	Subject   string     `json:"subject,omitempty"` // the column that names the subjects
 	Variables []Variable `json:"variables"`
 	// Rendered is the [RenderedChecksum] of a [Simulator]'s image files, and is empty for any other set.
 	// Each such image is a draw of its own, so two with the same bytes are not copies, and may be in two splits.

@@ -4,13 +4,15 @@ import (
 	"cmp"
 	"slices"
 
+	"cfrlab/internal/holdout"
 	"cfrlab/internal/seed"
 )
 
 // Split is a part of a set.
 type Split string
 
-// Unless a set marks its own, Validation is a tenth of the images that are not Test. Train is the rest.
+// Unless a set marks its own, Validation is a tenth of the images that are not Test, or of their subjects.
+// Train is the rest.
 const (
 	Train      Split = "train"
 	Validation Split = "validation"
@@ -20,14 +22,21 @@ const (
 // Select returns the numbers of n images of a split, or of all if n is 0 or too many.
 // They are shuffled by name alone, so any n is a fair sample and contains every smaller one.
 func Select(set Set, split Split, n int) []int {
-	var chosen []int
 	marksValidation := set.Info().Validates
+	var validationGroups map[holdout.Group]bool // nil unless the validation images are chosen by subject
+	if !marksValidation && split != Test && HasSubjects(set) {
+		validationGroups = chooseValidationGroups(set.Len(), set.Item)
+	}
+	var chosen []int
 	ranks := make([]uint64, set.Len())
 	for i := range ranks {
 		item := set.Item(i)
 		rank, validates := drawByName(item.Name)
-		if marksValidation {
+		switch {
+		case marksValidation:
 			validates = item.Validation
+		case validationGroups != nil:
+			validates = validationGroups[holdout.GroupOf(item.Subject, item.Name)]
 		}
 		its := Train
 		if item.Test {
@@ -47,7 +56,30 @@ func Select(set Set, split Split, n int) []int {
 	return chosen
 }
 
-// ValidatesByName reports whether an image that is not held out is for validation, in a set that marks none.
+// ChooseValidation reports which items are for validation, in a set that has subjects and marks none.
+// They are all the images of a tenth of the subjects, leaving aside the Test images.
+// If only one subject is left to train on, there are none.
+func ChooseValidation(items []Item) []bool {
+	groups := chooseValidationGroups(len(items), func(i int) Item { return items[i] })
+	validates := make([]bool, len(items))
+	for i, item := range items {
+		validates[i] = !item.Test && groups[holdout.GroupOf(item.Subject, item.Name)]
+	}
+	return validates
+}
+
+func chooseValidationGroups(n int, itemOf func(i int) Item) map[holdout.Group]bool {
+	sizes := map[holdout.Group]int{}
+	for i := range n {
+		if item := itemOf(i); !item.Test {
+			sizes[holdout.GroupOf(item.Subject, item.Name)]++
+		}
+	}
+	return holdout.Validation(sizes)
+}
+
+// ValidatesByName reports whether an image that is not held out is for validation,
+// in a set that marks none and has no subjects.
 func ValidatesByName(name string) bool {
 	_, validates := drawByName(name)
 	return validates

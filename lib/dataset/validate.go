@@ -73,6 +73,9 @@ func checkInfo(info Info) error {
 	}
 	seen := make(map[string]bool, len(info.Variables))
 	for _, v := range info.Variables {
+		if err := v.checkWords(); err != nil {
+			return fmt.Errorf("the variable %s: %w", v.Name, err)
+		}
 		switch {
 		case v.Name == "":
 			return errors.New("one of its variables has no name")
@@ -110,12 +113,15 @@ func checkItems(set Set, info Info) error {
 				return fmt.Errorf("the %s of image %d (%s) is %v: a label must be a finite number",
 					info.Variables[v].Name, i, item.Name, label)
 			}
+			if err := info.Variables[v].checkValue(label); err != nil {
+				return fmt.Errorf("image %d (%s): %w", i, item.Name, err)
+			}
 		}
 	}
 	return nil
 }
 
-// hashImages returns a digest of every image of a set, and checks the size of each.
+// hashImages returns a digest of every image of a set, and checks the size and the greyness of each.
 func hashImages(ctx context.Context, set Set, info Info) (string, error) {
 	task := progress.Start(ctx, "reading the images of a set with no key", 0, set.Len())
 	sums, err := parallel.Map(ctx, set.Len(), func(i int) ([]byte, error) {
@@ -128,6 +134,8 @@ func hashImages(ctx context.Context, set Set, info Info) (string, error) {
 		case image.W != info.W || image.H != info.H:
 			return nil, fmt.Errorf("image %d is %d×%d, but Info gives the size %d×%d: resize it with Image.Fit",
 				i, image.W, image.H, info.W, info.H)
+		case info.Grey && !image.IsGrey():
+			return nil, fmt.Errorf("image %d is in colour, but Info.Grey says that all are grey", i)
 		}
 		sum := sha256.New()
 		sum.Write(image.Pix)
@@ -158,7 +166,11 @@ func writeMechanisms(w io.Writer, set Simulator, info Info) {
 	var lines []string
 	for i := range min(probes, set.Len()) {
 		for v, variable := range info.Variables {
-			labels := set.Counterfactual(i, map[int]float64{v: variable.Raw(c)})
+			raw := variable.Raw(c)
+			if variable.IsCategory() {
+				raw = float64(i % len(variable.Words))
+			}
+			labels := set.Counterfactual(i, map[int]float64{v: raw})
 			lines = append(lines, fmt.Sprint(i, names.Fold(variable.Name), slices.Sorted(slices.Values(labels))))
 		}
 	}

@@ -11,6 +11,7 @@ import (
 )
 
 // Values holds a number for each of some variables, by name, in the labels' own units.
+// A category's is the position of its word.
 type Values map[string]float64
 
 // String lists the values in the order of their names, to four digits.
@@ -44,6 +45,9 @@ func Draw(set Simulator, i int, values Values) (*picture.Image, error) {
 	for name, value := range values {
 		v, err := names.Find("variable", name, set.Info().Names())
 		if err != nil {
+			return nil, err
+		}
+		if err := set.Info().Variables[v].checkValue(value); err != nil {
 			return nil, err
 		}
 		labels[v] = value

@@ -2,8 +2,11 @@ package dataset
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
+
+	"cfrlab/internal/names"
 )
 
 // MaxCategories is the most values that a category may have.
@@ -41,9 +44,9 @@ func (v Variable) Values() (values []float64) {
 	return values
 }
 
-// Value returns the normalised value that a word stands for, in any letter case.
+// Value returns the normalised value that a word stands for, whatever its letter case and spaces.
 func (v Variable) Value(word string) (c float64, found bool) {
-	matches := func(own string) bool { return strings.EqualFold(own, strings.TrimSpace(word)) }
+	matches := func(own string) bool { return names.FoldWord(own) == names.FoldWord(word) }
 	position := slices.IndexFunc(v.Words, matches)
 	if position < 0 {
 		return 0, false
@@ -68,9 +71,30 @@ func (v Variable) Raw(c float64) float64 { return v.Centre + c*v.Scale }
 
 // checkValue refuses a value that is none of a category's.
 func (v Variable) checkValue(c float64) error {
-	if _, found := v.Word(c); v.IsCategory() && !found {
+	isPosition := c >= 0 && c < float64(len(v.Words)) && c == math.Trunc(c)
+	if v.IsCategory() && !isPosition {
 		return fmt.Errorf("%s is a category, and %v is none of its values: they are %s, numbered from 0",
 			v.Name, c, strings.Join(v.Words, ", "))
 	}
 	return nil
+}
+
+// checkWords refuses words that do not fit the variable's kind.
+func (v Variable) checkWords() error {
+	switch {
+	case len(v.Words) == 0:
+		return nil
+	case v.Binary && len(v.Words) != 2:
+		return fmt.Errorf("it is binary, and has %d words: give two, or none", len(v.Words))
+	case v.Binary:
+	case len(v.Words) < 3:
+		return fmt.Errorf("a category needs three words or more, and it has %d: "+
+			"a variable with two values is Binary", len(v.Words))
+	case len(v.Words) > MaxCategories:
+		return fmt.Errorf("it has %d words, and the limit for a category is %d", len(v.Words), MaxCategories)
+	case v.Centre != 0 || v.Scale != 1:
+		return fmt.Errorf("its centre is %v and its scale is %v, and a category's are 0 and 1: "+
+			"make it with dataset.Category", v.Centre, v.Scale)
+	}
+	return names.CheckWords(v.Words)
 }

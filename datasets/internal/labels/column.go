@@ -12,14 +12,8 @@ import (
 // maxMagnitude keeps the square of a label, and sums of such squares, finite.
 const maxMagnitude = 1e100
 
-var (
-	// answers are read as 1 and 0, so one column may mix them with each other and with those numbers.
-	answers = map[string]float64{"yes": 1, "y": 1, "true": 1, "t": 1, "no": 0, "n": 0, "false": 0, "f": 0}
-	// missingWords stand for a label that is not known.
-	missingWords = []string{"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
-	// absenceWords are -1 beside any other word.
-	absenceWords = []string{"none", "no", "false", "-"}
-)
+// answers are read as 1 and 0, so one column may mix them with each other and with those numbers.
+var answers = map[string]float64{"yes": 1, "y": 1, "true": 1, "t": 1, "no": 0, "n": 0, "false": 0, "f": 0}
 
 // Column is the cells of one variable, a row each.
 type Column struct {
@@ -29,9 +23,11 @@ type Column struct {
 	Where     func(row int) string // the file and the line of a row, for messages
 	Declared  Declaration
 
-	// Values is set by [Read]. A missing label is NaN. Two words are 0 and 1.
+	// Values is set by [Read]. A missing label is NaN, and a word is its position in words.
 	Values []float64
-	words  [2]string
+	words  []string // nil for a column of numbers
+	// namesTwoNumbers says that Values are the table's own numbers, and that words name the lower and the higher.
+	namesTwoNumbers bool
 }
 
 func (c *Column) errorAt(row int, format string, args ...any) error {
@@ -62,20 +58,24 @@ func Read(columns []*Column, decimal string) error {
 
 func (c *Column) read(mark string) error {
 	c.Values = make([]float64, len(c.Cells))
-	if c.Declared.Words != nil {
-		c.words = [2]string{Keep(c.Declared.Words[0]), Keep(c.Declared.Words[1])}
-		if c.readWords() < 0 {
-			return nil
-		}
+	for _, word := range c.Declared.Words {
+		c.words = append(c.words, Keep(names.SingleSpaced(word)))
 	}
+	if c.words != nil && c.readWords() < 0 {
+		return nil
+	}
+	isCategory := c.Declared.kind() == KindCategory
 	textRow := c.readNumbers(mark)
 	switch {
+	case textRow < 0 && (isCategory || c.Declared.Codes != nil):
+		return c.nameCodes()
 	case textRow < 0:
+		c.namesTwoNumbers = c.words != nil
 		return c.checkNumbers()
-	case c.Declared.Words != nil:
-		row := c.readWords()
-		return c.errorAt(row, "%.40q is neither %q nor %q, the words that dataset.json gives",
-			c.text(row), c.words[0], c.words[1])
+	case c.words != nil:
+		return c.unknownWord(textRow)
+	case isCategory:
+		return c.readText(textRow)
 	case isNumber(c.text(textRow)):
 		return c.errorAt(textRow, "%.40q is not a number with the decimal mark %q", c.text(textRow), mark)
 	case c.Declared.kind() == KindNumber:
@@ -84,41 +84,36 @@ func (c *Column) read(mark string) error {
 	return c.readText(textRow)
 }
 
+// unknownWord returns the error for a column that is neither all declared words nor all numbers, as textRow shows.
+func (c *Column) unknownWord(textRow int) error {
+	row := c.readWords()
+	isDeclared := func(word string) bool { return names.FoldWord(word) == names.FoldWord(c.text(textRow)) }
+	if !slices.ContainsFunc(c.words, isDeclared) {
+		row = textRow
+	}
+	return c.errorAt(row, "%.40q is none of the words that dataset.json gives: %s", c.text(row), names.List(c.words))
+}
+
 // readNumbers reads the cells as numbers and answers. It returns the first row that is neither, or -1.
+// In a declared category, Y, N, T and F are words of their own, and not answers.
 func (c *Column) readNumbers(mark string) int {
+	readsAnswers := c.Declared.kind() != KindCategory
 	for row, cell := range c.Cells {
 		text, itsMark := cell, mark
 		if cell == "" {
 			text, itsMark = c.Declared.blank(), point
 		}
 		value, ok := parseNumber(text, itsMark)
-		if !ok {
+		if !ok && readsAnswers {
 			value, ok = answers[strings.ToLower(text)]
 		}
-		if !ok && !slices.Contains(missingWords, strings.ToLower(text)) {
+		if !ok && !IsMissing(text) {
 			return row
 		}
 		if !ok {
 			value = math.NaN()
 		}
 		c.Values[row] = value
-	}
-	return -1
-}
-
-// readWords reads the column's two words as 0 and 1. It returns the first row that has another, or -1.
-func (c *Column) readWords() int {
-	for row := range c.Cells {
-		switch text := c.text(row); {
-		case strings.EqualFold(text, c.words[0]):
-			c.Values[row] = 0
-		case strings.EqualFold(text, c.words[1]):
-			c.Values[row] = 1
-		case slices.Contains(missingWords, strings.ToLower(text)):
-			c.Values[row] = math.NaN()
-		default:
-			return row
-		}
 	}
 	return -1
 }
@@ -135,9 +130,8 @@ func (c *Column) checkNumbers() error {
 	case c.Declared.kind() != "" || c.Declared.hasUnits():
 	case slices.Equal(distinct, []float64{-1, 0, 1}):
 		return c.errorAt(slices.Index(c.Values, -1), "its values -1, 0 and 1 look like three categories, "+
-			"such as uncertain, no and yes, and a variable is a number or has two values. "+
-			"Recode it with two, or if it is a number, say so in dataset.json: %s",
-			Example(c.Name, `"kind": "number"`))
+			`such as uncertain, no and yes. Say which it is in dataset.json: %s, or "kind": "number"`,
+			categoryExample(c.Name))
 	case slices.Equal(distinct, []float64{-1, 1}) && blankRow >= 0 && c.Declared.Blank == nil:
 		return c.errorAt(blankRow, "its values -1, 1 and blank may be three categories, such as uncertain, yes "+
 			`and no. Say what a blank means in dataset.json: %s if it is a label that is not known, or "blank": 0`,
@@ -151,62 +145,6 @@ func distinctValues(values []float64) []float64 {
 	known := slices.DeleteFunc(slices.Clone(values), math.IsNaN)
 	slices.Sort(known)
 	return slices.Compact(known)
-}
-
-// readText reads a column that is not all numbers, as textRow shows. It must have two words.
-func (c *Column) readText(textRow int) error {
-	var words []string // as each is first spelt
-	seen := map[string]bool{}
-	numbers, labelled := 0, 0
-	for row := range c.Cells {
-		text := c.text(row)
-		lower := strings.ToLower(text)
-		// Among words, "none" is a value, as in none and glasses. So is the minus of + and -.
-		isValue := lower == "none" || text == "-" && c.text(textRow) == "+"
-		if slices.Contains(missingWords, lower) && !isValue {
-			continue
-		}
-		labelled++
-		if isNumber(text) {
-			numbers++
-		}
-		if !seen[lower] {
-			seen[lower] = true
-			words = append(words, text)
-		}
-	}
-	text := c.text(textRow)
-	hasUnit := strings.IndexAny(strings.TrimLeft(text, "-+−$€£<>~ "), "0123456789") == 0 // 45% or $5
-	switch {
-	case len(words) == 1:
-		return c.errorAt(textRow, "%.40q is its only value. If a blank is the other, say so in dataset.json: %s",
-			text, Example(c.Name, `"blank": "no"`))
-	case len(words) == 2:
-		c.words = orderWords(words[0], words[1])
-		c.readWords()
-		return nil
-	case 2*numbers >= labelled || hasUnit:
-		return c.errorAt(textRow, "%.40q is not a number, and a variable is a number or has two values", text)
-	}
-	return c.errorAt(textRow, "it has %d categories (%.300s), and a variable is a number or has two values. "+
-		"Recode it with two, or take it out of the graph", len(words), names.List(words))
-}
-
-// orderWords returns first the word that is -1, then the one that is +1. A word for absence is -1, as is one
-// that is the other with a prefix, such as non-smoker. Otherwise the order is the alphabet's.
-func orderWords(a, b string) [2]string {
-	lowerA, lowerB := strings.ToLower(a), strings.ToLower(b)
-	negates := func(word, other string) bool {
-		return slices.Contains(absenceWords, word) || strings.HasSuffix(word, other)
-	}
-	aFirst := lowerA < lowerB
-	if negates(lowerA, lowerB) != negates(lowerB, lowerA) {
-		aFirst = negates(lowerA, lowerB)
-	}
-	if aFirst {
-		return [2]string{a, b}
-	}
-	return [2]string{b, a}
 }
 
 // Answer reads a cell that is yes or no, true or false, or 1 or 0.

@@ -66,6 +66,9 @@ type markEvidence struct {
 
 func (c *Column) markEvidence() markEvidence {
 	e := markEvidence{certain: map[string]int{}, doubtful: map[string]int{}}
+	if c.Declared.kind() == KindCategory && c.Declared.Words != nil { // its cells are matched as text
+		return e
+	}
 	for row := len(c.Cells) - 1; row >= 0; row-- { // backwards, so that the first example is the one kept
 		cell := c.Cells[row]
 		at := strings.LastIndexAny(cell, point+comma)

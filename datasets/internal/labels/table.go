@@ -1,7 +1,7 @@
 // Package labels reads a table of labels as people save it, and turns its columns into variables.
 //
-// Start with table.go, which streams the rows. column.go reads a column's cells as numbers or as two words,
-// decimal.go settles what a point or a comma means, and variable.go finds a variable's centre and scale.
+// Start with table.go, which streams the rows. column.go reads a column's cells as numbers, and words.go as words.
+// decimal.go settles what a point or a comma means, and variable.go finds a variable's kind, centre and scale.
 package labels
 
 import (

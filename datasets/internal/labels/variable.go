@@ -11,16 +11,50 @@ import (
 	"cfrlab/lib/dataset"
 )
 
-// Variable returns the variable of a column that has been read, and a few words on its kind and range.
+// Describe returns the variable of each column that has been read, and a note of their kinds and ranges.
+// items are those that are used, with a label from each column. It renumbers the labels of a column of words
+// if one of its words is in none of them.
+func Describe(columns []*Column, items []dataset.Item) (variables []dataset.Variable, note string, err error) {
+	var descriptions []string
+	for v, column := range columns {
+		all := make([]float64, len(items))
+		for i, item := range items {
+			all[i] = item.Labels[v]
+		}
+		if column.words != nil && column.Declared.Words == nil {
+			column.dropUnusedWords(all)
+		}
+		var training []float64
+		for i, item := range items {
+			item.Labels[v] = all[i]
+			if !item.Test {
+				training = append(training, all[i])
+			}
+		}
+		variable, description, err := column.variable(all, training)
+		if err != nil {
+			return nil, "", err
+		}
+		variables = append(variables, variable)
+		descriptions = append(descriptions, description)
+	}
+	return variables, "Variables: " + strings.Join(descriptions, "; ") + ".", nil
+}
+
+// variable returns the variable of a column, and a few words on its kind and range.
 // all is the labels of the images that are used, and training is those of the images that are not held out.
 //
-// A variable with two values is binary, and they normalise to -1 and 1. Any other is centred on its mean
-// and scaled by two standard deviations, over training. The column's declaration overrides what it gives.
-func (c *Column) Variable(all, training []float64) (v dataset.Variable, description string, err error) {
+// Three or more words are a category. A variable with two values is binary, and they normalise to -1 and 1.
+// Any other is centred on its mean and scaled by two standard deviations, over training.
+// The column's declaration overrides what it gives.
+func (c *Column) variable(all, training []float64) (v dataset.Variable, description string, err error) {
 	training = slices.Sorted(slices.Values(training)) // so that the order of the rows does not reach the last bits
 	if training[0] == training[len(training)-1] {
 		return v, "", fmt.Errorf("%s is %s in every training image, so nothing can be learned of it: "+
 			"take it out of the graph", c.Name, c.spell(training[0]))
+	}
+	if len(c.words) > 2 {
+		return c.category(all, training)
 	}
 	distinct := distinctValues(all)
 	low, high := distinct[0], distinct[len(distinct)-1]
@@ -30,8 +64,8 @@ func (c *Column) Variable(all, training []float64) (v dataset.Variable, descript
 	}
 	if binary {
 		v = dataset.Variable{Name: c.Name, Binary: true}
-		if c.words[0] != "" {
-			v.Words = c.words[:]
+		if c.words != nil && !(isNumber(c.words[0]) && isNumber(c.words[1])) {
+			v.Words = c.words
 		}
 		v.Centre, v.Scale = binaryUnits(low, high)
 		return v, fmt.Sprintf("%s is binary (+1 is %s, -1 is %s)", c.Name, c.spell(high), c.spell(low)), nil
@@ -89,7 +123,7 @@ func (c *Column) isBinary(distinct []float64) (bool, error) {
 	switch {
 	case agrees(d.Centre, centre) && agrees(d.Scale, scale):
 		return true, nil
-	case d.hasUnits() && d.kind() == "" && c.words[0] == "":
+	case d.hasUnits() && d.kind() == "" && c.words == nil:
 		return false, nil // this is how cfrlab data writes a number
 	}
 	return false, fmt.Errorf("%s is binary, so its centre is %v and its scale is %v, which make its values -1 and 1. "+
@@ -98,7 +132,10 @@ func (c *Column) isBinary(distinct []float64) (bool, error) {
 
 // spell returns a value as the table writes it, or by its declared word.
 func (c *Column) spell(value float64) string {
-	if distinct := distinctValues(c.Values); c.words[0] != "" && len(distinct) == 2 {
+	if c.words != nil && !c.namesTwoNumbers {
+		return c.words[int(value)]
+	}
+	if distinct := distinctValues(c.Values); c.namesTwoNumbers && len(distinct) == 2 {
 		return c.words[slices.Index(distinct, value)]
 	}
 	return c.text(slices.Index(c.Values, value))

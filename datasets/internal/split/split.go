@@ -1,5 +1,5 @@
 // Package split completes the division of a set into training, validation and test images, and keeps
-// identical images on one side of it. It is all in split.go.
+// identical images, and the images of one subject, on one side of it. Start with [Complete] in split.go.
 package split
 
 import (
@@ -24,6 +24,8 @@ const (
 // With no test images, the validation ones serve, or else a fifth is held out by name. Copies of an image
 // go together wherever the choice is ours. Where the given marks part them, the test copies are kept
 // before the validation ones, and those before the training ones: a model is never tested on what it has seen.
+//
+// If the items have subjects, the test and the validation images that we choose are those of whole subjects.
 func Complete(items []dataset.Item, digests []string, origin string, info *dataset.Info) (kept []int, err error) {
 	originals := findOriginals(digests)
 	how := "The split is from " + origin + "."
@@ -35,9 +37,20 @@ func Complete(items []dataset.Item, digests []string, origin string, info *datas
 			items[i].Test = item.Validation
 			items[i].Validation = false
 		}
+	case hasSubjects(items):
+		how = "No image is marked for testing, so a fifth of the subjects, chosen by name, is held out."
+		if err := holdOutSubjects(info.Name, items); err != nil {
+			return nil, err
+		}
 	default:
 		how = "No image is marked for testing, so a fifth of them, chosen by name, is held out."
 		holdOut(items, originals)
+	}
+	bySubject := hasSubjects(items)
+	if bySubject && !slices.ContainsFunc(items, func(item dataset.Item) bool { return item.Validation }) {
+		for i, validates := range dataset.ChooseValidation(items) {
+			items[i].Validation = validates
+		}
 	}
 
 	kept, leaked := dropLeaks(items, originals)
@@ -46,7 +59,7 @@ func Complete(items []dataset.Item, digests []string, origin string, info *datas
 	if min(counts[testSide], counts[trainSide]) < minImages {
 		return nil, tooFew(info.Name, counts, originals)
 	}
-	if !info.Validates && validationPartsCopies(items, originals) {
+	if !info.Validates && !bySubject && validationPartsCopies(items, originals) {
 		for _, i := range kept {
 			items[i].Validation = !items[i].Test && dataset.ValidatesByName(items[originals[i]].Name)
 		}
@@ -54,7 +67,10 @@ func Complete(items []dataset.Item, digests []string, origin string, info *datas
 		counts = count(items, kept)
 	}
 
-	info.Notes = append(info.Notes, how+" "+describe(counts, info.Validates))
+	info.Notes = append(info.Notes, how+" "+describe(counts, info.Validates || bySubject))
+	if bySubject {
+		info.Notes = append(info.Notes, describeSubjects(items, kept)...)
+	}
 	if len(leaked) > 0 {
 		info.Notes = append(info.Notes, fmt.Sprintf("Images left out as exact copies of a test or validation image: "+
 			"%d, such as %s.", len(leaked), leaked[0]))

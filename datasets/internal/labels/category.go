@@ -1,0 +1,90 @@
+package labels
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cfrlab/internal/names"
+	"cfrlab/lib/dataset"
+)
+
+// nameCodes gives a word to each number of a column of codes, and replaces each number by the position of its word.
+func (c *Column) nameCodes() error {
+	codes := c.Declared.codes()
+	if codes == nil {
+		codes = distinctValues(c.Values)
+	}
+	switch {
+	case len(codes) > dataset.MaxCategories:
+		return fmt.Errorf("dataset.json says that %s is a category, but it has %d values, and the limit is %d",
+			c.Name, len(codes), dataset.MaxCategories)
+	case c.words == nil:
+		for _, code := range codes {
+			c.words = append(c.words, strconv.FormatFloat(code, 'f', -1, 64))
+		}
+	case len(c.words) != len(codes):
+		return fmt.Errorf("dataset.json gives %d words for %s, but it has the %d numbers %v. "+
+			`List the number of each word in "codes"`, len(c.words), c.Name, len(codes), codes)
+	}
+	for row, code := range c.Values {
+		if math.IsNaN(code) {
+			continue
+		}
+		position := slices.Index(codes, code)
+		if position < 0 {
+			return c.errorAt(row, "%.40s is none of %v, the codes that dataset.json gives", c.text(row), codes)
+		}
+		c.Values[row] = float64(position)
+	}
+	return nil
+}
+
+// dropUnusedWords leaves out the words that only rows with no usable image have, and renumbers the labels.
+// A table then gives the same variable as it would without those rows.
+func (c *Column) dropUnusedWords(labels []float64) {
+	var used []string
+	for _, position := range distinctValues(labels) {
+		used = append(used, c.words[int(position)])
+	}
+	if len(used) == len(c.words) {
+		return
+	}
+	if len(used) == 2 && !(isNumber(used[0]) && isNumber(used[1])) {
+		used = orderTwoWords(used[0], used[1])
+	}
+	for i, position := range labels {
+		labels[i] = float64(slices.Index(used, c.words[int(position)]))
+	}
+	c.words = used
+}
+
+// category returns the variable of a column of three or more words, and a description with the count of each.
+func (c *Column) category(all, training []float64) (v dataset.Variable, description string, err error) {
+	d := c.Declared
+	if d.kind() == KindBinary {
+		return v, "", fmt.Errorf("dataset.json says that %s is binary, but it has %d values", c.Name, len(c.words))
+	}
+	if d.Centre != nil && *d.Centre != 0 || d.Scale != nil && *d.Scale != 1 {
+		return v, "", fmt.Errorf("%s is a category, which has no centre or scale: take them out of dataset.json",
+			c.Name)
+	}
+	counts := make([]int, len(c.words))
+	for _, position := range all {
+		counts[int(position)]++
+	}
+	var values, untrained []string
+	for position, word := range c.words {
+		values = append(values, fmt.Sprintf("%s: %d", word, counts[position]))
+		if !slices.Contains(training, float64(position)) {
+			untrained = append(untrained, word)
+		}
+	}
+	description = fmt.Sprintf("%s is a category (%s)", c.Name, strings.Join(values, ", "))
+	if len(untrained) > 0 {
+		description += ", and no training image has " + names.List(untrained)
+	}
+	return dataset.Category(c.Name, c.words...), description, nil
+}
