@@ -13,6 +13,7 @@ import (
 	"cfrlab/datasets/folder"
 	"cfrlab/datasets/morphomnist"
 	"cfrlab/datasets/pendulum"
+	"cfrlab/datasets/portraits"
 	"cfrlab/datasets/scene"
 	"cfrlab/internal/names"
 	"cfrlab/lib/dag"
@@ -21,7 +22,7 @@ import (
 )
 
 // Names lists the built-in data sets.
-func Names() []string { return []string{"pendulum", "flow", "scene"} }
+func Names() []string { return []string{"pendulum", "flow", "scene", "portraits"} }
 
 // Builtin reports whether name is one of [Names]. To read a folder of that name, write ./ before it.
 func Builtin(name string) bool {
@@ -35,7 +36,7 @@ type Options struct {
 	Noise *float64
 	// Truth is the graph that a scene is rendered from.
 	Truth *dag.Graph
-	// Folder says how a folder is read.
+	// Folder says how a folder is read. Its Graphs also choose the variables of portraits.
 	Folder folder.Options
 }
 
@@ -72,6 +73,8 @@ func render(name string, options Options) (dataset.Set, error) {
 		return scene.New(options.Truth, noise)
 	case options.Truth != nil:
 		return nil, fmt.Errorf("%s has mechanisms of its own: only a scene is rendered from a graph", name)
+	case name == "portraits":
+		return portraits.New(noise, options.Folder.Graphs...)
 	case name == "flow":
 		return flow.New(noise)
 	}
