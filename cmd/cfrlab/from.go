@@ -117,7 +117,8 @@ func (r *rerun) flagValues(f *studyFlags) (flagValues, error) {
 }
 
 // renderedKey matches the key of a built-in data set. It holds the set's name, its noise, and a scene's true graph.
-var renderedKey = regexp.MustCompile(`(?s)^(\w+) \d+, noise ([^,]+)(?:, graph (.*))?$`)
+// The variables of portraits are passed over, because the recorded graph chooses them.
+var renderedKey = regexp.MustCompile(`(?s)^(\w+) \d+, noise ([^,]+)(?:, graph (.*)|, variables .*)?$`)
 
 // The values of --graph and --truth that stand for the graphs in the record. Their files are not read again.
 const (

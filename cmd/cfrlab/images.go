@@ -20,7 +20,7 @@ func dataCommand() *cobra.Command {
 		Example: "  cfrlab data pendulum images --noise 0\n  cfrlab data scene images --graph mine.dag",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			data.name = args[0]
-			if datasets.Builtin(data.name) {
+			if datasets.Builtin(data.name) && !strings.EqualFold(data.name, "portraits") {
 				data.truth, graph = graph, ""
 			}
 			set, _, err := data.openUnder(graph)
@@ -39,7 +39,7 @@ func dataCommand() *cobra.Command {
 	data.addOptions(cmd)
 	addForceFlag(cmd)
 	cmd.Flags().StringVar(&graph, "graph", "",
-		"graph that a scene is rendered from, or that chooses the variables of a folder")
+		"graph that a scene is rendered from, or that chooses the variables of portraits or of a folder")
 	return cmd
 }
 
