@@ -1,15 +1,17 @@
-// Package faces writes cartoon faces in the exact layouts of CelebA, which may not be passed on. Start with [Write].
+// Package faces writes portraits in the exact layouts of CelebA, which may not be passed on. Start with [Write].
 package faces
 
 import (
 	"bytes"
 	"fmt"
+	"image"
+	"image/draw"
 	"image/jpeg"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"cfrlab/internal/raster"
+	"cfrlab/datasets/portraits"
 	"cfrlab/internal/safefile"
 	"cfrlab/internal/seed"
 	"cfrlab/internal/testkit"
@@ -64,6 +66,7 @@ func Write(t testing.TB, dir string, n int, kaggle bool) {
 	save := func(name string, content []byte) { testkit.OK(t, safefile.Write(filepath.Join(dir, name), content)) }
 	partitions := []int{0, 0, 0, 1, 2}
 	labels, partition := []byte(l.attributesHeader), []byte(l.partitionHeader)
+	set := portraits.Default()
 	for i := range n {
 		name := fmt.Sprintf("%06d.jpg", i+1)
 		partition = fmt.Append(partition, name, l.separator, partitions[i%len(partitions)], "\r\n")
@@ -74,10 +77,7 @@ func Write(t testing.TB, dir string, n int, kaggle bool) {
 		labels = append(labels, "\r\n"...)
 
 		var file bytes.Buffer
-		testkit.OK(t, jpeg.Encode(&file, draw(i).NRGBA(), nil))
-		// Few attributes are drawn, so some faces look alike. Text after the end of the JPEG data keeps
-		// their files from being exact copies, which a reader would leave out.
-		file.WriteString(name)
+		testkit.OK(t, jpeg.Encode(&file, face(set, i), nil))
 		save(l.images+"/"+name, file.Bytes())
 	}
 	save(l.attributesFile, labels)
@@ -92,27 +92,36 @@ func choose(i int, attribute string, with, without int) int {
 	return without
 }
 
-// draw returns face i. All that the centre crop cuts off is black.
-func draw(i int) *picture.Image {
-	const width, height, middle = 178, 218, 89
-	var (
-		white = raster.Colour{255, 255, 255}
-		dark  = raster.Colour{60, 40, 30}
-		skin  = raster.Colour{230, 180, 150}
-		red   = raster.Colour{180, 30, 30}
-	)
-	m := picture.New(width, height)
-	canvas := raster.Canvas{Image: m, Clip: m.NRGBA().Rect}
-	size := func(attribute string, with, without int) float64 { return float64(choose(i, attribute, with, without)) }
-	at := func(x, y float64) raster.Point { return raster.Point{X: x, Y: y} }
+// drawnAttributes has, for each binary variable of portraits, its attribute and its label in a face that has that.
+var drawnAttributes = map[string]struct {
+	name  string
+	label int
+}{
+	"gender":     {name: "Male", label: 1},
+	"age":        {name: "Young", label: 1},
+	"smile":      {name: "Smiling", label: 1},
+	"mouth_open": {name: "Mouth_Slightly_Open", label: 1},
+	"eyes_open":  {name: "Narrow_Eyes", label: 0},
+	"bald":       {name: "Bald", label: 1},
+	"beard":      {name: "No_Beard", label: 0},
+}
 
-	canvas.Box(at(25, 45), at(153, 173), white)                                                      // the crop
-	canvas.Ellipse(at(middle, 72), size("Bald", 1, 44), 22, dark)                                    // hair
-	canvas.Ellipse(at(middle, 112), size("Male", 48, 38), size("Young", 44, 52), skin)               // head
-	canvas.Ellipse(at(middle, 152), size("No_Beard", 1, 26), 12, dark)                               // beard
-	canvas.Ellipse(at(middle, 130), size("Smiling", 22, 10), size("Mouth_Slightly_Open", 8, 2), red) // mouth
-	for _, x := range []float64{middle - 17, middle + 17} {
-		canvas.Ellipse(at(x, 102), 8, size("Narrow_Eyes", 2, 7), dark) // eye
+// face returns face i: a portrait with a white border, which fills the centre crop. All around that is black.
+func face(set *portraits.Set, i int) image.Image {
+	const width, height, cropSide, border = 178, 218, 128, 8
+	item := i * portraits.PicturesEach
+	labels := set.Item(item).Labels
+	for v, name := range set.Info().Names() {
+		if attribute, drawn := drawnAttributes[name]; drawn {
+			labels[v] = float64(choose(i, attribute.name, attribute.label, 1-attribute.label))
+		}
 	}
-	return m
+	crop := image.Rect(0, 0, cropSide, cropSide).Add(image.Pt((width-cropSide)/2, (height-cropSide)/2))
+	inner := crop.Inset(border)
+	portrait := set.Render(item, labels).Fit(inner.Dx(), inner.Dy())
+
+	whole := picture.New(width, height).NRGBA()
+	draw.Draw(whole, crop, image.White, image.Point{}, draw.Src)
+	draw.Draw(whole, inner, portrait.NRGBA(), image.Point{}, draw.Src)
+	return whole
 }
