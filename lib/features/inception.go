@@ -95,7 +95,6 @@ const (
 	tuningRate     = 0.001
 	// topBlocksRate scales the learning rate of the pretrained blocks, against that of the new output layer.
 	topBlocksRate = 0.05
-	labelsScope   = "labels"
 )
 
 // TuneInception returns Inception with its last two blocks trained to read the labels of set.
@@ -126,7 +125,7 @@ func tuneInception(ctx context.Context, weights string, set dataset.Set, o openi
 			network, err := load()
 			return network.weights, err
 		},
-		Phases: []engine.Phase{tuningPhase(load, len(set.Info().Variables))},
+		Phases: []engine.Phase{tuningPhase(load, labelLayer{variables: set.Info().Variables})},
 	})
 	if err != nil {
 		return nil, err
@@ -141,12 +140,11 @@ func tuneInception(ctx context.Context, weights string, set dataset.Set, o openi
 	return e, nil
 }
 
-func tuningPhase(load inceptionLoader, variables int) engine.Phase {
+func tuningPhase(load inceptionLoader, layer labelLayer) engine.Phase {
 	return engine.Phase{
 		Loss: func(s *model.Scope, batch neural.Batch) []neural.Term {
 			network, _ := load() // an error would have ended the job at its Start
-			predicted := neural.Output(s.At(labelsScope), network.architecture.Build(s, batch.Images), variables)
-			return []neural.Term{{Name: "labels", Value: neural.SquaredError(predicted, batch.Labels)}}
+			return layer.loss(layer.build(s, network.architecture.Build(s, batch.Images)), batch.Labels)
 		},
 		Optimisers: []engine.Optimiser{
 			{Scope: labelsScope, Rate: 1, Beta1: 0.9, Beta2: 0.99},

@@ -32,7 +32,8 @@ type Tuned struct {
 	Trained          *engine.Trained
 	patches          neural.Patches
 	features, labels *engine.Function
-	// positions[v] is the output of the network that reads variable v of the set.
+	layer            labelLayer
+	// positions[v] is where variable v of the set stands among those that the network was trained on.
 	positions []int
 }
 
@@ -59,16 +60,16 @@ func tune(ctx context.Context, set dataset.Set, o opening) (*Tuned, error) {
 		return nil, err
 	}
 	info := set.Info()
-	t := &Tuned{patches: neural.PatchesFor(info.W, info.H), positions: positions}
+	layer := labelLayer{variables: info.Variables}
+	t := &Tuned{patches: neural.PatchesFor(info.W, info.H), layer: layer, positions: positions}
 	features := func(s *model.Scope, in []*graph.Node) *graph.Node {
 		return t.patches.Read(s, engine.Unit(in[0]), tunedPatchWidth, tunedHiddenWidth, tunedFeatures)
 	}
 	labels := func(s *model.Scope, in []*graph.Node) *graph.Node {
-		return neural.Output(s.At("labels"), features(s, in), len(info.Variables))
+		return layer.build(s, features(s, in))
 	}
 	loss := func(s *model.Scope, batch neural.Batch) []neural.Term {
-		read := labels(s, []*graph.Node{batch.Images})
-		return []neural.Term{{Name: "labels", Value: neural.SquaredError(read, batch.Labels)}}
+		return layer.loss(labels(s, []*graph.Node{batch.Images}), batch.Labels)
 	}
 	trained, err := o.train(ctx, engine.Job{
 		Title: "the tuned features (" + info.Name + ")", Kind: "extractor", Version: tunedVersion,
@@ -99,6 +100,7 @@ func (t *Tuned) Extract(ctx context.Context, batch *tensors.Tensor, n int) ([][]
 }
 
 // Labels reads the normalised labels off images: a row for each image, in the order of the set's variables.
+// A category's label is the position of its most likely value.
 func (t *Tuned) Labels(ctx context.Context, images []*picture.Image) ([][]float64, error) {
 	read := func(batch *tensors.Tensor, _, n int) ([][]float64, error) {
 		return t.labels.Rows(ctx, n, batch)
@@ -108,9 +110,10 @@ func (t *Tuned) Labels(ctx context.Context, images []*picture.Image) ([][]float6
 		return nil, err
 	}
 	for i, outputs := range rows {
-		rows[i] = make([]float64, len(outputs))
+		labels := t.layer.read(outputs)
+		rows[i] = make([]float64, len(labels))
 		for v, position := range t.positions {
-			rows[i][v] = outputs[position]
+			rows[i][v] = labels[position]
 		}
 	}
 	return rows, nil
