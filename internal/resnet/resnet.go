@@ -112,7 +112,7 @@ func Load(path string) (params.Weights, error) {
 // x is [batch, H, W, 3], from 0 to 1.
 func Build(s *model.Scope, x *graph.Node) *graph.Node { return build(s, x, blocks()) }
 
-// BuildEarly is [Build] as far as the first stage, which has 64 channels.
+// BuildEarly is [Build] as far as the first stage, which has 64 channels. They respond to edges and texture.
 func BuildEarly(s *model.Scope, x *graph.Node) *graph.Node {
 	return build(s, x, blocks()[:blocksPerStage])
 }

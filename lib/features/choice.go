@@ -118,7 +118,8 @@ func (c Choice) open(ctx context.Context, set dataset.Set, o opening) (Extractor
 	case resnetName:
 		return openResNet(ctx, c, resnet.Build, set, o)
 	case earlyResNetName:
-		return openResNet(ctx, c, resnet.BuildEarly, set, o)
+		e, err := openResNet(ctx, c, resnet.BuildEarly, set, o)
+		return e, c.withAdvice(ctx, err)
 	}
 	return tune(ctx, set, o)
 }
@@ -141,5 +142,14 @@ func (c Choice) FetchWeights(ctx context.Context) (string, error) {
 	default:
 		source, err = inception.Catalog.Find(ctx, c.Weights)
 	}
-	return source.String(), err
+	return source.String(), c.withAdvice(ctx, err)
+}
+
+// withAdvice says how to go on when the weights of the default features cannot be downloaded.
+// The user may never have chosen them.
+func (c Choice) withAdvice(ctx context.Context, err error) error {
+	if err == nil || ctx.Err() != nil || c != (Choice{Name: earlyResNetName}) {
+		return err
+	}
+	return fmt.Errorf("%w\nto work without a download, use --features tuned, which sees only what the labels say", err)
 }
