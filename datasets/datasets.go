@@ -4,6 +4,7 @@ package datasets
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -45,8 +46,8 @@ func Open(name string, options Options) (dataset.Set, error) {
 	return Load(context.Background(), name, options)
 }
 
-// Load returns a built-in data set, or the one in a folder: CelebA, Morpho-MNIST, or images with a labels.csv.
-// It reports how a folder was read, with [progress.Notice].
+// Load returns a built-in data set, or the one in a folder: CelebA, Morpho-MNIST, images with a table of labels,
+// or a subfolder for each class. It reports how a folder was read, with [progress.Notice].
 func Load(ctx context.Context, name string, options Options) (dataset.Set, error) {
 	if Builtin(name) {
 		return render(strings.ToLower(strings.TrimSpace(name)), options)
@@ -55,10 +56,14 @@ func Load(ctx context.Context, name string, options Options) (dataset.Set, error
 	if err != nil {
 		return nil, err
 	}
+	reportNotes(ctx, set)
+	return set, nil
+}
+
+func reportNotes(ctx context.Context, set dataset.Set) {
 	for _, note := range set.Info().Notes {
 		progress.Notice(ctx, "%s: %s", set.Info().Name, note)
 	}
-	return set, nil
 }
 
 func render(name string, options Options) (dataset.Set, error) {
@@ -87,10 +92,13 @@ func read(ctx context.Context, dir string, options Options) (dataset.Set, error)
 	case err != nil && strings.HasPrefix(strings.ToLower(dir), "celeba"):
 		return nil, fmt.Errorf("there is no folder %s, and cfrlab may not pass CelebA on: "+
 			"get it from %s, and name its folder", dir, celeba.Source)
-	case err != nil || !stat.IsDir():
+	case err != nil:
 		return nil, fmt.Errorf("unknown data set %q: it is neither a folder nor one of %s", dir, names.List(Names()))
 	case options.Noise != nil || options.Truth != nil:
 		return nil, fmt.Errorf("%s is read as it is: only a rendered set takes a noise or a true graph", dir)
+	case !stat.IsDir():
+		return nil, fmt.Errorf("%s is a file, and %w: name the folder that holds the images and their table",
+			dir, folder.ErrNoImages)
 	case folder.Holds(dir):
 		return folder.Open(ctx, dir, options.Folder)
 	case celeba.Holds(dir):
@@ -98,7 +106,11 @@ func read(ctx context.Context, dir string, options Options) (dataset.Set, error)
 	case morphomnist.Holds(dir):
 		return morphomnist.Open(dir, options.Folder)
 	}
-	return nil, fmt.Errorf("%s holds no data set: it needs a labels.csv beside its images (or a metadata.csv "+
-		"or metadata.jsonl), CelebA's list_attr_celeba, or Morpho-MNIST's IDX files. "+
-		"Labels are not read from the names of files or folders", dir)
+	set, err := folder.Open(ctx, dir, options.Folder)
+	if errors.Is(err, folder.ErrNoLabels) {
+		return nil, fmt.Errorf("%s holds no data set: it needs a labels.csv beside its images (or a metadata.csv "+
+			"or metadata.jsonl), a subfolder of images for each class, CelebA's list_attr_celeba, "+
+			"or Morpho-MNIST's IDX files", dir)
+	}
+	return set, err
 }

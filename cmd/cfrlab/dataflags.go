@@ -19,6 +19,8 @@ type dataFlags struct {
 	noise       float64
 	folder      folder.Options
 	cmd         *cobra.Command
+	// labelsOnly says that the command reads no image, so that a table alone will do.
+	labelsOnly bool
 	// recordedGraphs has the graphs that --from supplies, by the values that stand for them in --graph and --truth.
 	recordedGraphs map[string]*dag.Graph
 }
@@ -39,7 +41,7 @@ func (f *dataFlags) addOptions(cmd *cobra.Command) {
 
 func (f *dataFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.name, "dataset", "pendulum", "data set: "+strings.Join(datasets.Names(), ", ")+
-		", or a folder of CelebA, Morpho-MNIST, or images with a labels.csv")
+		", or a folder of CelebA, Morpho-MNIST, images with a labels.csv, or a subfolder for each class")
 	cmd.Flags().StringVar(&f.truth, "truth", "", "graph that a scene is rendered from")
 	f.addOptions(cmd)
 }
@@ -73,7 +75,11 @@ func (f *dataFlags) open(tried ...*dag.Graph) (_ dataset.Set, err error) {
 			return nil, err
 		}
 	}
-	set, err := datasets.Load(f.cmd.Context(), f.name, options)
+	load := datasets.Load
+	if f.labelsOnly {
+		load = datasets.LoadLabels
+	}
+	set, err := load(f.cmd.Context(), f.name, options)
 	if err != nil {
 		return nil, err
 	}

@@ -214,7 +214,8 @@ func (c *fileColumn) sharesAnImage(other *fileColumn) bool {
 
 func noFileColumn(table *labels.Table, images *index) error {
 	return fmt.Errorf("%s: none of its columns names an image in its folder, such as %s: "+
-		"give each row its image's path, in a column called file", table.Path, images.files[0].Name)
+		"give each row its image's path, in a column called file, since %w",
+		table.Path, images.files[0].Name, ErrNoImages)
 }
 
 func ambiguousFileColumn(table *labels.Table, candidates []*fileColumn) error {

@@ -1,6 +1,7 @@
 package folder
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,6 +15,8 @@ import (
 
 // graphExtensions are those under which a file named graph is taken for the folder's graph.
 var graphExtensions = []string{"dagitty", "dot", "gv", "gml", "graphml", "bif", "txt", "csv", "json", "mmd"}
+
+var errNoGraph = errors.New("no graph")
 
 // readOwnGraph reads the graph that is saved in dir.
 func readOwnGraph(dir string) (g *dag.Graph, path string, err error) {
@@ -45,8 +48,8 @@ func findGraph(dir string) (string, error) {
 	}
 	switch len(found) {
 	case 0:
-		return "", fmt.Errorf("%s has no graph, which chooses the columns of its labels: "+
-			"save one there as graph.dag, or name one with --graph", dir)
+		return "", fmt.Errorf("%s has %w, which chooses the columns of its labels: "+
+			"save one there as graph.dag, or name one with --graph", dir, errNoGraph)
 	case 1:
 		return filepath.Join(dir, found[0]), nil
 	}

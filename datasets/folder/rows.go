@@ -2,6 +2,7 @@ package folder
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"path"
@@ -16,20 +17,6 @@ import (
 	"cfrlab/lib/picture"
 )
 
-// reader turns the rows of a folder's tables into items. Of each row it keeps only the cells of the variables.
-type reader struct {
-	dir      string
-	settings settings
-	info     *dataset.Info // which gets the notes
-	// declaredSubject is the column of subjects that the options or the settings give, or "".
-	declaredSubject string
-
-	columns       []*labels.Column // one for each variable, with a cell for each of rows
-	rows          []labelledImage
-	splitOrigin   string // in words, for a note
-	subjectHeader string // of the column that has given the subjects, or ""
-}
-
 // labelledImage is a row whose image is there.
 type labelledImage struct {
 	item     dataset.Item // with no labels yet
@@ -38,23 +25,14 @@ type labelledImage struct {
 	line     int
 }
 
-func newReader(dir string, variables []string, given settings, info *dataset.Info) *reader {
-	r := &reader{dir: dir, settings: given, info: info}
+// readTables returns the items that have an image and every label. Of each row it keeps only the cells in use.
+func (r *reader) readTables(ctx context.Context) ([]dataset.Item, error) {
 	where := func(row int) string { return fmt.Sprintf("%s: line %d", r.rows[row].table.Path, r.rows[row].line) }
-	for _, name := range variables {
-		r.columns = append(r.columns, &labels.Column{Name: name, Where: where, Declared: given.declaration(name)})
+	for _, name := range r.info.Graph.Names() {
+		r.columns = append(r.columns, r.newColumn(name, where))
 	}
-	return r
-}
-
-func (r *reader) note(format string, args ...any) {
-	r.info.Notes = append(r.info.Notes, fmt.Sprintf(format, args...))
-}
-
-// read returns the items that have an image and every label.
-func (r *reader) read(ctx context.Context, paths []string, skipMissing bool) ([]dataset.Item, error) {
 	var tables []*tableReader
-	for _, path := range paths {
+	for _, path := range r.tables {
 		table, err := r.openTable(ctx, path)
 		if err != nil {
 			return nil, err
@@ -70,13 +48,15 @@ func (r *reader) read(ctx context.Context, paths []string, skipMissing bool) ([]
 	}
 	items, hasSplit := r.completeItems()
 	for _, table := range tables {
-		if err := table.missing.Report(table.Path, skipMissing, r.info); err != nil {
+		if err := table.missing.Report(table.Path, r.options.SkipMissing, &r.info); err != nil {
 			return nil, err
 		}
 	}
-	if r.settings.Split != noSplit {
-		r.splitByFolders(items, hasSplit)
+	dirs := make([]string, len(items))
+	for i, item := range items {
+		dirs[i] = path.Dir(item.Name)
 	}
+	r.splitByFolders(items, dirs, hasSplit)
 	r.settleSubjects(items)
 	return items, nil
 }
@@ -105,9 +85,12 @@ func (r *reader) completeItems() (items []dataset.Item, hasSplit []bool) {
 }
 
 // splitByFolders gives the items that no column has placed the split of their folder, such as test/.
-func (r *reader) splitByFolders(items []dataset.Item, hasSplit []bool) {
+func (r *reader) splitByFolders(items []dataset.Item, dirs []string, hasSplit []bool) {
+	if r.settings.Split == noSplit {
+		return
+	}
 	overruled := 0
-	for i, split := range splitsByFolder(items) {
+	for i, split := range splitsByFolder(dirs) {
 		switch {
 		case !hasSplit[i]:
 			mark(&items[i], split)
@@ -126,8 +109,8 @@ type tableReader struct {
 	*labels.Table
 	subfolder string // of the table, below the set's folder; "." if it is at the top
 	images    *index
-	variables []int // the column of each
-	file      *fileColumn
+	variables []int        // the column of each
+	file      *fileColumn  // nil if no images are read
 	split     *splitColumn // nil if there is none
 	subject   int          // the column, or noColumn
 	lineOf    []int        // for each image, the line that labels it, or 0
@@ -157,7 +140,7 @@ func (r *reader) openTable(ctx context.Context, tablePath string) (*tableReader,
 	if err := r.settings.checkNames(table); err != nil {
 		return nil, err
 	}
-	if t.subject, err = chooseSubjectColumn(table, r.declaredSubject, t.variables); err != nil {
+	if t.subject, err = chooseSubjectColumn(table, r.declaredSubject(), t.variables); err != nil {
 		return nil, err
 	}
 	if t.subject != noColumn {
@@ -166,15 +149,21 @@ func (r *reader) openTable(ctx context.Context, tablePath string) (*tableReader,
 	if t.subfolder, err = filepath.Rel(r.dir, filepath.Dir(tablePath)); err != nil {
 		return nil, err
 	}
+	if t.split, err = chooseSplitColumn(table, r.settings.Split, t.variables); err != nil {
+		return nil, err
+	}
+	if r.info.NoImages {
+		return t, nil
+	}
 	files, err := picture.Names(filepath.Dir(tablePath))
+	if errors.Is(err, picture.ErrNoImage) {
+		return nil, fmt.Errorf("%w, and %w", err, ErrNoImages)
+	}
 	if err != nil {
 		return nil, err
 	}
 	t.images = newIndex(files)
 	t.lineOf = make([]int, len(files))
-	if t.split, err = chooseSplitColumn(table, r.settings.Split, t.variables); err != nil {
-		return nil, err
-	}
 	t.file, err = chooseFileColumn(ctx, table, t.images, r.settings.File, t.usedColumns())
 	return t, err
 }
@@ -223,27 +212,41 @@ func (r *reader) readTable(ctx context.Context, t *tableReader) error {
 		}
 		r.splitOrigin = fmt.Sprintf("the column %q", t.split.header)
 	}
+	if t.file == nil {
+		return nil
+	}
 	return r.describeTable(t)
 }
 
-// place finds the image and the split of a row. usable is false if it lacks either.
-func (t *tableReader) place(row sheet.Row) (image labelledImage, usable bool, err error) {
+// imageName returns the path of a row's image, or "" if it is not there. Where no images are read, it names the row.
+func (t *tableReader) imageName(row sheet.Row) (string, error) {
+	if t.file == nil {
+		return path.Join(t.subfolder, fmt.Sprint("row ", row.Line)), nil
+	}
 	cell := row.Cell(t.file.index)
 	found := t.file.find(t.images, row)
 	switch {
 	case found.image == noImage:
 		t.missing.Add(row.Line, "there is no image %.200q", cell)
-		return image, false, nil
+		return "", nil
 	case !found.unique():
-		return image, false, fmt.Errorf("line %d: %q may be %s or %s: give its whole path",
+		return "", fmt.Errorf("line %d: %q may be %s or %s: give its whole path",
 			row.Line, cell, t.images.files[found.image].Name, t.images.files[found.other].Name)
 	case t.lineOf[found.image] > 0:
-		return image, false, fmt.Errorf("lines %d and %d both label %s: keep one",
+		return "", fmt.Errorf("lines %d and %d both label %s: keep one",
 			t.lineOf[found.image], row.Line, cell)
 	}
 	t.lineOf[found.image] = row.Line
+	return path.Join(t.subfolder, t.images.files[found.image].Name), nil
+}
+
+// place finds the image, the subject and the split of a row. usable is false if it lacks the image or the split.
+func (t *tableReader) place(row sheet.Row) (image labelledImage, usable bool, err error) {
 	image = labelledImage{table: t, line: row.Line, hasSplit: t.split != nil}
-	image.item.Name = path.Join(t.subfolder, t.images.files[found.image].Name)
+	image.item.Name, err = t.imageName(row)
+	if image.item.Name == "" {
+		return image, false, err
+	}
 	if t.subject != noColumn {
 		image.item.Subject = labels.Keep(row.Cell(t.subject))
 	}
@@ -273,7 +276,8 @@ func (r *reader) describeTable(t *tableReader) error {
 	}
 	if len(unlisted) == len(t.lineOf) {
 		return fmt.Errorf("%s: no row names an image in its folder: the column %q has %.200q, but the images "+
-			"have names such as %s", t.Path, t.file.header, t.Head[0].Cell(t.file.index), t.images.files[0].Name)
+			"have names such as %s, and %w",
+			t.Path, t.file.header, t.Head[0].Cell(t.file.index), t.images.files[0].Name, ErrNoImages)
 	}
 	name := path.Join(t.subfolder, filepath.Base(t.Path))
 	text := fmt.Sprintf("In %s, the column %q names the images.", name, t.file.header)

@@ -3,7 +3,6 @@ package folder
 import (
 	"errors"
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,6 +35,11 @@ var (
 		"is_test":         {yes: dataset.Test, no: dataset.Train},
 	}
 )
+
+func isSplitWord(name string) bool {
+	_, found := splitWords[strings.ToLower(name)]
+	return found
+}
 
 func mark(item *dataset.Item, split dataset.Split) {
 	item.Test = split == dataset.Test
@@ -98,7 +102,7 @@ func looksLikeSplit(table *labels.Table, k int) bool {
 	found := false
 	for _, row := range table.Head {
 		cell := row.Cell(k)
-		_, isWord := splitWords[strings.ToLower(cell)]
+		isWord := isSplitWord(cell)
 		if !isWord && cell != "" && cell != table.Header[k] {
 			return false
 		}
@@ -168,12 +172,12 @@ func splitOfFolder(name string) (split dataset.Split, certain bool) {
 	return split, certain
 }
 
-// splitsByFolder returns the split of each item by the outermost folder that is named for one, or "" for an item
-// in no such folder. It returns nil if the folders do not divide the items.
-func splitsByFolder(items []dataset.Item) []dataset.Split {
+// splitsByFolder returns the split of each path by its outermost folder that is named for one, or "" for a path
+// with no such folder. It returns nil if the folders do not divide the paths.
+func splitsByFolder(dirs []string) []dataset.Split {
 	splitOfDir := map[string]dataset.Split{}
-	for _, item := range items {
-		splitOfDir[path.Dir(item.Name)] = ""
+	for _, dir := range dirs {
+		splitOfDir[dir] = ""
 	}
 	// seg_test or valid is a split if another folder, such as seg_train, is for training.
 	trustUncertain := false
@@ -196,9 +200,9 @@ func splitsByFolder(items []dataset.Item) []dataset.Split {
 	if len(seen) < 2 {
 		return nil
 	}
-	splits := make([]dataset.Split, len(items))
-	for i, item := range items {
-		splits[i] = splitOfDir[path.Dir(item.Name)]
+	splits := make([]dataset.Split, len(dirs))
+	for i, dir := range dirs {
+		splits[i] = splitOfDir[dir]
 	}
 	return splits
 }

@@ -56,6 +56,8 @@ type Info struct {
 	Free int
 	// Grey says that every image has three equal channels. Models and corruptions then keep them equal.
 	Grey bool
+	// NoImages says that the set is only a table of labels. It serves to test a graph, and [Validate] refuses it.
+	NoImages bool
 	// Benchmark is "pendulum", "celeba-smile" or "celeba-beard" if the images and Graph are those that the
 	// papers make claims about, and "celeba" for CelebA under another graph.
 	Benchmark string

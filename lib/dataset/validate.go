@@ -61,6 +61,8 @@ func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
 func checkInfo(info Info) error {
 	switch {
+	case info.NoImages:
+		return errors.New("it is a table of labels with no images, which can only test a graph or fit its weights")
 	case info.W < 1 || info.H < 1 || float64(info.W)*float64(info.H) > picture.MaxPixels:
 		return fmt.Errorf("its size is %d×%d: Info.W and Info.H must give from 1 pixel to the limit of %d megapixels",
 			info.W, info.H, picture.MaxPixels/1_000_000)

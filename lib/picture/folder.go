@@ -2,6 +2,7 @@ package picture
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -12,6 +13,9 @@ import (
 
 	"cfrlab/internal/parallel"
 )
+
+// ErrNoImage matches the error for a folder that has no image to list.
+var ErrNoImage = errors.New("no image (PNG, JPEG, GIF, BMP, TIFF, WebP, PBM, PGM or PPM)")
 
 // File is an image file that [List] found.
 type File struct {
@@ -73,7 +77,7 @@ func walk(root string, skip fs.FileInfo) ([]File, error) {
 		return nil, err
 	}
 	if len(w.files) == 0 {
-		return nil, fmt.Errorf("%s holds no image (PNG, JPEG, GIF, BMP, TIFF, WebP, PBM, PGM or PPM)", root)
+		return nil, fmt.Errorf("%s holds %w", root, ErrNoImage)
 	}
 	return w.withoutConvertedOriginals(), nil
 }

@@ -11,6 +11,20 @@ import (
 	"cfrlab/lib/dataset"
 )
 
+// numbersClasses reports whether the column's numbers are those of classes: see MayNumberClasses.
+func (c *Column) numbersClasses() bool {
+	if d := c.Declared; !c.MayNumberClasses || d.kind() != "" || d.Centre != nil || d.Scale != nil {
+		return false
+	}
+	codes := distinctValues(c.Values)
+	for position, code := range codes {
+		if code != float64(position) {
+			return false
+		}
+	}
+	return 2 < len(codes) && len(codes) <= dataset.MaxCategories
+}
+
 // nameCodes gives a word to each number of a column of codes, and replaces each number by the position of its word.
 func (c *Column) nameCodes() error {
 	codes := c.Declared.codes()

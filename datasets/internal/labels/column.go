@@ -22,6 +22,8 @@ type Column struct {
 	Separator rune                 // of the table
 	Where     func(row int) string // the file and the line of a row, for messages
 	Declared  Declaration
+	// MayNumberClasses makes the column a category if it is 0, 1, 2 and so on, and is not declared a number.
+	MayNumberClasses bool
 
 	// Values is set by [Read]. A missing label is NaN, and a word is its position in words.
 	Values []float64
@@ -67,7 +69,7 @@ func (c *Column) read(mark string) error {
 	isCategory := c.Declared.kind() == KindCategory
 	textRow := c.readNumbers(mark)
 	switch {
-	case textRow < 0 && (isCategory || c.Declared.Codes != nil):
+	case textRow < 0 && (isCategory || c.Declared.Codes != nil || c.numbersClasses()):
 		return c.nameCodes()
 	case textRow < 0:
 		c.namesTwoNumbers = c.words != nil

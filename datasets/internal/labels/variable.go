@@ -11,10 +11,10 @@ import (
 	"cfrlab/lib/dataset"
 )
 
-// Describe returns the variable of each column that has been read, and a note of their kinds and ranges.
+// Describe gives info a variable for each column that has been read, and a note of their kinds and ranges.
 // items are those that are used, with a label from each column. It renumbers the labels of a column of words
 // if one of its words is in none of them.
-func Describe(columns []*Column, items []dataset.Item) (variables []dataset.Variable, note string, err error) {
+func Describe(columns []*Column, items []dataset.Item, info *dataset.Info) error {
 	var descriptions []string
 	for v, column := range columns {
 		all := make([]float64, len(items))
@@ -33,12 +33,13 @@ func Describe(columns []*Column, items []dataset.Item) (variables []dataset.Vari
 		}
 		variable, description, err := column.variable(all, training)
 		if err != nil {
-			return nil, "", err
+			return fmt.Errorf("%s: %w", info.Name, err)
 		}
-		variables = append(variables, variable)
+		info.Variables = append(info.Variables, variable)
 		descriptions = append(descriptions, description)
 	}
-	return variables, "Variables: " + strings.Join(descriptions, "; ") + ".", nil
+	info.Notes = append(info.Notes, "Variables: "+strings.Join(descriptions, "; ")+".")
+	return nil
 }
 
 // variable returns the variable of a column, and a few words on its kind and range.
