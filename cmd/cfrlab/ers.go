@@ -132,6 +132,7 @@ func (f *ersFlags) withChosenWeights(cmd *cobra.Command, g *dag.Graph) (*dag.Gra
 		return nil, fmt.Errorf("--weights is typed, fitted or learned, not %q", f.weights)
 	}
 	if f.weights == "fitted" {
+		f.train.labelsOnly = true
 		config, err := f.train.base(g)
 		if err != nil {
 			return nil, err

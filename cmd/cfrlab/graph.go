@@ -109,7 +109,7 @@ func graphCompareCommand() *cobra.Command {
 
 func testCommand() *cobra.Command {
 	var read graphFlags
-	var data dataFlags
+	data := dataFlags{labelsOnly: true}
 	cmd := &cobra.Command{
 		Use:   "test GRAPH...",
 		Short: "Test the independences that each graph implies against a data set's labels",
