@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
 	"cfrlab/internal/seed"
 )
@@ -32,29 +31,48 @@ func globalFunctions(parents []column, axes [][]float64) [][]float64 {
 	return slices.Concat(products(parents, budget), splines(axes, budget), bumps(parents, budget))
 }
 
+// products multiplies the terms of two parents. Two categories are left to the strata and the bumps.
 func products(parents []column, budget int) [][]float64 {
 	var all [][]float64
 	for k, a := range parents {
 		for _, b := range parents[:k] {
-			if len(all) < min(budget, maxProducts) {
-				all = append(all, product(a.values, b.values))
+			if len(all) < min(budget, maxProducts) && (!a.category || !b.category) {
+				all = append(all, productsOf(a.terms, b.terms)...)
 			}
+		}
+	}
+	return all[:min(len(all), budget, maxProducts)]
+}
+
+// productsOf multiplies each main term of one variable by each main term of another.
+func productsOf(first, second [][]float64) [][]float64 {
+	var all [][]float64
+	for _, a := range mainTerms(first) {
+		for _, b := range mainTerms(second) {
+			all = append(all, product(a, b))
 		}
 	}
 	return all
 }
 
-// splineAxes returns the parents that are not binary. With several parents it adds the child's
+// splineAxes returns the parents whose effect can curve. With several parents it adds the child's
 // linear prediction, which serves for mechanisms such as a threshold on a weighted sum.
 func splineAxes(child column, parents []column) [][]float64 {
-	var axes [][]float64
+	var axes, predictors [][]float64
 	for _, parent := range parents {
-		if len(parent.levels) > 2 {
+		if parent.canCurve() {
 			axes = append(axes, parent.values)
 		}
+		predictors = append(predictors, withoutRedundant(parent.terms)...)
 	}
-	if prediction := linearPrediction(child, parents); len(parents) > 1 && prediction != nil {
-		axes = append(axes, prediction)
+	if len(parents) == 1 {
+		return axes
+	}
+	if fit := newLeastSquares(predictors); fit != nil {
+		for _, term := range mainTerms(child.terms) {
+			_, prediction := fit.solve(term)
+			axes = append(axes, prediction)
+		}
 	}
 	return axes
 }
@@ -75,16 +93,6 @@ func splines(axes [][]float64, budget int) [][]float64 {
 		}
 	}
 	return all
-}
-
-// linearPrediction is nil if the parents are collinear.
-func linearPrediction(child column, parents []column) []float64 {
-	predictors := mat.NewDense(len(child.values), len(parents), nil)
-	for k, parent := range parents {
-		predictors.SetCol(k, parent.values)
-	}
-	_, fitted := leastSquares(predictors, child.values)
-	return fitted
 }
 
 // bumps returns Gaussian bumps that are centred on randomly chosen rows.
@@ -119,7 +127,7 @@ func steps(values []float64, axes [][]float64) [][]float64 {
 	for _, axis := range axes {
 		order := allRows(len(axis))
 		sortByValue(order, axis)
-		for _, position := range jumps(valuesAt(order, values)) {
+		for _, position := range jumps(pick(values, order)) {
 			threshold := axis[order[position]]
 			step := make([]float64, len(axis))
 			for i, value := range axis {

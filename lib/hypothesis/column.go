@@ -2,50 +2,40 @@ package hypothesis
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
-
-	"cfrlab/lib/dataset"
 )
 
 const (
-	// maxRows bounds the labels that are used. More would slow a test, and expose its approximations.
-	maxRows = 5000
-	// maxMagnitude bounds a column's sum of absolute values, so that its squares stay finite.
-	maxMagnitude = 1e100
 	// heavyTails is the excess kurtosis above which a variable is replaced by its normal scores.
 	heavyTails = 1.5
 	// maxUniqueShare is the largest share of a discrete variable's rows whose value no other row has.
 	maxUniqueShare = 0.15
+	// maxMainTerms is the number of a category's most common values that get products and splines of their own.
+	maxMainTerms = 6
 )
-
-// trainingLabels returns the normalised training labels, one column for each variable.
-func trainingLabels(set dataset.Set, minRows int) ([][]float64, error) {
-	info := set.Info()
-	rows := dataset.Labels(set, dataset.Select(set, dataset.Train, maxRows))
-	if len(rows) < minRows {
-		return nil, fmt.Errorf("%s has %d training labels, and at least %d are needed", info.Name, len(rows), minRows)
-	}
-	columns := make([][]float64, len(info.Variables))
-	for v, variable := range info.Variables {
-		columns[v] = dataset.Column(rows, v)
-		if finite := floats.Norm(columns[v], 1) < maxMagnitude; !finite {
-			return nil, fmt.Errorf("a label of %s is not a finite number", variable.Name)
-		}
-	}
-	return columns, nil
-}
 
 // column is one variable's labels, prepared for tests of independence.
 type column struct {
 	// values is an increasing function of the labels, with mean 0 and variance 1.
+	// Those of a category only tell its levels apart.
 	values []float64
 	// levels lists the rows that have each distinct value, from the lowest value up.
 	levels [][]int
+	// terms stand for the variable in a regression: a number's values, or an indicator of each level of a category.
+	// They have mean 0 and variance 1.
+	terms [][]float64
+	// discrete says that most rows share their value with another row, as in a code or a count.
+	discrete bool
+	category bool
+
+	// averaged says that each row is the mean of a subject. Such a column has no levels, and its values are 0.
+	averaged bool
+	// precisions has a factor for each row of each averaged term, which gives the rows equal variances.
+	precisions [][]float64
 }
 
 func newColumn(labels []float64) column {
@@ -54,8 +44,32 @@ func newColumn(labels []float64) column {
 	if stat.ExKurtosis(c.values, nil) > heavyTails {
 		c.values = standardised(c.normalScores())
 	}
+	c.terms = [][]float64{c.values}
+	c.discrete = float64(c.uniqueRows()) <= maxUniqueShare*float64(len(labels))
 	return c
 }
+
+func newCategoryColumn(labels []float64) column {
+	c := column{levels: categoryLevels(labels), discrete: true, category: true}
+	positions := make([]float64, len(labels))
+	for position, rows := range c.levels {
+		for _, row := range rows {
+			positions[row] = float64(position)
+		}
+	}
+	c.values = standardised(positions)
+	for _, indicator := range indicators(c.levels, len(labels)) {
+		c.terms = append(c.terms, standardised(indicator))
+	}
+	return c
+}
+
+// mainTerms returns the first few terms of a variable, which for a category are its most common values.
+func mainTerms(terms [][]float64) [][]float64 { return terms[:min(len(terms), maxMainTerms)] }
+
+// canCurve reports whether the variable is a number with more than two values. A function of any other
+// variable is linear in its terms.
+func (c column) canCurve() bool { return !c.category && len(c.levels) > 2 }
 
 // normalScores maps each value's mean rank to the same quantile of the normal distribution.
 // That keeps every independence, and stops a few outliers from deciding a regression.
@@ -73,15 +87,15 @@ func (c column) normalScores() []float64 {
 	return scores
 }
 
-// discrete reports whether most rows share their value with another row, as in a code or a count.
-func (c column) discrete() bool {
+// uniqueRows counts the rows whose value no other row has.
+func (c column) uniqueRows() int {
 	unique := 0
 	for _, rows := range c.levels {
 		if len(rows) == 1 {
 			unique++
 		}
 	}
-	return float64(unique) <= maxUniqueShare*float64(len(c.values))
+	return unique
 }
 
 // minorityRows counts the rows that do not have the most common value.
@@ -121,13 +135,13 @@ func groupByValue(rows []int, values []float64) [][]int {
 	return groups
 }
 
-// valuesAt returns the values of some rows.
-func valuesAt(rows []int, values []float64) []float64 {
-	chosen := make([]float64, len(rows))
-	for k, row := range rows {
-		chosen[k] = values[row]
+// pick returns the numbered elements.
+func pick[T any](all []T, numbers []int) []T {
+	picked := make([]T, len(numbers))
+	for k, number := range numbers {
+		picked[k] = all[number]
 	}
-	return chosen
+	return picked
 }
 
 // standardised returns a copy with mean 0 and variance 1, or a constant one if the values are constant.

@@ -27,7 +27,7 @@ func shuffledTail(rng *rand.Rand, c covariance) float64 {
 
 func TestTheSaddlepointTailAgreesWithShuffling(t *testing.T) {
 	const n = 192
-	s := newStrata(nil, n)
+	s := newStrata(nil, n, nil)
 	for name, draw := range map[string]func(*rand.Rand) float64{
 		"normal": (*rand.Rand).NormFloat64,
 		"skewed": func(rng *rand.Rand) float64 { return rng.ExpFloat64() * rng.ExpFloat64() },

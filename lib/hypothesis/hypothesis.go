@@ -5,7 +5,8 @@
 //	A ⊥ B | parents(B)
 //
 // [Test] checks those independences, [Compare] lists how graphs differ, and [Fit] estimates edge weights.
-// Read labels.go first, and then independence.go for the statistics.
+// Read labels.go first. independence.go has the statistics, subjects.go adapts them to rows that share a subject,
+// and suggest.go searches for the edits that mend a graph.
 // For evidence from trained models, see study.Evidence.
 package hypothesis
 

@@ -22,7 +22,7 @@ import (
 func named(text string) hypothesis.Hypothesis { return testkit.Must(hypothesis.Parse(text, text)) }
 
 func verdict(t testing.TB, set dataset.Set, g *dag.Graph) hypothesis.Verdict {
-	return testkit.Must(hypothesis.Test(t.Context(), set, hypothesis.Hypothesis{Graph: g})).Verdicts[0]
+	return testkit.Must(hypothesis.WithoutSuggestions(t.Context(), set, hypothesis.Hypothesis{Graph: g})).Verdicts[0]
 }
 
 func TestPendulum(t *testing.T) {

@@ -20,6 +20,8 @@ const (
 	tooRare   = "a label hardly ever varies"
 	noOverlap = "too few rows with like parents vary in both"
 	poorlyFit = "the parents' effect could not be fitted"
+
+	tooFewSubjects = "too few subjects"
 )
 
 const (
@@ -54,10 +56,8 @@ type tester struct {
 	parents    []column
 	strata     *strata
 	regression *regression
-	// freedom is the number of degrees of freedom that the strata and the regression leave.
-	freedom int
-	// shrinkage corrects a z-score for the degrees of freedom that the regression has used.
-	shrinkage float64
+	// The strata leave withinStrata degrees of freedom, and the regression leaves freedom of those.
+	withinStrata, freedom int
 
 	child         column
 	childFeatures []feature
@@ -79,29 +79,50 @@ type outcome struct {
 	untestable string
 }
 
-func newTester(child column, parents []column) *tester {
+// newTester compares only rows of the same subject, if the rows of some subjects are given.
+func newTester(child column, parents []column, subjects [][]int) *tester {
 	n := len(child.values)
-	t := &tester{child: child, parents: parents, strata: newStrata(parents, n)}
+	t := &tester{child: child, parents: parents, strata: newStrata(parents, n, subjects)}
 	t.regression = newRegression(child, parents, t.strata)
-	withinStrata := n - len(t.strata.groups)
-	t.freedom = withinStrata - t.regression.terms
-	t.shrinkage = math.Sqrt(float64(t.freedom) / float64(withinStrata))
+	t.withinStrata = n - len(t.strata.groups)
+	t.freedom = t.withinStrata - t.regression.terms
 	t.neighbours = sync.OnceValue(t.strata.neighbours)
 	t.childFeatures = t.features(child, nil)
 	return t
 }
 
-// features returns the functions of a variable that are tested: the variable, a sine and a cosine of its residual,
-// an indicator of each level if it has few, and its products with the moderators, for an effect whose sign
-// changes with one of them. It returns nil if the parents determine the variable.
+// shrinkage corrects a z-score for the degrees of freedom that the regression has used.
+func (t *tester) shrinkage() float64 { return math.Sqrt(float64(t.freedom) / float64(t.withinStrata)) }
+
+// noises returns the standardised residual of each term of a variable that the parents do not determine.
+func (t *tester) noises(c column) (noises [][]float64) {
+	for k, term := range c.terms {
+		noise := t.regression.residual(term)
+		share := stat.Variance(noise, nil)
+		if share < roundingError || share < minNoiseShare && !t.strata.exact() {
+			continue
+		}
+		if c.averaged {
+			noise = t.strata.weighted(noise, c.precisions[k])
+		}
+		noises = append(noises, standardised(noise))
+	}
+	return noises
+}
+
+// features returns the functions of a variable that are tested. All variables give their terms, and the products of
+// those with the moderators, for an effect whose sign changes with one of them. A number also gives a sine and a cosine
+// of its residual, and an indicator of each level if it has few. It returns nil if the parents determine the variable.
 func (t *tester) features(c column, moderators []column) []feature {
-	noise := t.regression.residual(c.values)
-	share := stat.Variance(noise, nil)
-	if share < roundingError || share < minNoiseShare && !t.strata.exact() {
+	noises := t.noises(c)
+	if noises == nil {
 		return nil
 	}
-	noise = standardised(noise)
-	features := []feature{{residual: noise, centred: t.strata.centre(noise), weight: linearWeight}}
+	var features []feature
+	for _, noise := range noises {
+		weight := linearWeight / float64(len(noises))
+		features = append(features, feature{residual: noise, centred: t.strata.centre(noise), weight: weight})
+	}
 	totalWeight := linearWeight
 	add := func(weight float64, functions ...[]float64) {
 		for _, function := range functions {
@@ -111,15 +132,15 @@ func (t *tester) features(c column, moderators []column) []feature {
 			totalWeight += f.weight
 		}
 	}
-	if len(c.levels) > 2 { // every function of a binary variable is linear
-		add(waveWeight, waves(noise)...)
-		if c.discrete() && len(c.levels) <= maxIndicators {
-			add(indicatorWeight, indicators(c)...)
+	if c.canCurve() {
+		add(waveWeight, waves(noises[0])...)
+		if c.discrete && len(c.levels) <= maxIndicators {
+			add(indicatorWeight, indicators(c.levels, len(c.values))...)
 		}
 	}
 	var interactions [][]float64
 	for _, moderator := range moderators {
-		interactions = append(interactions, product(noise, moderator.values))
+		interactions = append(interactions, productsOf(noises, moderator.terms)...)
 	}
 	add(interactionWeight, interactions...)
 	for k := range features {
@@ -135,17 +156,6 @@ func waves(values []float64) [][]float64 {
 		sines[i], cosines[i] = math.Sincos(frequency * value)
 	}
 	return [][]float64{sines, cosines}
-}
-
-func indicators(c column) [][]float64 {
-	all := make([][]float64, len(c.levels))
-	for level, rows := range c.levels {
-		all[level] = make([]float64, len(c.values))
-		for _, row := range rows {
-			all[level][row] = 1
-		}
-	}
-	return all
 }
 
 // candidate is the covariance of one feature of each variable.
@@ -170,7 +180,8 @@ func (t *tester) test(other column) outcome {
 	if otherFeatures == nil || t.childFeatures == nil {
 		return outcome{p: 1, untestable: noNoise}
 	}
-	candidates := t.candidates(otherFeatures)
+	unevenNoise := !t.strata.exact() || other.averaged && t.child.averaged
+	candidates := t.candidates(otherFeatures, unevenNoise)
 	if len(candidates) == 0 || t.freedom < minFreedom {
 		return outcome{p: 1, untestable: noOverlap}
 	}
@@ -182,7 +193,7 @@ func (t *tester) test(other column) outcome {
 		if c.p(c.z) >= result.p || result.p < negligibleP {
 			continue // its tail, which is slow to compute, cannot change the result
 		}
-		if p := c.p(min(c.z, t.shrinkage*c.tailZ())); p < result.p {
+		if p := c.p(min(c.z, t.shrinkage()*c.tailZ())); p < result.p {
 			result.p = p
 			decisive = c
 		}
@@ -194,7 +205,8 @@ func (t *tester) test(other column) outcome {
 }
 
 // candidates pairs every feature of the other variable with every feature of the child, the most significant first.
-func (t *tester) candidates(otherFeatures []feature) []candidate {
+// unevenNoise says that the noise of both may change together within a stratum.
+func (t *tester) candidates(otherFeatures []feature, unevenNoise bool) []candidate {
 	var candidates []candidate
 	for _, a := range otherFeatures {
 		for _, b := range t.childFeatures {
@@ -204,10 +216,13 @@ func (t *tester) candidates(otherFeatures []feature) []candidate {
 				continue
 			}
 			variance := c.variance
-			if !t.strata.exact() {
+			if unevenNoise {
 				variance = max(variance, c.empiricalVariance())
 			}
-			c.z = t.shrinkage * math.Abs(c.sum) / math.Sqrt(variance)
+			c.z = t.shrinkage() * math.Abs(c.sum) / math.Sqrt(variance)
+			if t.strata.subjects >= minSubjects {
+				c.z = min(c.z, c.agreementZ(t.strata))
+			}
 			candidates = append(candidates, c)
 		}
 	}

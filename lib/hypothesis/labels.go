@@ -1,14 +1,11 @@
 package hypothesis
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
-	"cfrlab/internal/parallel"
 	"cfrlab/lib/dag"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/table"
@@ -63,6 +60,8 @@ type Verdict struct {
 	// Passed says that no test was rejected.
 	Passed bool           `json:"passed"`
 	Tests  []Independence `json:"tests"`
+	// Suggestions are ways to mend a graph that failed, the best first.
+	Suggestions []Suggestion `json:"suggestions,omitempty"`
 }
 
 // LabelTests is the result of [Test].
@@ -72,97 +71,69 @@ type LabelTests struct {
 	Level      float64   `json:"level"`
 	Verdicts   []Verdict `json:"hypotheses"`
 	Equivalent Pairs     `json:"equivalent"`
+	// Subjects is the number of subjects among the N rows, or 0 if no rows share one.
+	Subjects int `json:"subjects,omitempty"`
 }
 
 // Test checks the independences that each hypothesis implies against the set's training labels.
-// There is one test for each pair of variables with no edge. Labels may be of any kind, and mechanisms
-// need not be linear. Passing does not prove a graph: one with needless edges passes too.
+// There is one test for each pair of variables with no edge. Labels may be of any kind, rows may share a subject,
+// and mechanisms need not be linear. Passing does not prove a graph: one with needless edges passes too.
+// For a hypothesis that fails, Test searches for the edits that would mend it: see [Suggestion].
 func Test(ctx context.Context, set dataset.Set, hypotheses ...Hypothesis) (*LabelTests, error) {
+	return testAll(ctx, set, hypotheses, suggest)
+}
+
+// suggester finds ways to mend a graph that has failed.
+type suggester func(context.Context, *checker, *dag.Graph) ([]Suggestion, error)
+
+func testAll(ctx context.Context, set dataset.Set, hypotheses []Hypothesis, mend suggester) (*LabelTests, error) {
 	info := set.Info()
 	aligned, err := Align(info.Names(), hypotheses)
 	if err != nil {
 		return nil, err
 	}
-	labels, err := trainingLabels(set, minTestRows+rowsPerVariable*len(info.Variables))
+	s, err := newSample(set, minTestRows+rowsPerVariable*len(info.Variables))
 	if err != nil {
 		return nil, err
 	}
-	columns := make([]column, len(labels))
-	for v := range labels {
-		columns[v] = newColumn(labels[v])
+	result := &LabelTests{Dataset: info.Name, N: s.rows(), Level: Level, Equivalent: Equivalences(aligned)}
+	if s.hasSubjects() {
+		result.Subjects = len(s.subjects)
 	}
-	result := &LabelTests{Dataset: info.Name, N: len(labels[0]), Level: Level, Equivalent: Equivalences(aligned)}
+	given := testsOf(s)
 	for _, h := range aligned {
-		tests, err := testGraph(ctx, h.Graph, columns)
-		if err != nil {
+		c := newChecker(given) // its own, so that its suggestions do not depend on the other hypotheses
+		if err := c.test(ctx, claimsOf(h.Graph)); err != nil {
 			return nil, err
 		}
-		adjustByHolm(tests)
-		failed := slices.ContainsFunc(tests, func(test Independence) bool { return test.Rejected })
-		result.Verdicts = append(result.Verdicts, Verdict{Name: h.Name, Passed: !failed, Tests: tests})
+		verdict := c.verdict(h.Graph)
+		verdict.Name = h.Name
+		if !verdict.Passed {
+			verdict.Suggestions, err = mend(ctx, c, h.Graph)
+			if err != nil {
+				return nil, err
+			}
+		}
+		result.Verdicts = append(result.Verdicts, verdict)
 	}
 	return result, nil
 }
 
-// testGraph puts the variables in causal order, and tests each against the earlier ones.
-func testGraph(ctx context.Context, g *dag.Graph, columns []column) ([]Independence, error) {
-	depths := g.Depths()
-	order := slices.Clone(g.Order())
-	slices.SortFunc(order, func(a, b int) int { return cmp.Or(depths[a]-depths[b], a-b) })
-	byVariable, err := parallel.Map(ctx, len(order), func(k int) ([]Independence, error) {
-		return testVariable(ctx, g, columns, order[k], order[:k])
-	})
-	return append([]Independence{}, slices.Concat(byVariable...)...), err
-}
-
-// testVariable tests that v is independent of each earlier variable that is not its parent, given its parents.
-func testVariable(ctx context.Context, g *dag.Graph, columns []column, v int, earlier []int) ([]Independence, error) {
-	others := slices.DeleteFunc(slices.Clone(earlier), func(u int) bool { return hasEdge(g, u, v) })
-	if len(others) == 0 {
-		return nil, nil
-	}
-	names := g.Names()
-	given := []string{}
-	var parents []column
-	for _, link := range g.Parents(v) {
-		given = append(given, names[link.Parent])
-		parents = append(parents, columns[link.Parent])
-	}
-	tester := newTester(columns[v], parents)
-	var tests []Independence
-	for _, u := range others {
-		if err := ctx.Err(); err != nil {
-			return nil, err
+// tested counts the claims that the labels could test.
+func (v Verdict) tested() (count int) {
+	for _, test := range v.Tests {
+		if test.whyUntestable() == "" {
+			count++
 		}
-		result := tester.test(columns[u])
-		tests = append(tests, Independence{
-			A: names[u], B: names[v], Given: given,
-			Untestable: result.untestable, Determined: result.untestable == noNoise,
-			Strength: result.strength, P: result.p,
-		})
 	}
-	return tests, nil
-}
-
-// adjustByHolm sorts the tests by p-value, adjusts the p-values for their number, and marks the rejected ones.
-func adjustByHolm(tests []Independence) {
-	slices.SortStableFunc(tests, func(a, b Independence) int { return cmp.Compare(a.P, b.P) })
-	adjusted := 0.0
-	for k := range tests {
-		remaining := float64(len(tests) - k)
-		adjusted = min(1, max(adjusted, remaining*tests[k].P))
-		tests[k].P = adjusted
-		tests[k].Rejected = adjusted < Level
-	}
+	return count
 }
 
 // Outcome says in a few words how the hypothesis fared.
 func (v Verdict) Outcome() string {
-	var rejected, tested int
+	tested := v.tested()
+	rejected := 0
 	for _, test := range v.Tests {
-		if test.whyUntestable() == "" {
-			tested++
-		}
 		if test.Rejected {
 			rejected++
 		}
@@ -178,7 +149,7 @@ func (v Verdict) Outcome() string {
 	return fmt.Sprintf("passes %d of %d tests", tested, tested)
 }
 
-// Table lists every test, and each hypothesis's outcome.
+// Table lists every test, each hypothesis's outcome, and the edits that would mend it.
 func (l *LabelTests) Table() table.Table {
 	t := table.Table{
 		Title:  fmt.Sprintf("Implied independences against %d labels of %s", l.N, l.Dataset),
@@ -189,6 +160,12 @@ func (l *LabelTests) Table() table.Table {
 			t.Rows = append(t.Rows, test.row(v.Name))
 		}
 		t.Notes = append(t.Notes, fmt.Sprintf("%q %s.", v.Name, v.Outcome()))
+		t.Notes = append(t.Notes, v.suggestionNotes()...)
+	}
+	if l.Subjects > 0 {
+		t.Notes = append(t.Notes, fmt.Sprintf(
+			"The labels are of %d subjects, so each independence is tested within subjects and between them.",
+			l.Subjects))
 	}
 	t.Notes = append(t.Notes, l.Equivalent.Notes()...)
 	t.Notes = append(t.Notes, fmt.Sprintf("A test rejects at p < %v, after Holm's adjustment. "+

@@ -23,6 +23,10 @@ var trials = flag.Int("trials", 24, "the number of data sets that are drawn for 
 type labelSet struct {
 	toy.Set
 	rows [][]float64
+	// words has the number of words of each variable that is a category.
+	words map[string]int
+	// subjects is nil, or has the subject of each row.
+	subjects []string
 }
 
 func (s labelSet) Info() dataset.Info {
@@ -33,6 +37,11 @@ func (s labelSet) Info() dataset.Info {
 	for _, name := range []string{"x", "y"} {
 		info.Variables = append(info.Variables, dataset.Variable{Name: name, Scale: 1})
 	}
+	for v, variable := range info.Variables {
+		for k := range s.words[variable.Name] {
+			info.Variables[v].Words = append(info.Variables[v].Words, fmt.Sprint("word", k))
+		}
+	}
 	info.Validates = true // and no row is marked, so all are for training
 	return info
 }
@@ -40,7 +49,11 @@ func (s labelSet) Info() dataset.Info {
 func (s labelSet) Len() int { return len(s.rows) }
 
 func (s labelSet) Item(i int) dataset.Item {
-	return dataset.Item{Name: fmt.Sprint(i), Labels: s.rows[i]}
+	item := dataset.Item{Name: fmt.Sprint(i), Labels: s.rows[i]}
+	if s.subjects != nil {
+		item.Subject = s.subjects[i]
+	}
+	return item
 }
 
 // testXY tests the graph that has every edge but the one between x and y.
@@ -57,6 +70,8 @@ func testXY(t testing.TB, set labelSet) hypothesis.Independence {
 type source struct {
 	*rand.Rand
 	effects map[[3]float64]float64
+	// subject and photo number the row that is drawn, and variable is 0 for x and 1 for y.
+	subject, photo, variable float64
 }
 
 func (s source) normal() float64 { return s.NormFloat64() }
@@ -102,24 +117,50 @@ type scenario struct {
 	child func(s source, z []float64, push float64) float64
 	// push is the effect of x on y if there is an edge.
 	push func(s source, x float64) float64
+
+	// first draws x, if child does not.
+	first func(s source, z []float64) float64
+	// words has the number of words of each variable that is a category.
+	words map[string]int
+	// photos draws the number of rows of a subject. If it is set, n counts subjects and not rows.
+	photos func(s source) int
 }
 
 func (c scenario) draw(trial int, edge bool) labelSet {
 	s := source{Rand: seed.Rand(int64(trial), c.name), effects: map[[3]float64]float64{}}
-	var set labelSet
-	for range c.n {
-		var z []float64
-		if c.parents != nil {
-			z = c.parents(s)
+	set := labelSet{words: c.words}
+	for subject := range c.n {
+		if c.photos == nil {
+			set.rows = append(set.rows, c.row(s, edge))
+			continue
 		}
-		x := c.child(s, z, 0)
-		push := 0.0
-		if edge {
-			push = c.push(s, x)
+		s.subject = float64(subject)
+		for photo := range c.photos(s) {
+			s.photo = float64(photo)
+			set.rows = append(set.rows, c.row(s, edge))
+			set.subjects = append(set.subjects, fmt.Sprint(subject))
 		}
-		set.rows = append(set.rows, append(z, x, c.child(s, z, push)))
 	}
 	return set
+}
+
+func (c scenario) row(s source, edge bool) []float64 {
+	var z []float64
+	if c.parents != nil {
+		z = c.parents(s)
+	}
+	var x float64
+	if c.first != nil {
+		x = c.first(s, z)
+	} else {
+		x = c.child(s, z, 0)
+	}
+	push := 0.0
+	if edge {
+		push = c.push(s, x)
+	}
+	s.variable = 1
+	return append(z, x, c.child(s, z, push))
 }
 
 // measure counts the trials that reject, and those that are untestable.

@@ -19,6 +19,8 @@ const (
 	// and with more than misfitShare of its size.
 	misfitZ     = 1.0
 	misfitShare = 0.08
+	// categoryGap is the distance between any two values of a category: that of a balanced binary variable.
+	categoryGap = 2.0
 )
 
 // rowPair is two rows, the lower number first.
@@ -63,8 +65,12 @@ func (s *strata) nearest(row int, candidates []int) []neighbour {
 
 func squaredDistance(columns []column, a, b int) float64 {
 	sum := 0.0
-	for _, c := range columns {
+	for k := range columns {
+		c := &columns[k]
 		gap := c.values[a] - c.values[b]
+		if c.category && gap != 0 {
+			gap = categoryGap
+		}
 		sum += gap * gap
 	}
 	return sum

@@ -18,7 +18,7 @@ const (
 )
 
 // regression predicts a column from a variable's parents by least squares. It has three kinds of terms:
-//   - in each cell, a mean and a quadratic in each unmatched parent;
+//   - in each cell, a mean and a quadratic in each unmatched parent that is a number;
 //   - a mean for each level of a discrete parent that is unmatched;
 //   - over all rows, the functions of [globalFunctions] and [steps].
 //
@@ -35,13 +35,19 @@ type regression struct {
 func newRegression(child column, parents []column, s *strata) *regression {
 	n := len(child.values)
 	r := new(regression)
-	var polynomial [][]float64
+	var numbers []column
+	var polynomial, categories [][]float64
 	for _, parent := range s.unmatched {
+		if parent.category {
+			categories = append(categories, withoutRedundant(parent.terms)...)
+			continue
+		}
+		numbers = append(numbers, parent)
 		polynomial = append(polynomial, parent.values)
 	}
-	for _, parent := range s.unmatched {
+	for _, parent := range numbers {
 		polynomial = append(polynomial, product(parent.values, parent.values))
-		if parent.discrete() && len(parent.levels) <= n/rowsPerTerm {
+		if parent.discrete && len(parent.levels) <= n/rowsPerTerm {
 			for _, rows := range parent.levels {
 				r.local = append(r.local, newLocalFit(rows, nil))
 			}
@@ -55,7 +61,11 @@ func newRegression(child column, parents []column, s *strata) *regression {
 	}
 	if !s.exact() {
 		axes := splineAxes(child, parents)
-		r.addGlobal(slices.Concat(polynomial, globalFunctions(parents, axes), steps(r.localResidual(child), axes)), n)
+		functions := slices.Concat(polynomial, categories, globalFunctions(parents, axes))
+		for _, term := range mainTerms(child.terms) {
+			functions = append(functions, steps(r.localResidual(term), axes)...)
+		}
+		r.addGlobal(functions, n)
 	}
 	return r
 }
@@ -77,8 +87,7 @@ func (r *regression) addGlobal(functions [][]float64, n int) {
 
 // residual returns what the regression does not explain of values.
 func (r *regression) residual(values []float64) []float64 {
-	values = slices.Clone(values)
-	r.subtractLocal(values)
+	values = r.localResidual(values)
 	if r.basis == nil {
 		return values
 	}
@@ -90,8 +99,8 @@ func (r *regression) residual(values []float64) []float64 {
 	return values
 }
 
-func (r *regression) localResidual(c column) []float64 {
-	values := slices.Clone(c.values)
+func (r *regression) localResidual(values []float64) []float64 {
+	values = slices.Clone(values)
 	r.subtractLocal(values)
 	return values
 }
@@ -113,7 +122,7 @@ func newLocalFit(rows []int, terms [][]float64) localFit {
 	constant := slices.Repeat([]float64{1 / math.Sqrt(float64(len(rows)))}, len(rows))
 	fit := localFit{rows: rows, basis: [][]float64{constant}}
 	for _, term := range terms {
-		direction := valuesAt(rows, term)
+		direction := pick(term, rows)
 		for _, earlier := range fit.basis {
 			floats.AddScaled(direction, -floats.Dot(direction, earlier), earlier)
 		}

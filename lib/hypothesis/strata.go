@@ -25,14 +25,26 @@ type strata struct {
 	unmatched []column
 	// groups are the strata: small parts of a cell, whose rows are close in the unmatched parents.
 	groups [][]int
+
+	// subjects is the number of subjects whose rows are kept apart, or 0.
+	// subjectOf then has the subject of each stratum of a [centred] column.
+	subjects  int
+	subjectOf []int
 }
 
-func newStrata(parents []column, n int) *strata {
-	s := &strata{cells: [][]int{allRows(n)}}
+// newStrata groups n rows. If the rows of some subjects are given, no stratum has two subjects.
+func newStrata(parents []column, n int, subjects [][]int) *strata {
+	s := &strata{cells: [][]int{allRows(n)}, subjects: len(subjects)}
+	if subjects != nil {
+		s.cells = nil
+		for _, rows := range subjects {
+			s.cells = append(s.cells, slices.Clone(rows)) // a cell is sorted in place
+		}
+	}
 	parents = slices.Clone(parents)
 	slices.SortStableFunc(parents, func(a, b column) int { return len(a.levels) - len(b.levels) })
 	for _, parent := range parents {
-		if !parent.discrete() {
+		if !parent.discrete {
 			s.unmatched = append(s.unmatched, parent)
 			continue
 		}
@@ -54,7 +66,24 @@ func newStrata(parents []column, n int) *strata {
 		s.sortByCloseness(cell)
 		s.groups = append(s.groups, halveUntil(cell, maxSize)...)
 	}
+	if subjects != nil {
+		s.findSubjects(subjects, n)
+	}
 	return s
+}
+
+func (s *strata) findSubjects(subjects [][]int, n int) {
+	subjectOfRow := make([]int, n)
+	for subject, rows := range subjects {
+		for _, row := range rows {
+			subjectOfRow[row] = subject
+		}
+	}
+	for _, rows := range s.groups {
+		if len(rows) > 1 {
+			s.subjectOf = append(s.subjectOf, subjectOfRow[rows[0]])
+		}
+	}
 }
 
 // exact reports whether all rows of a stratum have the very same parents.
@@ -72,7 +101,7 @@ func (s *strata) sortByCloseness(rows []int) {
 	}
 	largestVariance := 0.0
 	for _, parent := range s.unmatched {
-		if variance := stat.Variance(valuesAt(rows, parent.values), nil); variance > largestVariance {
+		if variance := stat.Variance(pick(parent.values, rows), nil); variance > largestVariance {
 			widest = parent.values
 			largestVariance = variance
 		}

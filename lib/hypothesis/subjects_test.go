@@ -1,0 +1,110 @@
+package hypothesis_test
+
+import (
+	"math"
+	"testing"
+
+	"cfrlab/internal/testkit"
+)
+
+// trait is a normal number that is the same in all rows of a subject. x and y each have their own.
+func (s source) trait(number float64) float64 { return s.effect(s.subject, number, 10+s.variable) }
+
+func positive(x float64) float64 { return (1 + math.Copysign(1, x)) / 2 }
+
+func each(photos int) func(source) int { return func(source) int { return photos } }
+
+// uneven gives from 1 to 55 photographs, and most often few.
+func uneven(s source) int { return int(math.Exp(4 * s.Float64())) }
+
+// varying is a number that follows the first parent, the subject and the photograph.
+func varying(s source, z []float64, push float64) float64 {
+	value := s.trait(0) + s.normal() + push
+	if len(z) > 0 {
+		value += z[0]
+	}
+	return value
+}
+
+var withSubjects = []scenario{
+	{
+		name: "two numbers, each fixed for a person", n: 40, photos: each(30), push: linear(1),
+		child: func(s source, _ []float64, push float64) float64 { return s.trait(0) + push },
+	}, {
+		name: "two yes-or-no labels, each fixed for a person", n: 60, photos: each(20), push: linear(2.5),
+		child: func(s source, _ []float64, push float64) float64 { return positive(s.trait(0) - 0.5 + push) },
+	}, {
+		name: "fixed numbers with a fixed parent", n: 80, photos: each(10), push: linear(0.8),
+		parents: func(s source) []float64 { return []float64{s.trait(1)} },
+		child:   func(s source, z []float64, push float64) float64 { return z[0] + s.trait(0) + push },
+	}, {
+		name: "two numbers that vary", n: 20, photos: each(30), push: linear(0.25), child: varying,
+	}, {
+		name: "the same with a parent that varies", n: 20, photos: each(30), push: linear(0.3), child: varying,
+		parents: normals(1),
+	}, {
+		name: "the same with five people", n: 5, photos: each(100), push: linear(0.25), child: varying,
+		parents: normals(1),
+	}, {
+		name: "pairs of photographs", n: 300, photos: each(2), push: linear(0.25), child: varying,
+		parents: func(s source) []float64 { return []float64{s.normal(), s.trait(1)} },
+	}, {
+		name: "a fixed cause of a yes-or-no label that varies", n: 40, photos: each(30), push: linear(1.2),
+		first: func(s source, _ []float64) float64 { return positive(s.trait(0)) },
+		child: func(s source, _ []float64, push float64) float64 { return s.yes(logistic(s.trait(0)/2 + push)) },
+	}, {
+		name: "a fixed cause, and a parent that varies", n: 60, photos: each(15), push: linear(2.2), child: varying,
+		first:   func(s source, _ []float64) float64 { return positive(s.trait(0)) },
+		parents: normals(1),
+	}, {
+		name: "a parent that hardly varies in a person", n: 30, photos: each(20), push: linear(0.3), child: varying,
+		parents: func(s source) []float64 { return []float64{s.trait(1) + s.normal()/50} },
+	}, {
+		name: "1 to 55 photographs of a person", n: 60, photos: uneven, push: linear(0.25),
+		child: func(s source, _ []float64, push float64) float64 { return s.trait(0)/4 + s.normal() + push },
+	}, {
+		name: "a fixed label of those with few photographs", n: 80, push: linear(1.6),
+		photos: func(s source) int { return 20 - 19*int(positive(s.trait(0)-0.6)) },
+		first:  func(s source, _ []float64) float64 { return positive(s.trait(0) - 0.6) },
+		child:  func(s source, _ []float64, push float64) float64 { return s.trait(0)/4 + s.normal() + push },
+	}, {
+		name: "a slope for each person", n: 30, photos: each(20), parents: normals(1), push: linear(0.3),
+		child: func(s source, z []float64, push float64) float64 { return s.trait(0)*z[0] + s.normal() + push },
+	}, {
+		name: "runs of ten like frames", n: 30, photos: each(40), push: linear(0.5),
+		child: func(s source, _ []float64, push float64) float64 {
+			return s.trait(math.Floor(s.photo/10)) + s.normal()/2 + push
+		},
+	}, {
+		name: "categories that each person favours", n: 30, photos: each(30), parents: codes(3), push: byLevel(1.2),
+		words: map[string]int{"z0": 3, "x": 4, "y": 4},
+		child: func(s source, z []float64, push float64) float64 {
+			return s.choice(4, func(value float64) float64 {
+				return s.trait(value) + s.effect(z[0], value)/2 + pushed(value, push)
+			})
+		},
+	},
+}
+
+func TestWhatASubjectsRowsShareIsNoDependence(t *testing.T) {
+	const sets = 6
+	for _, c := range []scenario{withSubjects[0], withSubjects[1]} {
+		asStrangers := 0
+		for trial := range sets {
+			set := c.draw(trial, false)
+			set.subjects = nil
+			if testXY(t, set).Rejected {
+				asStrangers++
+			}
+		}
+		if wrong, _ := c.measure(t, sets, false); wrong > 0 || asStrangers == 0 {
+			t.Errorf("%s: %d true graphs were rejected, and %d without the subjects", c.name, wrong, asStrangers)
+		}
+	}
+}
+
+func TestFewSubjectsCannotShowWhatIsFixedForEach(t *testing.T) {
+	c := withSubjects[0]
+	c.n = 8
+	testkit.Holds(t, testXY(t, c.draw(0, true)).Untestable, "too few subjects")
+}
