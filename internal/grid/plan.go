@@ -141,5 +141,7 @@ func (p Plan) Probes(all []identity.Model) (probes []*Probe) {
 
 // Exam is what the models' quality cards are measured on.
 func (p Plan) Exam(e Extractors) quality.Exam {
-	return quality.Exam{Data: p.Data, Graph: p.Graph, Items: p.Items, Reader: e.Reader, C: p.C[0]}
+	return quality.Exam{
+		Data: p.Data, Graph: p.Graph, Items: p.Items, Reader: e.Reader, Features: e.Features, C: p.C[0],
+	}
 }

@@ -21,6 +21,7 @@ import (
 	"cfrlab/lib/picture"
 	"cfrlab/lib/progress"
 	"cfrlab/lib/results"
+	"cfrlab/lib/truth"
 )
 
 // version must change with the way a margin is found.
@@ -219,8 +220,8 @@ func (p plan) examine(ctx context.Context, g models.Generator, modelKey string) 
 		if err != nil {
 			return e, err
 		}
-		e.Reconstruction = quality.Difference(p.images, drawn...)
-		e.MeanImage = quality.Difference(p.images, mean)
+		e.Reconstruction = truth.Difference(p.images, drawn...)
+		e.MeanImage = truth.Difference(p.images, mean)
 		if covered := models.Covered(g) == nil; !covered {
 			return e, nil
 		}

@@ -1,14 +1,13 @@
 // Package quality measures whether a model is any good. A model that ignores its input is perfectly robust, so
-// no distance means anything without this. Start with [Exam.Card]; effect.go has the measures of an intervention.
+// no distance means anything without this. Start with [Exam.Card] in quality.go. effect.go has the measures of an
+// intervention, and truth.go those against true counterfactuals. The marks that follow are in package results.
 package quality
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
-
-	"gonum.org/v1/gonum/stat"
+	"slices"
 
 	"cfrlab/internal/identity"
 	"cfrlab/internal/store"
@@ -20,11 +19,12 @@ import (
 	"cfrlab/lib/picture"
 	"cfrlab/lib/progress"
 	"cfrlab/lib/results"
+	"cfrlab/lib/truth"
 )
 
 const (
 	// version must change with the way a card is measured.
-	version = 2
+	version = 3
 	// MaxImages is the most test images that a card is measured on.
 	MaxImages = 500
 	// examples is the number of images that a card keeps of each kind.
@@ -41,14 +41,32 @@ type Exam struct {
 	Graph  *dag.Graph      // says which variables an intervention must leave alone
 	Items  []int           // test images, of which up to [MaxImages] are used
 	Reader *features.Tuned // reads the labels off counterfactuals
-	C      float64         // the value at which counterfactual errors are taken
+	// Features, if set, is the study's extractor. Realism is measured on it if the data has free latents,
+	// which the reader does not see. That needs a built-in one, whose key can be relied on.
+	Features features.Extractor
+	C        float64 // the value at which counterfactual errors are taken
 }
 
 func (e Exam) items() []int { return e.Items[:min(len(e.Items), MaxImages)] }
 
+// hasIdentity reports whether the images show more than their labels.
+func (e Exam) hasIdentity() bool { return e.Data.Info().Free > 0 }
+
+// realismFeatures is the extractor that realism is measured on.
+func (e Exam) realismFeatures() features.Extractor {
+	if e.Features == nil || !e.hasIdentity() || features.UserDefined(e.Features) {
+		return e.Reader
+	}
+	return e.Features
+}
+
 // Key is the place of a model's card in the store. The reader's key covers the data.
 func (e Exam) Key(m identity.Model) (store.Key, error) {
-	parts := []any{version, m.Key, e.Reader.Key(), len(e.items()), e.C}
+	info := e.Data.Info()
+	parts := []any{version, m.Key, e.Reader.Key(), e.realismFeatures().Key(), len(e.items()), e.C}
+	// These decide what the true counterfactuals are, and whether identity is measured.
+	_, renders := e.Data.(dataset.Simulator)
+	parts = append(parts, renders, e.hasIdentity(), info.Graph.String())
 	if !m.Info().Builtin { // its key does not cover the graph or the order of the variables
 		parts = append(parts, e.Graph.String())
 	}
@@ -94,9 +112,13 @@ type sitting struct {
 
 	inputs   []*picture.Image
 	labels   [][]float64 // normalised
-	features [][]float64 // of the inputs
-	// generated holds the features of one counterfactual of each input, for realism.
-	generated [][]float64
+	features [][]float64 // the reader's, of the inputs
+
+	reconstructions []*picture.Image
+	// These are the labels that the reader reads off the inputs, and off their reconstructions.
+	readInputs, readReconstructions [][]float64
+	// generated holds one counterfactual of each input, for realism.
+	generated []*picture.Image
 }
 
 // Measure measures a model's card, and stores nothing.
@@ -104,7 +126,9 @@ func (e Exam) Measure(ctx context.Context, g models.Generator) (results.Card, er
 	e.Items = e.items()
 	s := &sitting{Exam: e, model: g, labels: dataset.Labels(e.Data, e.Items)}
 	s.card = results.Card{Side: g.Info().Side, Images: len(e.Items)}
-	steps := []func(context.Context) error{s.reconstruction, s.tracking, s.mechanisms}
+	steps := []func(context.Context) error{
+		s.readImages, s.reconstruction, s.reconstructionIdentity, s.tracking, s.mechanisms,
+	}
 	if !g.Info().NoDo {
 		for v := range e.Data.Info().Variables {
 			steps = append(steps, func(ctx context.Context) error { return s.effect(ctx, v) })
@@ -125,27 +149,34 @@ func (s *sitting) keepExamples(images []*picture.Image) {
 	s.card.Examples = append(s.card.Examples, images[:min(examples, len(images))])
 }
 
-func (s *sitting) reconstruction(ctx context.Context) (err error) {
+func (s *sitting) readImages(ctx context.Context) (err error) {
 	if s.inputs, err = dataset.Images(ctx, s.Data, s.Items); err != nil {
 		return err
 	}
 	if s.features, err = features.Of(ctx, s.Reader, s.inputs); err != nil {
 		return err
 	}
+	s.readInputs, err = s.Reader.Labels(ctx, s.inputs)
+	return err
+}
+
+func (s *sitting) reconstruction(ctx context.Context) error {
 	drawn, err := models.Counterfactual(ctx, s.model, s.inputs)
 	if err != nil {
 		return err
 	}
-	if s.generated, err = features.Of(ctx, s.Reader, drawn); err != nil {
+	s.reconstructions = drawn
+	s.generated = slices.Clone(drawn)
+	if s.readReconstructions, err = s.Reader.Labels(ctx, drawn); err != nil {
 		return err
 	}
 	mean, err := dataset.MeanImage(ctx, s.Data)
 	if err != nil {
 		return err
 	}
-	variation := func(images []*picture.Image) float64 { return Difference(images, picture.Mean(images)) }
-	s.card.Reconstruction = Difference(s.inputs, drawn...)
-	s.card.MeanImage = Difference(s.inputs, mean)
+	variation := func(images []*picture.Image) float64 { return truth.Difference(images, picture.Mean(images)) }
+	s.card.Reconstruction = truth.Difference(s.inputs, drawn...)
+	s.card.MeanImage = truth.Difference(s.inputs, mean)
 	s.card.Collapsed = variation(drawn) <= collapsedShare*variation(s.inputs)
 	s.keepExamples(s.inputs)
 	s.keepExamples(drawn)
@@ -154,7 +185,7 @@ func (s *sitting) reconstruction(ctx context.Context) (err error) {
 
 // composition feeds the model its own reconstructions, which start as drawn.
 func (s *sitting) composition(ctx context.Context, drawn []*picture.Image) (err error) {
-	s.card.Composition[0] = Difference(drawn, s.inputs...)
+	s.card.Composition[0] = truth.Difference(drawn, s.inputs...)
 	if s.model.Info().OneRound {
 		s.card.NoComposition = true
 		return nil
@@ -164,41 +195,8 @@ func (s *sitting) composition(ctx context.Context, drawn []*picture.Image) (err 
 			return err
 		}
 	}
-	s.card.Composition[1] = Difference(drawn, s.inputs...)
+	s.card.Composition[1] = truth.Difference(drawn, s.inputs...)
 	return nil
-}
-
-func (s *sitting) tracking(ctx context.Context) error {
-	model, shows := s.model.(models.Latents)
-	if !shows {
-		return nil
-	}
-	latents, err := model.Latents(ctx, s.inputs)
-	if err != nil {
-		return err
-	}
-	for v, name := range s.Data.Info().Names() {
-		track := results.Tracking{Variable: name}
-		labels := dataset.Column(s.labels, v)
-		switch {
-		case s.model.Info().NoDo: // no latent stands for the variable, so the best one counts
-			for k := range latents[0] {
-				track.Correlation = max(track.Correlation, math.Abs(correlation(dataset.Column(latents, k), labels)))
-			}
-		case v < len(latents[0]):
-			track.Correlation = correlation(dataset.Column(latents, v), labels)
-		}
-		s.card.Tracks = append(s.card.Tracks, track)
-	}
-	return nil
-}
-
-// correlation is Pearson's, or 0 if either side is constant.
-func correlation(a, b []float64) float64 {
-	if r := stat.Correlation(a, b, nil); !math.IsNaN(r) {
-		return r
-	}
-	return 0
 }
 
 func (s *sitting) mechanisms(ctx context.Context) error {
@@ -217,26 +215,45 @@ func (s *sitting) mechanisms(ctx context.Context) error {
 	return nil
 }
 
+// realism measures how far some images are from the training images: the model's, and the references'.
 func (s *sitting) realism(ctx context.Context) error {
+	extractor := s.realismFeatures()
+	s.card.RealismFeatures = extractor.Name()
 	images, err := dataset.Images(ctx, s.Data, dataset.Select(s.Data, dataset.Train, len(s.Items)))
 	if err != nil {
 		return err
 	}
-	training, err := features.Of(ctx, s.Reader, images)
+	training, err := features.Of(ctx, extractor, images)
 	if err != nil {
 		return err
 	}
-	s.card.Realism, err = frechet.Distance(training, s.generated)
-	return err
-}
-
-// Difference is the mean absolute difference, in levels, of each image from its counterpart or from one for all.
-func Difference(images []*picture.Image, others ...*picture.Image) float64 {
-	sum := 0.0
-	for i, image := range images {
-		sum += picture.MeanDifference(image, others[i%len(others)])
+	fromTraining := func(images []*picture.Image) (float64, error) {
+		rows, err := features.Of(ctx, extractor, images)
+		if err != nil {
+			return 0, err
+		}
+		return frechet.Distance(training, rows)
 	}
-	return sum / float64(len(images))
+	if s.card.Realism, err = fromTraining(s.generated); err != nil {
+		return err
+	}
+	ofInputs, err := fromTraining(s.inputs)
+	if err != nil {
+		return err
+	}
+	s.card.RealismReferences.Real = results.Known(ofInputs)
+	s.card.RealismReferences.DoingNothing = results.Known(ofInputs)
+	if !s.hasIdentity() {
+		return nil
+	}
+	means, err := truth.MeanImages(ctx, s.Data, s.labels)
+	if err != nil {
+		return err
+	}
+	s.card.LabelMeanImage = results.Known(truth.Difference(s.inputs, means...))
+	ofMeans, err := fromTraining(means)
+	s.card.RealismReferences.MeanImage = results.Known(ofMeans)
+	return err
 }
 
 // TestItems returns the first n test images of a set. It refuses fewer than two, and more than there are.

@@ -7,7 +7,6 @@ import (
 
 	"cfrlab/internal/names"
 	"cfrlab/lib/results"
-	"cfrlab/lib/table"
 )
 
 const spreadCaption = "Lower is more robust. Whiskers are ± one standard deviation over severities, cut off at 0. "
@@ -251,7 +250,7 @@ func Examples(card results.Card) *Chart {
 	}
 	labels := []string{"input", results.Do(results.None)}
 	for _, e := range card.Effects {
-		labels = append(labels, fmt.Sprintf("do(%s = %v)", table.Isolate(e.Variable), e.C))
+		labels = append(labels, e.Do())
 	}
 	rows := make([]Row, min(len(labels), len(card.Examples)))
 	for r := range rows {

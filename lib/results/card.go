@@ -1,6 +1,9 @@
 package results
 
 import (
+	"cmp"
+	"fmt"
+
 	"cfrlab/lib/picture"
 	"cfrlab/lib/table"
 )
@@ -27,6 +30,11 @@ type Card struct {
 	Reconstruction float64    `json:"reconstruction_error"`
 	MeanImage      float64    `json:"mean_image_error"`
 	Composition    [2]float64 `json:"composition"`
+	// LabelMeanImage is the error of answering with the mean image for the input's labels.
+	// It and Identity are measured for a data set with free latents.
+	LabelMeanImage Optional `json:"label_mean_image_error,omitzero"`
+	// Identity is that of the reconstructions.
+	Identity Identity `json:"identity,omitzero"`
 	// NoComposition says that the model could not be given its own outputs, so the second of those is unknown.
 	NoComposition bool `json:"no_composition,omitempty"`
 	// Floor is known for a model that answers differently each time. It is the largest distance between
@@ -34,9 +42,12 @@ type Card struct {
 	Floor Optional `json:"floor,omitzero"`
 	// Collapsed says that reconstructions vary less than a quarter as much as the images do.
 	Collapsed bool `json:"collapsed"`
-	// Realism is the Fréchet distance, on tuned features, between training images and
+	// Realism is the Fréchet distance between training images and
 	// counterfactuals of random variables; for a plain twin, its reconstructions.
-	Realism float64 `json:"realism"`
+	Realism           float64    `json:"realism"`
+	RealismReferences References `json:"realism_references,omitzero"`
+	// RealismFeatures names the extractor of Realism. Older files do not say, and used the tuned features.
+	RealismFeatures string `json:"realism_features,omitempty"`
 	// Tracks is empty for a model that does not show its latents.
 	Tracks []Tracking `json:"tracking"`
 	// Effects is empty for a plain twin, which has no do.
@@ -49,71 +60,55 @@ type Card struct {
 
 // Tracking is the correlation of a variable's latent with its label. A plain
 // twin has no such latent, and gets the largest correlation, in size, of any.
+//
+// The values of a category have no order, so its Correlation is Cohen's κ of the value that was read and the label.
+// For a plain twin it is the largest correlation ratio of any latent. Both are 1 at best, and 0 by chance.
 type Tracking struct {
 	Variable    string  `json:"variable"`
 	Correlation float64 `json:"correlation"`
+	Category    bool    `json:"category,omitempty"`
 }
 
 // Effect is the quality of the counterfactuals of one variable.
 type Effect struct {
 	Variable string  `json:"variable"`
 	C        float64 `json:"c"`
-	// Error is the distance to the true counterfactual at C over the input's distance
-	// to it: 0 is perfect and 1 is doing nothing. It needs a renderer that knows the truth.
+	// Word is the word for C, if it has one. For a category, C is its first value.
+	Word string `json:"word,omitempty"`
+	// Error is the distance to the true counterfactual over the input's distance to it: 0 is perfect and 1 is
+	// doing nothing. A renderer gives it at C. With subjects it is that of Truth. Otherwise it is unknown.
 	Error Optional `json:"counterfactual_error"`
+	// Photographed says that the true counterfactuals are other photographs of the subjects, and not renderings.
+	Photographed bool `json:"photographed,omitempty"`
+
+	// Truth is the mean absolute difference from the true counterfactuals, in levels. It and Identity are measured
+	// with the variable set to values that have a true counterfactual.
+	Truth Figure `json:"truth,omitzero"`
+	// Reconstruction is the difference of the model's reconstructions from the same true counterfactuals.
+	// It is measured for a data set with free latents.
+	Reconstruction Optional `json:"reconstruction_from_truth,omitzero"`
+	Identity       Identity `json:"identity,omitzero"`
+
 	// The rest is measured with each image set to another test image's value.
+
+	// Response is how far the variable, as it is read off the image, moves for each unit that it was asked to move.
+	// For a category it is the rise in the share of images that are read as the asked value.
+	Response Figure `json:"response,omitzero"`
+	// Change is the mean absolute difference of the counterfactuals from the reconstructions, in levels.
+	Change        Optional  `json:"change,omitzero"`
 	Effectiveness []Reading `json:"effectiveness"` // by variable
 	// Minimality is the counterfactual latent divergence, from 0 to 1; lower is better. A constant variable has none.
 	Minimality Optional `json:"minimality"`
 }
 
-// Reading is how well a variable, as the tuned network reads it off counterfactuals, matches what it should be.
-type Reading struct {
-	Variable string  `json:"variable"`
-	Metric   string  `json:"metric"` // "mae" in raw units, or "f1" for a binary variable
-	Value    float64 `json:"value"`
-	// Undefined marks an F1 whose targets are all yes or all no. Value is then 0.
-	Undefined bool `json:"undefined,omitempty"`
-}
-
-// f1Metric is the [Reading.Metric] of a binary variable.
-const f1Metric = "f1"
-
-// F1Reading scores how well a binary variable, as it was read, matches its targets. A value above 0 is a yes.
-//
-// The score is undefined unless the targets hold both a yes and a no. A model that never learned the
-// label gives one answer for all images, and would otherwise match its own targets perfectly.
-func F1Reading(variable string, read, targets []float64) Reading {
-	var yeses, truePositives, mistakes float64
-	for k, target := range targets {
-		if target > 0 {
-			yeses++
-		}
-		switch {
-		case (read[k] > 0) != (target > 0):
-			mistakes++
-		case target > 0:
-			truePositives++
-		}
-	}
-	if yeses == 0 || yeses == float64(len(targets)) {
-		return Reading{Variable: variable, Metric: f1Metric, Undefined: true}
-	}
-	return Reading{Variable: variable, Metric: f1Metric, Value: 1 - mistakes/(2*truePositives+mistakes)}
-}
-
-func (r Reading) String() string {
-	switch {
-	case r.Undefined:
-		return "no F1: its targets never vary"
-	case r.Metric == f1Metric:
-		return "F1 " + table.Number(r.Value)
-	}
-	return table.Number(r.Value)
-}
-
 // Label is the model's name, with a warning if it collapsed or is random.
 func (c Card) Label() string { return label(c.Model, c.Collapsed, c.Floor.Known) }
+
+// Do writes the intervention of the effect's examples, such as do(angle = 0) or do(pose = left).
+func (e Effect) Do() string {
+	value := cmp.Or(e.Word, fmt.Sprint(e.C))
+	return fmt.Sprintf("do(%s = %s)", table.Isolate(e.Variable), table.Isolate(value))
+}
 
 // effect returns nil if the card has no intervention on the variable.
 func (c Card) effect(variable string) *Effect {

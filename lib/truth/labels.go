@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"cfrlab/internal/lists"
 	"cfrlab/lib/dag"
 	"cfrlab/lib/dataset"
 )
@@ -118,15 +119,6 @@ func byDistance(variables []dataset.Variable, labels [][]float64, target []float
 }
 
 // groupEqual returns the positions of the targets, in groups that have the same labels.
-func groupEqual(targets [][]float64) (groups [][]int) {
-	groupOf := map[string]int{}
-	for k, target := range targets {
-		key := fmt.Sprint(target)
-		if _, seen := groupOf[key]; !seen {
-			groupOf[key] = len(groups)
-			groups = append(groups, nil)
-		}
-		groups[groupOf[key]] = append(groups[groupOf[key]], k)
-	}
-	return groups
+func groupEqual(targets [][]float64) [][]int {
+	return lists.Group(targets, func(target []float64) string { return fmt.Sprint(target) })
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"cfrlab/internal/lists"
 	"cfrlab/internal/parallel"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/picture"
@@ -54,7 +55,7 @@ func meanImages(ctx context.Context, set dataset.Set, training []int, targets []
 		if matches >= fewestMatches {
 			count = min(matches, mostMatches)
 		}
-		images, err := dataset.Images(ctx, set, pick(training, order[:count]))
+		images, err := dataset.Images(ctx, set, lists.Pick(training, order[:count]))
 		if err != nil {
 			return nil, err
 		}
@@ -70,13 +71,4 @@ func meanImages(ctx context.Context, set dataset.Set, training []int, targets []
 		}
 	}
 	return means, nil
-}
-
-// pick returns the values at some positions.
-func pick[T any](values []T, positions []int) []T {
-	picked := make([]T, len(positions))
-	for k, position := range positions {
-		picked[k] = values[position]
-	}
-	return picked
 }

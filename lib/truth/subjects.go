@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"cfrlab/internal/lists"
 	"cfrlab/internal/names"
 	"cfrlab/internal/seed"
 	"cfrlab/lib/dataset"
@@ -51,7 +52,7 @@ func (x subjectIndex) nearest(photographs []int, i int) (photograph int, found b
 	if len(photographs) == 0 {
 		return 0, false
 	}
-	order, _ := byDistance(x.variables, pick(x.labels, photographs), x.labels[i])
+	order, _ := byDistance(x.variables, lists.Pick(x.labels, photographs), x.labels[i])
 	return photographs[order[0]], true
 }
 
