@@ -58,6 +58,9 @@ func Open(ctx context.Context, dir string, o folder.Options) (*folder.Set, error
 		return nil, fmt.Errorf("%s has CelebA's attributes but no folder img_align_celeba: "+
 			"unpack the aligned images there, from %s", dir, Source)
 	}
+	if err := o.RefuseSubject("CelebA"); err != nil {
+		return nil, err
+	}
 	info, err := describe(o)
 	if err != nil {
 		return nil, err

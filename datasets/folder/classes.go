@@ -130,8 +130,8 @@ func (r *reader) readClasses(images []classImage) ([]dataset.Item, error) {
 		return nil, fmt.Errorf("%s has no table, so its one variable is the name of each image's folder, "+
 			"but the graph has %s: give those labels in a labels.csv", r.dir, names.List(variables))
 	}
-	if subject := r.declaredSubject(); subject != "" && !strings.EqualFold(subject, NoSubject) {
-		return nil, fmt.Errorf("%s has no table, so no column %q names its subjects", r.dir, subject)
+	if err := (Options{Subject: r.declaredSubject()}).RefuseSubject(r.dir); err != nil {
+		return nil, err
 	}
 	for _, declared := range r.settings.Variables {
 		if names.Fold(declared.Name) != names.Fold(variables[0]) {

@@ -1,7 +1,9 @@
 package folder
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"cfrlab/internal/names"
 	"cfrlab/lib/dag"
@@ -39,4 +41,12 @@ func (o Options) Graph(own *dag.Graph) (*dag.Graph, error) {
 		return own, nil
 	}
 	return o.Graphs[0].Over(variables)
+}
+
+// RefuseSubject returns an error if the options name a column of subjects, for a set that has no such table.
+func (o Options) RefuseSubject(set string) error {
+	if o.Subject != "" && !strings.EqualFold(o.Subject, NoSubject) {
+		return fmt.Errorf("%s has no table with a column %q of subjects", set, o.Subject)
+	}
+	return nil
 }

@@ -5,8 +5,10 @@ import (
 	"compress/gzip"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"cfrlab/datasets/internal/source"
@@ -14,12 +16,13 @@ import (
 
 const (
 	maxImages = 1_000_000
-	// idxMagic starts an IDX file of unsigned bytes (8) in three dimensions (3).
-	idxMagic = 0x0803
+	// An IDX file of unsigned bytes starts with this number plus its number of dimensions, and then their sizes.
+	idxBytes = 0x0800
 )
 
-// readImages reads an IDX file, which may be gzipped, and returns the levels of each digit.
-func readImages(path string) (greys []string, err error) {
+// readIDX reads an IDX file, which may be gzipped, and returns the bytes of each entry.
+// shape is the size of one entry: 28 by 28 for an image, and nothing for a label.
+func readIDX(path string, shape ...uint32) (entries []string, err error) {
 	if _, err := source.Stat(path); err != nil {
 		return nil, err
 	}
@@ -34,23 +37,42 @@ func readImages(path string) (greys []string, err error) {
 			return nil, err
 		}
 	}
-	var header struct{ Magic, Images, Rows, Columns uint32 }
+	var header struct{ Magic, Entries uint32 }
 	if err := binary.Read(content, binary.BigEndian, &header); err != nil {
 		return nil, err
 	}
-	if header.Magic != idxMagic || header.Rows != side || header.Columns != side || header.Images > maxImages {
+	stated := make([]uint32, len(shape))
+	if err := binary.Read(content, binary.BigEndian, stated); err != nil {
+		return nil, err
+	}
+	dimensions := uint32(1 + len(shape))
+	if header.Magic != idxBytes+dimensions || !slices.Equal(stated, shape) || header.Entries > maxImages {
 		return nil, errors.New("its header is another format's, or is past the limit of a million images")
 	}
-	grey := make([]byte, side*side)
-	for range header.Images {
-		if _, err := io.ReadFull(content, grey); err != nil {
+	size := uint32(1)
+	for _, length := range shape {
+		size *= length
+	}
+	entry := make([]byte, size)
+	for range header.Entries {
+		if _, err := io.ReadFull(content, entry); err != nil {
 			return nil, err
 		}
-		greys = append(greys, string(grey))
+		entries = append(entries, string(entry))
 	}
 	_, err = io.CopyN(io.Discard, content, 1) // gzip checks its sum at the end
 	if errors.Is(err, io.EOF) {
-		return greys, nil
+		return entries, nil
 	}
-	return greys, err
+	return entries, err
 }
+
+// findIDX returns the file of a part, which is "train" or "t10k", or "". kind is "images" or "labels".
+func findIDX(dir, part, kind string, dimensions int) string {
+	name, ending := part+"-"+kind, fmt.Sprintf("idx%d-ubyte", dimensions)
+	return source.Find(dir, name+"-"+ending+".gz", name+"-"+ending, name+"."+ending)
+}
+
+func findImages(dir, part string) string { return findIDX(dir, part, "images", 3) }
+
+func findDigits(dir, part string) string { return findIDX(dir, part, "labels", 1) }

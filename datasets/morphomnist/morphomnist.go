@@ -1,7 +1,8 @@
 // Package morphomnist reads Morpho-MNIST (Castro et al. 2019): handwritten digits whose
 // thickness causes their intensity (Pawlowski et al. 2020).
 //
-// Start with [Open] in morphomnist.go. labels.go reads the measurements, and idx.go the images.
+// Start with [Open] in morphomnist.go. variables.go chooses the variables, labels.go reads their labels,
+// and idx.go the images.
 package morphomnist
 
 import (
@@ -16,7 +17,6 @@ import (
 	"cfrlab/datasets/internal/labels"
 	"cfrlab/datasets/internal/source"
 	"cfrlab/datasets/internal/split"
-	"cfrlab/lib/dag"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/picture"
 )
@@ -30,44 +30,38 @@ type Set struct {
 	greys []string // the levels of each digit, a byte for each pixel
 }
 
-// findImages returns the IDX file of a part, which is "train" or "t10k", or "".
-func findImages(dir, part string) string {
-	return source.Find(dir, part+"-images-idx3-ubyte.gz", part+"-images-idx3-ubyte", part+"-images.idx3-ubyte")
-}
-
 // Holds reports whether dir has MNIST's image files.
 func Holds(dir string) bool { return findImages(dir, "train") != "" || findImages(dir, "t10k") != "" }
 
 // Open reads the train and t10k files in dir. With both, t10k is the test split; with one, a fifth of it is.
+// A graph may name the digit, which is a category, and any column of the measurements.
 func Open(dir string, o folder.Options) (*Set, error) {
 	if o.Side != 0 && o.Side != side {
 		return nil, fmt.Errorf("the digits of Morpho-MNIST keep their size of %d, not %d", side, o.Side)
 	}
-	g, err := dag.Parse("thickness -> intensity")
+	if err := o.RefuseSubject("Morpho-MNIST"); err != nil {
+		return nil, err
+	}
+	g, isDefault, err := chooseGraph(o)
 	if err != nil {
 		return nil, err
 	}
 	s := &Set{info: dataset.Info{
 		Name: "morpho-mnist", W: side, H: side, Graph: g, Free: folder.DefaultFree, Grey: true,
-		Variables: []dataset.Variable{
-			{Name: "thickness", Centre: 2.5, Scale: 1.25},
-			{Name: "intensity", Centre: 160, Scale: 95},
-		},
 	}}
 	var files []string
-	for _, part := range []string{"train", "t10k"} {
-		images, table := findImages(dir, part), source.Find(dir, part+"-morpho.csv")
-		if images == "" {
+	for _, name := range []string{"train", "t10k"} {
+		if findImages(dir, name) == "" {
 			continue
 		}
-		if table == "" {
-			return nil, fmt.Errorf("%s has digits but no %s-morpho.csv with their thickness: plain MNIST will not do",
-				dir, part)
-		}
-		if err := s.addPart(part, images, table, o.SkipMissing); err != nil {
+		p, paths, err := readPart(dir, name, slices.ContainsFunc(g.Names(), isDigit))
+		if err != nil {
 			return nil, err
 		}
-		files = append(files, images, table)
+		if err := s.addPart(name, p, o.SkipMissing); err != nil {
+			return nil, err
+		}
+		files = append(files, paths...)
 	}
 	if err := source.Record(&s.info, dir, files...); err != nil {
 		return nil, err
@@ -78,39 +72,59 @@ func Open(dir string, o folder.Options) (*Set, error) {
 	}
 	s.items = split.Keep(s.items, kept)
 	s.greys = split.Keep(s.greys, kept)
-	s.info.Notes = append(s.info.Notes, labels.DescribeNumbers(s.info.Variables, s.items))
-	s.info.Key = s.contentKey()
+	if err := s.describeVariables(); err != nil {
+		return nil, err
+	}
+	s.info.ImagesKey = s.imagesKey()
+	s.info.Key = dataset.ContentKey(s)
+	if isDefault { // no graph changes the order of its variables, so [dataset.SortVariables] must leave them
+		s.info.ImagesKey = ""
+	}
 	return s, nil
 }
 
-// contentKey leaves the set's own ImagesKey empty. No graph changes the order of
-// these variables, so [dataset.SortVariables] has no reason to.
-func (s *Set) contentKey() string {
+func (s *Set) imagesKey() string {
 	sum := sha256.New()
 	for _, grey := range s.greys {
 		_, _ = io.WriteString(sum, grey) // writing to a hash cannot fail
 	}
-	keyed := *s
-	keyed.info.ImagesKey = fmt.Sprintf("%x", sum.Sum(nil))
-	return dataset.ContentKey(&keyed)
+	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
-// addPart reads one pair of files. If a part has been read before, this one is the test split.
-func (s *Set) addPart(part, images, tablePath string, skipMissing bool) error {
-	greys, err := readImages(images)
-	if err != nil {
-		return fmt.Errorf("%s is not a readable file of 28×28 digits (%w): fetch it again", images, err)
+// readPart reads the files whose names start with name, and returns their paths.
+func readPart(dir, name string, withDigits bool) (p part, paths []string, err error) {
+	images, table := findImages(dir, name), source.Find(dir, name+"-morpho.csv")
+	if table == "" {
+		return p, nil, fmt.Errorf("%s has digits but no %s-morpho.csv with their thickness: plain MNIST will not do",
+			dir, name)
 	}
-	table, err := labels.Open(context.Background(), tablePath, "index", "thickness")
+	if p.greys, err = readIDX(images, side, side); err != nil {
+		return p, nil, fmt.Errorf("%s is not a readable file of 28×28 digits (%w): fetch it again", images, err)
+	}
+	if p.table, err = labels.Open(context.Background(), table, "index", thickness); err != nil {
+		return p, nil, err
+	}
+	if !withDigits {
+		return p, []string{images, table}, nil
+	}
+	digits := findDigits(dir, name)
+	if digits == "" {
+		return p, nil, fmt.Errorf("%s has no %s-labels-idx1-ubyte, which says what each digit is: "+
+			"fetch it, or take %s out of the graph", dir, name, digit)
+	}
+	p.digits, err = readDigits(digits, len(p.greys))
+	return p, []string{images, table, digits}, err
+}
+
+// addPart adds the images of a part. If a part has been added before, this one is the test split.
+func (s *Set) addPart(name string, p part, skipMissing bool) error {
+	variables := s.info.Graph.Names()
+	rows, err := p.readLabels(variables)
 	if err != nil {
 		return err
 	}
-	rows, err := readLabels(table, greys)
-	if err != nil {
-		return err
-	}
-	if !table.Has("intensity") {
-		s.info.Notes = append(s.info.Notes, part+"-morpho.csv has no intensity, so it is measured from the images.")
+	if slices.ContainsFunc(variables, p.measuresIntensity) {
+		s.info.Notes = append(s.info.Notes, name+"-morpho.csv has no intensity, so it is measured from the images.")
 	}
 	test := len(s.items) > 0
 	var missing labels.Missing
@@ -122,12 +136,12 @@ func (s *Set) addPart(part, images, tablePath string, skipMissing bool) error {
 		case slices.ContainsFunc(row.labels, math.IsNaN):
 			missing.Add(row.line, "image %d lacks a label", i)
 		default:
-			name := fmt.Sprintf("%s-%05d.png", part, i)
-			s.items = append(s.items, dataset.Item{Name: name, Test: test, Labels: row.labels})
-			s.greys = append(s.greys, greys[i])
+			file := fmt.Sprintf("%s-%05d.png", name, i)
+			s.items = append(s.items, dataset.Item{Name: file, Test: test, Labels: row.labels})
+			s.greys = append(s.greys, p.greys[i])
 		}
 	}
-	return missing.Report(tablePath, skipMissing, &s.info)
+	return missing.Report(p.table.Path, skipMissing, &s.info)
 }
 
 // Info describes the set.

@@ -2,6 +2,7 @@ package morphomnist_test
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"cfrlab/datasets/folder"
 	"cfrlab/datasets/morphomnist"
 	"cfrlab/internal/testkit"
+	"cfrlab/lib/dag"
 	"cfrlab/lib/dataset"
 )
 
@@ -52,4 +54,46 @@ func TestMeasuredIntensityFollowsThePublishedOne(t *testing.T) {
 	testkit.Near(t, "the share held out", float64(len(items))/10_000, 0.2, 0.01)
 	testkit.Near(t, "the correlation", stat.Correlation(measured, published, nil), 1, 0.002)
 	testkit.Near(t, "the mean", stat.Mean(measured, nil), stat.Mean(published, nil), 2)
+}
+
+func TestAGraphMayNameTheDigitAndAnyMeasurement(t *testing.T) {
+	dir := t.TempDir()
+	write := func(name, content string) {
+		testkit.OK(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o666))
+	}
+	for p, part := range []string{"train", "t10k"} {
+		images := "\x00\x00\x08\x03\x00\x00\x00\x03\x00\x00\x00\x1c\x00\x00\x00\x1c"
+		for i := range 3 {
+			images += string(bytes.Repeat([]byte{byte(10*p + i)}, 784))
+		}
+		write(part+"-images-idx3-ubyte", images)
+		write(part+"-morpho.csv", "index,thickness,slant\n2,4,3\n0,2,-1\n1,3,1\n")
+	}
+	open := func(graph string) (*morphomnist.Set, error) {
+		return morphomnist.Open(dir, folder.Options{Graphs: []*dag.Graph{testkit.Must(dag.Parse(graph))}})
+	}
+	const graph = "Digit -> slant, thickness"
+	_, err := open(graph)
+	testkit.Fails(t, err, "no train-labels-idx1-ubyte")
+	write("train-labels-idx1-ubyte", "\x00\x00\x08\x01\x00\x00\x00\x03\x07\x00\x09")
+	write("t10k-labels-idx1-ubyte", "\x00\x00\x08\x01\x00\x00\x00\x03\x07\x00\x0a")
+	_, err = open(graph)
+	testkit.Fails(t, err, "t10k-labels-idx1-ubyte does not hold a digit")
+	write("t10k-labels-idx1-ubyte", "\x00\x00\x08\x01\x00\x00\x00\x03\x07\x00\x09")
+
+	set := testkit.Must(open(graph))
+	variables := set.Info().Variables
+	// The slants -1, 1 and 3 have a mean of 1 and a standard deviation of 2.
+	got := fmt.Sprint(variables, set.Item(2).Labels, set.Info().Grey)
+	const want = "[{Digit 0 1 false [0 1 2 3 4 5 6 7 8 9]} {slant 1 4 false []} {thickness 2.5 1.25 false []}]"
+	if got != want+" [9 3 4] true" {
+		t.Error(got)
+	}
+	testkit.Must(dataset.Validate(t.Context(), set))
+	_, err = open("colour -> thickness")
+	testkit.Fails(t, err, `no column "colour"`, "thickness, slant", "digit")
+	published := testkit.Must(morphomnist.Open(dir, folder.Options{}))
+	if testkit.Must(open("intensity -> thickness")).Info().Key != published.Info().Key {
+		t.Error("a graph of the default variables gives another set")
+	}
 }

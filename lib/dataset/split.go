@@ -22,21 +22,21 @@ const (
 // Select returns the numbers of n images of a split, or of all if n is 0 or too many.
 // They are shuffled by name alone, so any n is a fair sample and contains every smaller one.
 func Select(set Set, split Split, n int) []int {
-	marksValidation := set.Info().Validates
-	var validationGroups map[holdout.Group]bool // nil unless the validation images are chosen by subject
-	if !marksValidation && split != Test && HasSubjects(set) {
-		validationGroups = chooseValidationGroups(set.Len(), set.Item)
+	items := make([]Item, set.Len())
+	for i := range items {
+		items[i] = set.Item(i)
+	}
+	marked := set.Info().Validates
+	if !marked && slices.ContainsFunc(items, func(item Item) bool { return item.Subject != "" }) {
+		MarkValidationSubjects(items)
+		marked = true
 	}
 	var chosen []int
-	ranks := make([]uint64, set.Len())
-	for i := range ranks {
-		item := set.Item(i)
+	ranks := make([]uint64, len(items))
+	for i, item := range items {
 		rank, validates := drawByName(item.Name)
-		switch {
-		case marksValidation:
+		if marked {
 			validates = item.Validation
-		case validationGroups != nil:
-			validates = validationGroups[holdout.GroupOf(item.Subject, item.Name)]
 		}
 		its := Train
 		if item.Test {
@@ -56,26 +56,19 @@ func Select(set Set, split Split, n int) []int {
 	return chosen
 }
 
-// ChooseValidation reports which items are for validation, in a set that has subjects and marks none.
-// They are all the images of a tenth of the subjects, leaving aside the Test images.
-// If only one subject is left to train on, there are none.
-func ChooseValidation(items []Item) []bool {
-	groups := chooseValidationGroups(len(items), func(i int) Item { return items[i] })
-	validates := make([]bool, len(items))
-	for i, item := range items {
-		validates[i] = !item.Test && groups[holdout.GroupOf(item.Subject, item.Name)]
-	}
-	return validates
-}
-
-func chooseValidationGroups(n int, itemOf func(i int) Item) map[holdout.Group]bool {
+// MarkValidationSubjects sets the Validation of each item, as [Select] does for a set that has subjects and marks none.
+// Of the items that are not Test, it marks all those of a tenth of the subjects. With one subject, it marks none.
+func MarkValidationSubjects(items []Item) {
 	sizes := map[holdout.Group]int{}
-	for i := range n {
-		if item := itemOf(i); !item.Test {
+	for _, item := range items {
+		if !item.Test {
 			sizes[holdout.GroupOf(item.Subject, item.Name)]++
 		}
 	}
-	return holdout.Validation(sizes)
+	chosen := holdout.Validation(sizes)
+	for i, item := range items {
+		items[i].Validation = !item.Test && chosen[holdout.GroupOf(item.Subject, item.Name)]
+	}
 }
 
 // ValidatesByName reports whether an image that is not held out is for validation,

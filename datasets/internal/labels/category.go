@@ -35,6 +35,8 @@ func (c *Column) nameCodes() error {
 	case len(codes) > dataset.MaxCategories:
 		return fmt.Errorf("dataset.json says that %s is a category, but it has %d values, and the limit is %d",
 			c.Name, len(codes), dataset.MaxCategories)
+	case c.words == nil && len(codes) <= 2: // two numbers are a binary variable, which keeps them as its raw units
+		return nil
 	case c.words == nil:
 		for _, code := range codes {
 			c.words = append(c.words, strconv.FormatFloat(code, 'f', -1, 64))
@@ -56,9 +58,10 @@ func (c *Column) nameCodes() error {
 	return nil
 }
 
-// dropUnusedWords leaves out the words that only rows with no usable image have, and renumbers the labels.
+// dropUnusedWords leaves out the words that only unusable rows have, and renumbers label v of the items.
 // A table then gives the same variable as it would without those rows.
-func (c *Column) dropUnusedWords(labels []float64) {
+func (c *Column) dropUnusedWords(items []dataset.Item, v int) {
+	labels, _ := LabelsOf(items, v)
 	var used []string
 	for _, position := range distinctValues(labels) {
 		used = append(used, c.words[int(position)])
@@ -70,12 +73,12 @@ func (c *Column) dropUnusedWords(labels []float64) {
 		used = orderTwoWords(used[0], used[1])
 	}
 	for i, position := range labels {
-		labels[i] = float64(slices.Index(used, c.words[int(position)]))
+		items[i].Labels[v] = float64(slices.Index(used, c.words[int(position)]))
 	}
 	c.words = used
 }
 
-// category returns the variable of a column of three or more words, and a description with the count of each.
+// category returns the variable of a column of three or more words, and its description.
 func (c *Column) category(all, training []float64) (v dataset.Variable, description string, err error) {
 	d := c.Declared
 	if d.kind() == KindBinary {
@@ -85,20 +88,26 @@ func (c *Column) category(all, training []float64) (v dataset.Variable, descript
 		return v, "", fmt.Errorf("%s is a category, which has no centre or scale: take them out of dataset.json",
 			c.Name)
 	}
-	counts := make([]int, len(c.words))
+	v = dataset.Category(c.Name, c.words...)
+	return v, describeCategory(v, all, training), nil
+}
+
+// describeCategory gives the count of each value, and the values that no training image has.
+func describeCategory(v dataset.Variable, all, training []float64) string {
+	counts := make([]int, len(v.Words))
 	for _, position := range all {
 		counts[int(position)]++
 	}
 	var values, untrained []string
-	for position, word := range c.words {
+	for position, word := range v.Words {
 		values = append(values, fmt.Sprintf("%s: %d", word, counts[position]))
 		if !slices.Contains(training, float64(position)) {
 			untrained = append(untrained, word)
 		}
 	}
-	description = fmt.Sprintf("%s is a category (%s)", c.Name, strings.Join(values, ", "))
+	description := fmt.Sprintf("%s is a category (%s)", v.Name, strings.Join(values, ", "))
 	if len(untrained) > 0 {
 		description += ", and no training image has " + names.List(untrained)
 	}
-	return dataset.Category(c.Name, c.words...), description, nil
+	return description
 }

@@ -17,28 +17,17 @@ import (
 func Describe(columns []*Column, items []dataset.Item, info *dataset.Info) error {
 	var descriptions []string
 	for v, column := range columns {
-		all := make([]float64, len(items))
-		for i, item := range items {
-			all[i] = item.Labels[v]
-		}
 		if column.words != nil && column.Declared.Words == nil {
-			column.dropUnusedWords(all)
+			column.dropUnusedWords(items, v)
 		}
-		var training []float64
-		for i, item := range items {
-			item.Labels[v] = all[i]
-			if !item.Test {
-				training = append(training, all[i])
-			}
-		}
-		variable, description, err := column.variable(all, training)
+		variable, description, err := column.variable(LabelsOf(items, v))
 		if err != nil {
 			return fmt.Errorf("%s: %w", info.Name, err)
 		}
 		info.Variables = append(info.Variables, variable)
 		descriptions = append(descriptions, description)
 	}
-	info.Notes = append(info.Notes, "Variables: "+strings.Join(descriptions, "; ")+".")
+	info.Notes = append(info.Notes, variablesNote(descriptions))
 	return nil
 }
 
@@ -49,8 +38,7 @@ func Describe(columns []*Column, items []dataset.Item, info *dataset.Info) error
 // Any other is centred on its mean and scaled by two standard deviations, over training.
 // The column's declaration overrides what it gives.
 func (c *Column) variable(all, training []float64) (v dataset.Variable, description string, err error) {
-	training = slices.Sorted(slices.Values(training)) // so that the order of the rows does not reach the last bits
-	if training[0] == training[len(training)-1] {
+	if slices.Min(training) == slices.Max(training) {
 		return v, "", fmt.Errorf("%s is %s in every training image, so nothing can be learned of it: "+
 			"take it out of the graph", c.Name, c.spell(training[0]))
 	}
@@ -72,8 +60,7 @@ func (c *Column) variable(all, training []float64) (v dataset.Variable, descript
 		return v, fmt.Sprintf("%s is binary (+1 is %s, -1 is %s)", c.Name, c.spell(high), c.spell(low)), nil
 	}
 
-	mean, deviation := stat.MeanStdDev(training, nil)
-	v = dataset.Variable{Name: c.Name, Centre: mean, Scale: 2 * deviation}
+	v = Number(c.Name, training)
 	if c.Declared.Centre != nil {
 		v.Centre = *c.Declared.Centre
 	}
@@ -93,18 +80,41 @@ func describeNumber(v dataset.Variable, low, high float64) string {
 		v.Name, low, high, v.Centre, v.Scale)
 }
 
-// DescribeNumbers returns a note of the range of each variable, for a set whose variables are all numbers.
-func DescribeNumbers(variables []dataset.Variable, items []dataset.Item) string {
+// Summary returns a note of the kind and range of each variable, for a set whose variables are given, and not binary.
+func Summary(variables []dataset.Variable, items []dataset.Item) string {
 	var descriptions []string
 	for v, variable := range variables {
-		low, high := math.Inf(1), math.Inf(-1)
-		for _, item := range items {
-			low = min(low, item.Labels[v])
-			high = max(high, item.Labels[v])
+		all, training := LabelsOf(items, v)
+		description := describeNumber(variable, slices.Min(all), slices.Max(all))
+		if variable.IsCategory() {
+			description = describeCategory(variable, all, training)
 		}
-		descriptions = append(descriptions, describeNumber(variable, low, high))
+		descriptions = append(descriptions, description)
 	}
+	return variablesNote(descriptions)
+}
+
+func variablesNote(descriptions []string) string {
 	return "Variables: " + strings.Join(descriptions, "; ") + "."
+}
+
+// LabelsOf returns the labels of variable v: those of all the items, and those of the items that are not Test.
+func LabelsOf(items []dataset.Item, v int) (all, training []float64) {
+	for _, item := range items {
+		all = append(all, item.Labels[v])
+		if !item.Test {
+			training = append(training, item.Labels[v])
+		}
+	}
+	return all, training
+}
+
+// Number returns a variable that is centred on the mean of its training labels, and scaled by two
+// standard deviations.
+func Number(name string, training []float64) dataset.Variable {
+	training = slices.Sorted(slices.Values(training)) // so that the order of the rows does not reach the last bits
+	mean, deviation := stat.MeanStdDev(training, nil)
+	return dataset.Variable{Name: name, Centre: mean, Scale: 2 * deviation}
 }
 
 // isBinary settles the kind of a variable, and refuses a declaration that its values contradict.

@@ -48,9 +48,7 @@ func Complete(items []dataset.Item, digests []string, origin string, info *datas
 	}
 	bySubject := hasSubjects(items)
 	if bySubject && !slices.ContainsFunc(items, func(item dataset.Item) bool { return item.Validation }) {
-		for i, validates := range dataset.ChooseValidation(items) {
-			items[i].Validation = validates
-		}
+		dataset.MarkValidationSubjects(items)
 	}
 
 	kept, leaked := dropLeaks(items, originals)
