@@ -15,9 +15,9 @@ import numpy as np
 class Data:
     """Training images, with their labels and the causal graph."""
 
-    variables: list[dict]  # as in dataset.json: name, centre, scale, and the words of a binary one
+    variables: list[dict]  # as in dataset.json: name, centre, scale, and the words of a binary one or a category
     adjacency: np.ndarray  # [cause, effect] is True for an edge
-    labels: np.ndarray  # [n, variables], in the labels' own units
+    labels: np.ndarray  # [n, variables], in the labels' own units; for a category, the position of its word
     images: np.ndarray  # uint8 [n, height, width, 3]
 
 
@@ -25,14 +25,25 @@ def read(folder: Path, n: int) -> Data:
     """Returns up to n training images, chosen at random with a fixed seed."""
     variables = json.loads((folder / "dataset.json").read_text(encoding="utf-8"))["variables"]
     with open(folder / "labels.csv", encoding="utf-8-sig", newline="") as table:
-        rows = [row for row in csv.reader(table) if row[1] == "train"]  # file, split, and each variable
+        rows = [row for row in csv.reader(table) if row[1] == "train"]  # file, split, any subject, and each variable
     rows = [rows[i] for i in np.random.default_rng(0).permutation(len(rows))[:n]]
     return Data(
         variables=variables,
         adjacency=read_graph(folder / "graph.dag", [variable["name"] for variable in variables]),
-        labels=np.array([row[2:] for row in rows], dtype=float),
+        labels=np.array([list(map(read_label, variables, row[-len(variables) :])) for row in rows]),
         images=read_images([folder / row[0] for row in rows]),
     )
+
+
+def is_category(variable: dict) -> bool:
+    return bool(variable.get("words")) and not variable.get("binary")
+
+
+def read_label(variable: dict, cell: str) -> float:
+    """Reads a number, or finds a category's word. A word that looks like a formula is written after an apostrophe."""
+    if not is_category(variable):
+        return float(cell)
+    return variable["words"].index(cell if cell in variable["words"] else cell.removeprefix("'"))
 
 
 def read_graph(path: Path, names: list[str]) -> np.ndarray:

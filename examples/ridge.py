@@ -10,6 +10,7 @@ It has three parts, and each is a ridge regression:
     mechanisms   a polynomial of a variable's parents -> that variable
     decoder      variables -> pixels
 
+A number is one column of the latents z. A category is a column for each word, with 1 for its own and -1 for the rest.
 It keeps nothing of an image but its variables, so it suits drawn worlds and not photographs.
 """
 
@@ -47,7 +48,7 @@ def pooled(images: np.ndarray) -> np.ndarray:
 
 
 def monomials(parents: np.ndarray) -> np.ndarray:
-    """A mechanism's inputs: every product of up to DEGREE parents."""
+    """Returns every product of up to DEGREE parents."""
     factors = [np.ones(len(parents)), *parents.T]
     return np.column_stack([np.prod(term, axis=0) for term in itertools.combinations_with_replacement(factors, DEGREE)])
 
@@ -59,16 +60,32 @@ def nearness(z: np.ndarray) -> np.ndarray:
     return np.maximum(0, 1 - distances).reshape(len(z), -1).astype(np.float32)
 
 
-def normalise(variable: dict, value: float | str) -> float:
-    """Converts a label, or the word of a binary variable, to about -1 to 1."""
+def normalise(variable: dict, value: float | str) -> np.ndarray:
+    """Converts a label or a word to the variable's columns of z, which lie from about -1 to 1."""
+    if exported.is_category(variable):
+        position = variable["words"].index(value) if isinstance(value, str) else value
+        return np.where(np.arange(len(variable["words"])) == position, 1.0, -1.0)
     if isinstance(value, str):
-        return 2.0 * variable["words"].index(value) - 1
-    return (value - variable["centre"]) / variable["scale"]
+        return np.array([2.0 * variable["words"].index(value) - 1])
+    return np.array([(value - variable["centre"]) / variable["scale"]])
+
+
+def owners(variables: list[dict]) -> np.ndarray:
+    """Returns the number of the variable that each column of z belongs to."""
+    widths = [len(variable["words"]) if exported.is_category(variable) else 1 for variable in variables]
+    return np.repeat(np.arange(len(variables)), widths)
+
+
+def causes(z: np.ndarray, variables: list[dict], parents: np.ndarray) -> np.ndarray:
+    """A mechanism's inputs: a polynomial of the parents that are numbers, and the columns of the others."""
+    categories = np.array([exported.is_category(variable) for variable in variables])
+    owner = owners(variables)
+    return np.column_stack([monomials(z[:, (parents & ~categories)[owner]]), z[:, (parents & categories)[owner]]])
 
 
 def train(data: exported.Data, penalty: float) -> dict:
     """Returns the weights of a Model."""
-    z = np.array([list(map(normalise, data.variables, labels)) for labels in data.labels])
+    z = np.array([np.concatenate(list(map(normalise, data.variables, labels))) for labels in data.labels])
     pixels = data.images.reshape(len(z), -1)
     mean = pixels.mean(axis=0)
     weights = {
@@ -78,8 +95,9 @@ def train(data: exported.Data, penalty: float) -> dict:
         "mean": mean.reshape(data.images.shape[1:]).astype(np.float32),
         "decoder": ridge(nearness(z), pixels - mean, 1e-4).astype(np.float32),
     }
+    owner = owners(data.variables)
     for v, parents in enumerate(data.adjacency.T):
-        weights[f"mechanism{v}"] = ridge(monomials(z[:, parents]), z[:, v], 1e-6)
+        weights[f"mechanism{v}"] = ridge(causes(z, data.variables, parents), z[:, owner == v], 1e-6)
     return weights
 
 
@@ -89,14 +107,17 @@ class Model:
     def __init__(self, path: Path) -> None:
         self.weights = dict(np.load(path))
         self.variables = json.loads(str(self.weights["variables"]))
+        self.owner = owners(self.variables)
 
     def encode(self, images: np.ndarray) -> np.ndarray:
         return pooled(images) @ self.weights["encoder"]
 
     def mechanisms(self, z: np.ndarray) -> np.ndarray:
         """Returns what each variable's parents predict for it."""
-        parents = self.weights["adjacency"].T
-        return np.column_stack([monomials(z[:, parents[v]]) @ self.weights[f"mechanism{v}"] for v in range(z.shape[1])])
+        predictions = []
+        for v, parents in enumerate(self.weights["adjacency"].T):
+            predictions.append(causes(z, self.variables, parents) @ self.weights[f"mechanism{v}"])
+        return np.column_stack(predictions)
 
     def intervene(self, z: np.ndarray, do: dict) -> np.ndarray:
         noise = z - self.mechanisms(z)  # abduction
@@ -104,12 +125,23 @@ class Model:
             z = self.mechanisms(z) + noise  # prediction
             for v, variable in enumerate(self.variables):
                 if variable["name"] in do:
-                    z[:, v] = normalise(variable, do[variable["name"]])  # action
+                    z[:, self.owner == v] = normalise(variable, do[variable["name"]])  # action
+        return z
+
+    def rounded(self, z: np.ndarray) -> np.ndarray:
+        """Moves each category and binary variable to its nearest value, since the decoder has seen no others."""
+        z = z.copy()
+        for v, variable in enumerate(self.variables):
+            own = z[:, self.owner == v]
+            if exported.is_category(variable):
+                z[:, self.owner == v] = np.where(own == own.max(axis=1, keepdims=True), 1, -1)
+            elif variable.get("binary"):
+                z[:, self.owner == v] = np.where(own > 0, 1, -1)
         return z
 
     def decode(self, z: np.ndarray) -> np.ndarray:
         mean = self.weights["mean"]
-        levels = (nearness(z) @ self.weights["decoder"]).reshape(len(z), *mean.shape)
+        levels = (nearness(self.rounded(z)) @ self.weights["decoder"]).reshape(len(z), *mean.shape)
         levels += mean + 0.5  # astype rounds down
         return levels.clip(0, 255, out=levels).astype(np.uint8)
 

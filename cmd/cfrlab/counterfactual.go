@@ -14,6 +14,7 @@ import (
 
 const counterfactualExample = `  cfrlab counterfactual images out --do angle=0.5 --do light=0
   cfrlab counterfactual one.png out --raw --sweep light=60:140:9
+  cfrlab counterfactual faces out --dataset people --do eyes=open --sweep pose
   cfrlab counterfactual images out --model my-model --do angle=0.5`
 
 func counterfactualCommand() *cobra.Command {
@@ -31,9 +32,9 @@ func counterfactualCommand() *cobra.Command {
 	}
 	flags.add(cmd, "model")
 	addForceFlag(cmd)
-	cmd.Flags().StringSliceVar(&do.settings, "do", nil, "set a variable, as name=c; none reconstructs")
+	cmd.Flags().StringSliceVar(&do.settings, "do", nil, "set a variable, as name=c or name=word; none reconstructs")
 	cmd.Flags().StringVar(&do.sweep, "sweep", "",
-		"move a variable, as name=from:to:count, and write each image's results side by side")
+		"move a variable, and write each image's results side by side: "+sweepForms)
 	cmd.Flags().BoolVar(&do.raw, "raw", false, "take values in the labels' own units, not normalised ones")
 	return cmd
 }
@@ -77,7 +78,7 @@ func drawCounterfactuals(cmd *cobra.Command, flags *modelFlags, do doFlags, in, 
 	if err := models.CounterfactualFiles(ctx, m, data, files, out, dos...); err != nil {
 		return err
 	}
-	return printf(cmd, "wrote %d images to %s\n", len(files), out)
+	return printf(cmd, "wrote %d images to %s\n%s", len(files), out, do.caption(data.Info(), dos))
 }
 
 // refuseNearMatch keeps a forgotten flag from starting a long training. It fails if the store lacks the model

@@ -33,7 +33,7 @@ type marginFlags struct {
 }
 
 // ofModel lists the flags that ask for the margin of a model.
-var ofModel = []string{"model", "program", "requests", "lipschitz", "measure", "out"}
+var ofModel = []string{"model", "program", "requests", "lipschitz", "measure", "out", "sweep"}
 
 func marginCommand() *cobra.Command {
 	var f marginFlags
@@ -52,7 +52,9 @@ func marginCommand() *cobra.Command {
 	flags.Float64Var(&f.asked.R, "r", 0,
 		"how far the output may move (for a model, default half the distance between two test images)")
 	flags.Float64Var(&f.asked.Eps, "eps", 0.5, "probability with which it must stay within r")
-	flags.StringSliceVar(&f.do.settings, "do", nil, "the intervention, as name=c; from constants, the name will do")
+	flags.StringSliceVar(&f.do.settings, "do", nil,
+		"the intervention, as name=c or name=word; from constants, the name will do")
+	flags.StringVar(&f.do.sweep, "sweep", "", "for a model, several interventions: "+sweepForms)
 	flags.BoolVar(&f.do.raw, "raw", false, "take the values of --do in the labels' own units, not normalised ones")
 	flags.BoolVar(&f.asked.Measure, "measure", false, "also measure the model's margins by attack")
 	flags.IntVar(&f.asked.Images, "images", 0, "number of test images (default 100)")
@@ -91,7 +93,7 @@ func (f *marginFlags) fromModel() error {
 	ctx := f.cmd.Context() // which now knows the inputs
 	f.asked.Data = choice.config.Data
 	f.asked.Measure = f.asked.Measure || f.out != ""
-	if f.changed("do") {
+	if f.changed("do") || f.changed("sweep") {
 		if f.asked.Dos, err = f.do.interventions(choice); err != nil {
 			return err
 		}

@@ -209,7 +209,7 @@ func (labelled) Info() dataset.Info {
 	info.Variables = []dataset.Variable{
 		{Name: "Angle", Centre: 0.1, Scale: 0.2}, {Name: "tiny", Centre: 3e-9, Scale: 1e-8},
 		{Name: "pose", Centre: 0.5, Scale: 0.5, Binary: true, Words: []string{"left", "right"}},
-		{Name: "sex", Centre: 1.5, Scale: 0.5, Binary: true},
+		{Name: "sex", Centre: 1.5, Scale: 0.5, Binary: true}, dataset.Category("digit", "7", "8", "9"),
 	}
 	return info
 }
@@ -220,12 +220,16 @@ func TestValuesGoOutAsTheLabelsHaveThem(t *testing.T) {
 	defer p.Close()
 	batch := engine.Pack([]*picture.Image{picture.White(10, 9)}, 1, 10, 9)
 	testkit.Must(models.Pictures(t.Context(), p, batch, 1, dataset.Do{"angle": 1}, dataset.Do{"tiny": -0.3},
-		dataset.Do{"tiny": 0.25}, dataset.Do{"pose": 0.8, "sex": 0.8}, dataset.Do{"pose": -1, "sex": -0.1}, nil))
+		dataset.Do{"tiny": 0.25}, dataset.Do{"pose": 0.8, "sex": 0.8}, dataset.Do{"pose": -1, "sex": -0.1}, nil,
+		dataset.Do{"digit": 1}))
 	_, err := models.Pictures(t.Context(), p, batch, 1, dataset.Do{"pose": 0})
 	testkit.Fails(t, err, "pose is binary", "neither")
+	_, err = models.Pictures(t.Context(), p, batch, 1, dataset.Do{"digit": 0.8})
+	testkit.Fails(t, err, "digit is a category", "7, 8, 9")
 	p.Close()
 	testkit.Holds(t, string(testkit.Must(os.ReadFile(copied))),
-		`"do":[{"Angle":0.3},{"tiny":0},{"tiny":5.5e-9},{"pose":"right","sex":2},{"pose":"left","sex":1},{}]}`+"\n")
+		`"do":[{"Angle":0.3},{"tiny":0},{"tiny":5.5e-9},{"pose":"right","sex":2},{"pose":"left","sex":1},{},`+
+			`{"digit":"8"}]}`+"\n")
 }
 
 // holdsOpen returns a command whose processes all hold a pipe open, and a function that waits until all have ended.

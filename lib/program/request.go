@@ -62,11 +62,13 @@ func (r request) answerShape() []int { return []int{len(r.Do), r.n, r.height, r.
 // inputValues is the number of values in the images, and so in the answer to each do.
 func (r request) inputValues() int { return r.n * r.height * r.width * channels }
 
-// label converts c to what the table of labels would hold. A user's model knows only the two values of a binary
-// variable, so it gets the nearer one: the default c of 0.8 stands for the value at 1.
+// label converts c to what the table of labels would hold, which for a category is its word. A user's model knows only
+// the two values of a binary variable, so it gets the nearer one: the default c of 0.8 stands for the value at 1.
 func label(v dataset.Variable, c float64) (any, error) {
 	hasWords := len(v.Words) > 0
 	switch {
+	case v.IsCategory():
+		return v.Text(c), nil
 	case !v.Binary:
 		return rawWithoutNoise(v, c), nil
 	case c == 0:

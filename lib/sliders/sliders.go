@@ -40,8 +40,9 @@ type viewer struct {
 	items []int
 }
 
-// Show opens a slider for each variable until the reader presses Done. The sliders start from the values
-// in start, if any is given. With no browser it draws once and returns. Meanwhile no other cell runs.
+// Show opens a slider for each variable, or a menu for one with words, until the reader presses Done.
+// They start from the values in start, if any is given. Meanwhile no other cell runs.
+// With no browser it draws once and returns.
 func Show(ctx context.Context, m *models.Model, start ...dataset.Do) error {
 	do := dataset.Do{}
 	for _, values := range start {
@@ -70,7 +71,7 @@ func Show(ctx context.Context, m *models.Model, start ...dataset.Do) error {
 		Page: page, Script: script,
 		Settings: map[string]any{
 			"variables": info.Variables, "do": state.Do, "model": m.Config.Name,
-			"status": "Drag a slider to set its variable, and untick it to let the variable follow its causes again.",
+			"status": status(info),
 		},
 		Answer: func(r request) any {
 			if r.Do != nil { // it is not in the page's hello
@@ -84,10 +85,19 @@ func Show(ctx context.Context, m *models.Model, start ...dataset.Do) error {
 				return "", "", err
 			}
 			columns := []string{"input", m.Config.Name, "truth"}[:len(images)]
-			figure := chart.Images(state.Do.String(), columns, chart.Row{Images: images})
+			figure := chart.Images(state.Do.InWords(info), columns, chart.Row{Images: images})
 			return figure.HTML(), "Run the cell to move the sliders again.", figure.Err()
 		},
 	}.Run(ctx)
+}
+
+// status tells the reader how to use the controls.
+func status(info dataset.Info) string {
+	control := "Drag a slider"
+	if slices.ContainsFunc(info.Variables, func(v dataset.Variable) bool { return len(v.Words) > 0 }) {
+		control = "Drag a slider or choose a word"
+	}
+	return control + " to set its variable, and untick it to let the variable follow its causes again."
 }
 
 func (v viewer) draw(ctx context.Context, r request) (images []*picture.Image, latents []float64, err error) {
