@@ -76,7 +76,8 @@ func TestFoldersThatAreNotClasses(t *testing.T) {
 	testkit.Fails(t, open(w, folder.Options{}), "65 classes", "limit for a category is 64")
 
 	w = withoutGraph(t)
-	w.images(slices.Concat(numbered("train/a/%d.png", 5), numbered("train/b/%d.png", 5), numbered("test/%d.png", 20))...)
+	w.images(slices.Concat(numbered("train/a/%d.png", 5), numbered("train/b/%d.png", 5))...)
+	w.images(numbered("test/%d.png", 20)...)
 	testkit.Fails(t, open(w, folder.Options{}), "have no class: 20, such as test/0.png")
 	o := under("species")
 	o.SkipMissing = true

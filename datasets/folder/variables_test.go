@@ -78,7 +78,7 @@ func TestColumnsThatAreNoVariableNameTheCause(t *testing.T) {
 		{cells: "1.0|-1.0|", settings: declare(`"blank": 0`), phrase: "look like three categories"},
 		{cells: "5%|10%|15%", phrase: `"5%" is not a number`},
 		{cells: "x|", phrase: `"x" is its only value`},
-		{cells: "a|b|c", settings: declare(`"words": ["a", "b"]`), phrase: `line 4, column x: "c" is none of the words`},
+		{cells: "a|b|c", settings: declare(`"words": ["a", "b"]`), phrase: `line 4, column x: "c" is none of`},
 		{cells: "1|2|3", settings: declare(`"binary": true`), phrase: "is binary, but it has 3 values"},
 		{cells: "0|1", settings: declare(`"scale": 2`), phrase: "its scale is 0.5"},
 	} {

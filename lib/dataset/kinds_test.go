@@ -84,12 +84,20 @@ func TestTheKeyCoversCategoriesAndSubjects(t *testing.T) {
 
 func TestACategoryMovesOnlyBetweenItsValues(t *testing.T) {
 	s := newBars()
-	// The three pairs of widths differ in 1, 1 and 2 pixels, and on changes 1. So the shares are as 4/3 to 1.
-	got := testkit.Must(dataset.Importance(t.Context(), s.ownSet))
-	testkit.Near(t, "from mean images", got[0]/got[1], 4.0/3, 1e-12)
-	// A simulator also draws each image at its own value: 8 pixels in 9 pairs, and 2 pixels in 4.
-	got = testkit.Must(dataset.Importance(t.Context(), s))
+	// A simulator draws each image at every value: that changes 8 pixels in 9 pairs of widths, and 2 in 4 of on.
+	got := testkit.Must(dataset.Importance(t.Context(), s))
 	testkit.Near(t, "from rendered images", got[0]/got[1], (8.0/9)/(2.0/4), 1e-12)
+
+	// The mean images of the widths differ in 1, 1 and 2 pixels, and those of a lamp in 1, 0 and 1.
+	photographs := newBars()
+	photographs.info.Variables[1] = dataset.Category("lamp", "off", "on", "broken")
+	photographs.items = photographs.items[:54]
+	for i, item := range photographs.items {
+		item.Labels[1] = float64(i / 3 % 3)
+		photographs.images[i] = photographs.Render(i, item.Labels)
+	}
+	got = testkit.Must(dataset.Importance(t.Context(), photographs.ownSet))
+	testkit.Near(t, "from mean images", got[0]/got[1], 2, 1e-12)
 
 	_, err := dataset.Draw(s, 0, dataset.Values{"width": 1.5})
 	testkit.Fails(t, err, "narrow, no bar, wide")
