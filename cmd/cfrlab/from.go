@@ -18,6 +18,7 @@ import (
 	"cfrlab/datasets"
 	"cfrlab/internal/engine"
 	"cfrlab/lib/dag"
+	"cfrlab/lib/models"
 	"cfrlab/lib/progress"
 	"cfrlab/lib/results"
 	"cfrlab/lib/study"
@@ -194,7 +195,8 @@ func (r *rerun) checkUnrecordedModels(f *studyFlags) error {
 }
 
 // checkData says how the data and the step limit differ from the record, before any work.
-// It gives the models the recorded graph, in case a folder's own has been edited since.
+// It gives the models the recorded graph, in case a folder's own has been edited since,
+// and the recorded profile, in case the default for the data is now another.
 func (r *rerun) checkData(f *studyFlags, c *study.Config) {
 	if r.recorded == nil {
 		return
@@ -203,6 +205,9 @@ func (r *rerun) checkData(f *studyFlags, c *study.Config) {
 	if r.ownData {
 		c.Train.Graph = cmp.Or(c.Train.Graph, r.graph)
 	}
+	if !f.changed("profile") && r.recordsProfile() {
+		c.Train.Profile = models.Profile(r.recorded.Profile)
+	}
 	if key := c.Train.Data.Info().Key; key != r.recorded.DatasetKey {
 		progress.Notice(ctx, "the data is not that of %s, or is read otherwise: its key was %q, and is now %q",
 			r.path, r.recorded.DatasetKey, key)
@@ -210,6 +215,14 @@ func (r *rerun) checkData(f *studyFlags, c *study.Config) {
 	if limit := r.recorded.StepLimit; limit > 0 && strconv.Itoa(limit) != os.Getenv(engine.StepLimit) {
 		progress.Notice(ctx, "%s was run with CFRLAB_STEP_LIMIT=%d, and this run is not", r.path, limit)
 	}
+}
+
+// recordsProfile reports whether the record's profile is that of the study, and not merely that of a variant.
+func (r *rerun) recordsProfile() bool {
+	return slices.ContainsFunc(r.recorded.Models, func(model string) bool {
+		_, isVariant := r.recorded.Variants[model]
+		return r.recorded.BuiltIn(model) && !isVariant
+	})
 }
 
 // checkKeys says which models, and whether the features, are not those of the record.

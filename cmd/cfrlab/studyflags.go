@@ -60,13 +60,15 @@ func (f *studyFlags) add(cmd *cobra.Command) {
 // addMeasure adds the flags that say how models are measured, with the default seeds and corruptions.
 func (f *studyFlags) addMeasure(cmd *cobra.Command, seeds int, kinds ...string) {
 	f.grid.add(cmd, kinds...)
-	addExtractorFlags(cmd, &f.extractor, "", " (default tuned; in the paper profile, inception-tuned)")
+	addExtractorFlags(cmd, &f.extractor, "",
+		" (default tuned; with free latents, resnet18-early; in the paper profile, inception-tuned)")
 	flags := cmd.Flags()
 	flags.StringVar(&f.metric, "metric", "frechet", "distance between features: frechet, kid or paired")
 	flags.IntVar(&f.seeds, "seeds", seeds, "number of seeds, counting up from --seed")
 	flags.IntVar(&f.images, "images", 0, "number of test images (default 500; in the paper profile, all)")
 	flags.Float64SliceVar(&f.c, "c", nil,
-		"values that each variable is set to, in normalised units (default 0; with a yes/no variable, 0.8)")
+		"values that each variable is set to, in normalised units (default 0; with a yes/no variable, 0.8); "+
+			"a category takes each of its own")
 }
 
 // config opens the data set and the outside models. Call close afterwards.

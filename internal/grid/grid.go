@@ -41,12 +41,10 @@ type Grid struct {
 	attackers map[*identity.Model]func() (*attack.Attacker, error)
 }
 
-// Probe is one intervention on one model.
+// Probe is one case of an intervention on one model.
 type Probe struct {
 	Model *identity.Model
-	Name  string
-	C     float64
-	Do    dataset.Do
+	results.Case
 
 	// Random says that the model or the extractor answers differently each time. [Grid.Load] sets it.
 	Random bool
@@ -75,7 +73,7 @@ type measurement struct {
 // New returns the grid of the probes on a seed.
 func New(p Plan, extractor features.Extractor, probes []*Probe, seed int64) *Grid {
 	g := &Grid{Plan: p, Seed: seed, Probes: probes, extractor: extractor, set: dataset.Remember(p.Data)}
-	g.bootstrap = sync.OnceValue(func() *verdict.Bootstrap { return verdict.NewBootstrap(len(p.Items)) })
+	g.bootstrap = sync.OnceValue(func() *verdict.Bootstrap { return verdict.NewBootstrap(len(p.Items), p.Subjects...) })
 	g.attackers = map[*identity.Model]func() (*attack.Attacker, error){}
 	for _, probe := range probes {
 		g.attackers[probe.Model] = sync.OnceValues(func() (*attack.Attacker, error) {
@@ -99,7 +97,7 @@ func (g *Grid) Measure(ctx context.Context) ([]results.Row, error) {
 		for _, c := range cells {
 			m := c.measured[p]
 			rows = append(rows, results.Row{
-				Model: p.Model.Info().Name, Seed: g.Seed, Intervention: p.Name, C: p.C,
+				Model: p.Model.Info().Name, Seed: g.Seed, Intervention: p.Intervention, C: p.C, Value: p.Value,
 				Corruption: c.Kind.Name, Severity: c.Severity, Distance: m.Distance,
 				Low: results.Known(m.Interval[0]), High: results.Known(m.Interval[1]), Influence: m.Influence,
 			})

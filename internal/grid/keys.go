@@ -89,6 +89,9 @@ func (g *Grid) findKeys(ctx context.Context, c *Cell, clean map[*Probe]string) e
 		if clean[p] != "" {
 			parts = append(parts, clean[p], corrupted[p])
 		}
+		if g.Subjects != nil { // which a stored interval depends on
+			parts = append(parts, g.Subjects)
+		}
 		if c.Keys[p], err = store.NewKey("cell", parts...); err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package grid
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"cfrlab/internal/engine"
@@ -19,11 +20,12 @@ import (
 
 // Plan is a study with every setting checked and every default filled in. Making one trains nothing.
 type Plan struct {
-	Data    dataset.Set
-	Graph   *dag.Graph
-	Backend backend.Name
-	Items   []int // the test images
-	Seeds   []int64
+	Data     dataset.Set
+	Graph    *dag.Graph
+	Backend  backend.Name
+	Items    []int   // the test images
+	Subjects [][]int // the [Subjects] of the test images
+	Seeds    []int64
 
 	Trainings []models.Config    // resolved; each is trained on every seed
 	Own       []models.Generator // measured as they are
@@ -32,7 +34,8 @@ type Plan struct {
 	Extractor features.Choice
 	Metric    metric.Metric
 
-	// Interventions lists the variables that each intervention sets. It sets them to each value of C in turn.
+	// Interventions lists the variables that each intervention sets.
+	// It sets a category to each of its values, and any other variable to each value of C.
 	Interventions [][]string
 	C             []float64
 	Corruptions   []corrupt.Kind
@@ -119,24 +122,60 @@ func (p Plan) models(
 	return slices.Concat(trained, own), nil
 }
 
-// Probes lists what is measured of each model: every intervention at every c, and then the reconstruction.
+// Outline is the part of a study's setting that says which interventions it has, and which cases.
+func (p Plan) Outline() results.Setting {
+	var s results.Setting
+	for _, v := range p.Data.Info().Variables {
+		if !v.IsCategory() {
+			continue
+		}
+		if s.Categories == nil {
+			s.Categories = map[string][]string{}
+		}
+		s.Categories[v.Name] = v.Words
+	}
+	for _, variables := range p.Interventions {
+		s.AddIntervention(variables...)
+	}
+	s.Interventions = append(s.Interventions, results.None)
+	return s
+}
+
+// Probes lists what is measured of each model: every case of every intervention, and then the reconstruction.
 func (p Plan) Probes(all []identity.Model) (probes []*Probe) {
+	outline := p.Outline()
 	for i := range all {
 		m := &all[i]
-		for _, variables := range p.Interventions {
-			for _, c := range p.C {
-				do := dataset.Do{}
-				for _, name := range variables {
-					do[name] = c
-				}
-				if !m.Info().NoDo {
-					probes = append(probes, &Probe{Model: m, Name: results.Joint(variables...), C: c, Do: do})
-				}
+		for _, intervention := range outline.Interventions {
+			if m.Info().NoDo && intervention != results.None {
+				continue
+			}
+			for _, one := range outline.Cases(intervention, p.C...) {
+				probes = append(probes, &Probe{Model: m, Case: one})
 			}
 		}
-		probes = append(probes, &Probe{Model: m, Name: results.None})
 	}
 	return probes
+}
+
+// Subjects groups some images by their subject. It is nil if no two of them show the same.
+func Subjects(set dataset.Set, items []int) [][]int {
+	if groups := dataset.BySubject(set, items); len(groups) < len(items) {
+		return groups
+	}
+	return nil
+}
+
+// DescribeDo returns the variables that an intervention sets, as the data set spells them, and its name in words.
+func DescribeDo(info dataset.Info, do dataset.Do) (variables []string, name string) {
+	if len(do) == 0 {
+		return nil, results.Do(results.None)
+	}
+	resolved, _ := do.Resolve(info) // a model refuses what does not resolve
+	for _, v := range slices.Sorted(maps.Keys(resolved)) {
+		variables = append(variables, info.Variables[v].Name)
+	}
+	return variables, do.InWords(info)
 }
 
 // Exam is what the models' quality cards are measured on.

@@ -49,11 +49,16 @@ func Of(ctx context.Context, g models.Generator, set dataset.Set, c float64) (Mo
 	defer engine.Free(batch)
 
 	// Each variable is set to c, and to a value from the labels in case c is a special one, such as 0.
+	// A category is set to each of its values.
 	dos := []dataset.Do{nil}
 	if !g.Info().NoDo {
 		labels := dataset.Labels(set, items)[0]
-		for v, name := range info.Names() {
-			dos = append(dos, dataset.Do{name: c}, dataset.Do{name: labels[v]})
+		for v, variable := range info.Variables {
+			if variable.IsCategory() {
+				dos = append(dos, dataset.SweepValues(nil, variable)...)
+			} else {
+				dos = append(dos, dataset.Do{variable.Name: c}, dataset.Do{variable.Name: labels[v]})
+			}
 		}
 	}
 	first, err := Answers(ctx, g, batch, len(images), dos)

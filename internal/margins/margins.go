@@ -11,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"cfrlab/internal/grid"
 	"cfrlab/internal/identity"
 	"cfrlab/internal/quality"
 	"cfrlab/internal/store"
@@ -20,7 +21,6 @@ import (
 	"cfrlab/lib/models"
 	"cfrlab/lib/picture"
 	"cfrlab/lib/progress"
-	"cfrlab/lib/results"
 	"cfrlab/lib/truth"
 )
 
@@ -39,7 +39,7 @@ type Config struct {
 	Eps    float64     // by default 0.5
 	Images int         // by default 100, or all if there are fewer
 	// Dos are the interventions, of which an empty one reconstructs. By default they are the reconstruction,
-	// and each variable at the data set's c.
+	// each category at each of its values, and each other variable at the data set's c.
 	Dos []dataset.Do
 	// ReconstructionOnly leaves out the interventions from that default.
 	ReconstructionOnly bool
@@ -50,8 +50,9 @@ type Config struct {
 // plan is a checked Config.
 type plan struct {
 	Config
-	images  []*picture.Image
-	typical float64 // the distance between two test images
+	images   []*picture.Image
+	subjects [][]int // of the images
+	typical  float64 // the distance between two test images
 }
 
 // Check returns what is wrong with c for the model of a resolved training, without training it.
@@ -92,6 +93,7 @@ func (c Config) plan(ctx context.Context, model models.Info) (p plan, err error)
 	if p.images, err = dataset.Images(ctx, c.Data, items); err != nil {
 		return p, err
 	}
+	p.subjects = grid.Subjects(c.Data, items)
 	if p.typical, err = typicalDistance(ctx, c.Data, usual); err != nil {
 		return p, err
 	}
@@ -106,8 +108,12 @@ func (c Config) defaultDos(model models.Info) []dataset.Do {
 	if c.ReconstructionOnly || model.NoDo || len(info.Variables) < 2 {
 		return dos
 	}
-	for _, name := range info.Names() {
-		dos = append(dos, dataset.Do{name: info.DefaultC()})
+	for _, v := range info.Variables {
+		if v.IsCategory() {
+			dos = append(dos, dataset.SweepValues(nil, v)...)
+		} else {
+			dos = append(dos, dataset.Do{v.Name: info.DefaultC()})
+		}
 	}
 	return dos
 }
@@ -170,6 +176,9 @@ func Find(ctx context.Context, g models.Generator, c Config) (*margin.Report, er
 	}
 	r.Reconstruction = e.Reconstruction
 	r.MeanImage = e.MeanImage
+	if err := p.mark(ctx, identified, r); err != nil {
+		return nil, err
+	}
 	if refusal != nil {
 		r.Refusal = refusal.Error()
 	} else if err := p.certify(g.(models.Certifiable), e, r); err != nil {
@@ -186,12 +195,10 @@ func (p plan) newReport(model models.Info) *margin.Report {
 	r := &margin.Report{
 		Model: model.Name, Dataset: info.Name, Seed: model.Seed, StepLimit: model.StepLimit,
 		Demand: p.demand(), N: len(p.images), Level: margin.Level(3 * info.W * info.H), Typical: p.typical,
+		Subjects: p.subjects,
 	}
 	for _, do := range p.Dos {
-		name := results.Do(results.None)
-		if len(do) > 0 {
-			name = do.String()
-		}
+		_, name := grid.DescribeDo(info, do)
 		r.Interventions = append(r.Interventions, margin.Intervened{Name: name})
 	}
 	return r
@@ -286,7 +293,8 @@ func (p plan) measure(ctx context.Context, attacker *attack.Attacker, modelKey s
 	task := progress.Start(ctx, "attacking "+r.Label(), 0, len(p.Dos))
 	for k, do := range p.Dos {
 		under := &r.Interventions[k]
-		key, err := store.NewKey("margins", version, attack.Version, modelKey, len(p.images), r.Demand, under.Name)
+		_, inNumbers := grid.DescribeDo(dataset.Info{}, do)
+		key, err := store.NewKey("margins", version, attack.Version, modelKey, len(p.images), r.Demand, inNumbers)
 		if err != nil {
 			return err
 		}

@@ -43,8 +43,9 @@ func barChart(p plot, categories []string) *Chart {
 	width := max(fullWidth, margins+minCategoryWidth*float64(len(categories)))
 	f, bars := p.describe(width, y)
 	f.bars = bars
-	f.bottom.categories = shorten(categories, maxCategoryLabel)
+	f.bottom.categories = p.withDaggers(shorten(categories, maxCategoryLabel))
 	slantIfCrowded(&f)
+	f.addFootnotes(p.footnotes()...)
 	return &Chart{figure: f}
 }
 

@@ -70,7 +70,7 @@ func renderECharts(f *figure) liveChart {
 	delete(e.live.Option, "color") // every mark has its own
 	e.live.Option["animation"] = false
 	e.live.Option["textStyle"] = opts.TextStyle{FontFamily: fontFamily, FontSize: fontSize}
-	e.live.Option["title"] = opts.Title{Title: f.heading(), TitleStyle: &opts.TextStyle{FontSize: titleFontSize}}
+	e.addTitles()
 	e.addLegend()
 	if e.extraSeries != nil {
 		e.live.Extra["series"] = e.extraSeries
@@ -79,6 +79,23 @@ func renderECharts(f *figure) liveChart {
 }
 
 func pixels(length float64) string { return fmt.Sprintf("%.0f", length) }
+
+// addTitles writes the footnotes as further titles, which the theme gives its colour of text.
+func (e *echarts) addTitles() {
+	title := opts.Title{Title: e.heading(), TitleStyle: &opts.TextStyle{FontSize: titleFontSize}}
+	e.live.Option["title"] = title
+	if e.footnotes == nil {
+		return
+	}
+	titles := []any{title}
+	for k, line := range e.footnotes {
+		titles = append(titles, options{
+			"text": line, "left": edgePadding, "top": e.footnoteTop(k), "padding": 0,
+			"textStyle": options{"fontSize": fontSize, "fontWeight": "normal"},
+		})
+	}
+	e.live.Option["title"] = titles
+}
 
 func (e *echarts) addLegend() {
 	var names []string
@@ -175,7 +192,11 @@ func (e *echarts) barOptions() map[string]any {
 	for _, s := range e.bars {
 		var data []opts.BarData
 		for _, v := range s.values {
-			data = append(data, opts.BarData{Value: []float64{v.x, v.y}})
+			bar := opts.BarData{Value: []float64{v.x, v.y}}
+			if v.pale {
+				bar.ItemStyle = &opts.ItemStyle{Opacity: opts.Float(paleOpacity)}
+			}
+			data = append(data, bar)
 		}
 		chart.AddSeries(s.name, data, append(e.seriesOptions(s), charts.WithBarChartOpts(spacing))...)
 	}

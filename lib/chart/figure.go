@@ -30,6 +30,8 @@ type figure struct {
 
 	// legend has an entry for each series, or may be empty if there is only one.
 	legend []legendEntry
+	// footnotes are lines of text along the bottom edge: see [figure.addFootnotes].
+	footnotes []string
 	// data is the cells of the chart's CSV, header first.
 	data [][]string
 }
@@ -55,7 +57,8 @@ const (
 	swatchHeight    = 12
 	swatchMargin    = 5 // between a swatch and its name; ECharts has no option for it
 
-	barGroupShare = 0.7 // of a category's width that its bars fill
+	barGroupShare = 0.7  // of a category's width that its bars fill
+	paleOpacity   = 0.35 // of a marked bar
 	lineWidth     = 2
 	whiskerWidth  = 1.5
 	whiskerCap    = 8
@@ -148,6 +151,7 @@ type value struct {
 	x, y    float64
 	whisker *whisker
 	tip     string
+	pale    bool // a bar that is marked
 }
 
 type whisker struct{ low, high float64 }

@@ -2,6 +2,7 @@ package chart
 
 import (
 	"math"
+	"os"
 	"strings"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 	"cfrlab/lib/hypothesis"
 	"cfrlab/lib/picture"
 	"cfrlab/lib/progress"
+	"cfrlab/lib/results"
 )
 
 func score(t *testing.T, graph string) *ers.Scores {
@@ -34,7 +36,9 @@ func gallery(t *testing.T) []*Chart {
 	}
 	signed := Series{Name: longName + "1", Values: []float64{-1e6, math.NaN(), 2e6}, Spreads: []float64{1e5, 0, 1e6}}
 	plain := Series{Name: longName + "2", Values: []float64{1e6, 3e5, 0}}
+	marked := testkit.Must(results.Read(t.Context(), os.DirFS("../results/testdata/format2")))
 	return []*Chart{
+		Robustness(marked), Grid(marked, "deaf"),
 		Bars(Axes{Title: "signed", X: "x", Y: "y"}, []string{"a", "b", "c"}, signed, plain, plain),
 		Lines(Axes{Title: "lines", X: "x", Y: "y"}, []float64{-1, 0, 2}, signed, plain),
 		Loss(loss),

@@ -16,6 +16,7 @@ const (
 	gridBelow     = 80 // room for the bottom axis and the colour bar
 	colourBarTop  = 54 // below the cells
 	maxGridLabel  = 160
+	maxBlockLabel = 200
 )
 
 // Grid draws every cell of a study for one model, averaged over seeds. All
@@ -28,15 +29,26 @@ func Grid(s *results.Study, model string) *Chart {
 	return studyChart(s, func(v view) *Chart {
 		f := gridAxes(v, model)
 		fillGrid(&f, v, model)
-		return &Chart{figure: f, Caption: "Darker is less robust; the colour scale is logarithmic. " + v.setting()}
+		if marks := v.variableMarks(model, s.Measured(model)...); marks != "" {
+			f.addFootnotes(marks)
+		}
+		caption := "Darker is less robust; the colour scale is logarithmic. " + v.setting(model)
+		return &Chart{figure: f, Caption: caption}
 	})
 }
 
-// gridAxes has a row for each corruption, a block for each intervention, and in that a column for each severity.
+// gridAxes has a row for each corruption, a block for each case of an intervention,
+// and in that a column for each severity.
 func gridAxes(v view, model string) figure {
 	s := v.study
 	rows := shorten(s.Corruptions, maxGridLabel)
-	blocks := shorten(doLabels(s.Measured(model)), maxGridLabel)
+	cases := v.cases(s.Measured(model))
+	blocks := shorten(Labels(cases...), maxBlockLabel)
+	for k, one := range cases {
+		if v.variableMarks(model, one.Intervention) != "" {
+			blocks[k] += " " + dagger
+		}
+	}
 	severities := slices.Repeat(Labels(s.Severities...), len(blocks))
 	width := max(fullWidth-rowLabelsWidth(rows)-matrixMargin, float64(len(blocks))*(widest(blocks)+labelSpacing))
 
@@ -59,27 +71,39 @@ func fillGrid(f *figure, v view, model string) {
 		high: tickLabel(colours.greatest()),
 	}}
 	f.data = [][]string{{"intervention", "corruption", "severity", "distance"}}
-	interventions := s.Measured(model)
+	cases := v.cases(s.Measured(model))
+	var marksOfCases []string
+	for _, one := range cases {
+		marksOfCases = append(marksOfCases, table.JoinMarks(s.Marks(model, one.Intervention)))
+	}
+	var values, marks []string
 	for row, corruption := range s.Corruptions {
 		for column := range f.bottom.categories {
-			intervention := interventions[column/len(s.Severities)]
+			one, mark := cases[column/len(s.Severities)], marksOfCases[column/len(s.Severities)]
 			severity := s.Severities[column%len(s.Severities)]
 			distance, _ := v.spread(results.Filter{
-				Model: model, Intervention: intervention, Corruptions: []string{corruption}, Severity: severity,
+				Model: model, Intervention: one.Intervention, Value: one.Value,
+				Corruptions: []string{corruption}, Severity: severity,
 			})
 			if !finite(distance) {
 				continue
 			}
+			tip := fmt.Sprintf("%s\n%s, severity %d\ndistance %s", one, corruption, severity, table.Number(distance))
+			if mark != "" {
+				tip += "\n" + dagger + " " + mark
+			}
 			f.heatMap.cells = append(f.heatMap.cells, cell{
-				column: column, row: row, share: colours.share(max(distance, colours.least())),
-				tip: fmt.Sprintf("%s\n%s, severity %d\ndistance %s",
-					results.Do(intervention), corruption, severity, table.Number(distance)),
+				column: column, row: row, share: colours.share(max(distance, colours.least())), tip: tip,
 			})
 			f.data = append(f.data, []string{
-				sheet.Text(intervention), sheet.Text(corruption), strconv.Itoa(severity), numberCell(distance),
+				sheet.Text(one.Intervention), sheet.Text(corruption), strconv.Itoa(severity), numberCell(distance),
 			})
+			values = append(values, sheet.Text(one.Value))
+			marks = append(marks, mark)
 		}
 	}
+	sheet.AddColumn(f.data, "value", values)
+	sheet.AddColumn(f.data, "marks", marks)
 }
 
 // gridScale covers the study's positive distances, down to a millionth of the greatest.

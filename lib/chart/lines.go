@@ -71,5 +71,6 @@ func lineChart(p plot, xs []float64) *Chart {
 	}
 	f.lines = lines
 	f.bottom.scale = &x
+	f.addFootnotes(p.footnotes()...)
 	return &Chart{figure: f}
 }

@@ -9,6 +9,7 @@ import (
 
 	"cfrlab/lib/margin"
 	"cfrlab/lib/results"
+	"cfrlab/lib/table"
 )
 
 const marginCaption = "Higher is more robust. The true margin lies between the certified one, which holds for " +
@@ -27,7 +28,9 @@ func marginSeries(entries []margin.Intervened) []Series {
 	for _, entry := range entries {
 		certified.Add(entry.Least())
 		measured.Add(entry.Median())
+		measured.Marks = append(measured.Marks, table.JoinMarks(entry.Marks))
 	}
+	certified.Marks = measured.Marks
 	empty := func(s Series) bool { return !slices.ContainsFunc(s.Values, finite) }
 	return slices.DeleteFunc([]Series{certified, measured}, empty)
 }
@@ -38,11 +41,14 @@ func Margins(r *margin.Report) *Chart {
 		return failed("margins", "%w", err)
 	}
 	var interventions []string
+	var entries []margin.Intervened
 	for _, entry := range r.Interventions {
 		interventions = append(interventions, entry.Name)
+		entry.Marks = slices.Concat(r.AllMarks(), entry.Marks)
+		entries = append(entries, entry)
 	}
 	axes := Axes{Title: "Margins of " + r.Label(), X: "intervention", Y: "margin"}
-	c := LogBars(axes, interventions, marginSeries(r.Interventions)...)
+	c := LogBars(axes, interventions, marginSeries(entries)...)
 	c.figure.subject = r.Model
 	c.Caption = marginCaption + r.Describe() + "."
 	return c
@@ -56,13 +62,23 @@ func MarginsOfModels(reports ...*margin.Report) *Chart {
 	var models []string
 	var entries []margin.Intervened
 	for _, r := range reports {
-		models = append(models, r.Label())
-		entries = append(entries, r.Interventions[0])
+		models = append(models, r.Name())
+		entries = append(entries, firstWithAllMarks(r, r.Name()))
 	}
 	axes := Axes{Title: "Margins by model: " + entries[0].Name, X: "model", Y: "margin"}
 	c := LogBars(axes, models, marginSeries(entries)...)
 	c.Caption = marginCaption + reports[0].Describe() + "."
 	return c
+}
+
+// firstWithAllMarks returns a report's first intervention, with the model's marks beside its own.
+// A chart of several reports has no one label to put them on, so they follow the report's name in that chart.
+func firstWithAllMarks(r *margin.Report, name string) margin.Intervened {
+	first := r.Interventions[0]
+	if marks := slices.Concat(r.AllMarks(), first.Marks); len(marks) > 0 {
+		first.Marks = []string{table.Marked(name, marks...)}
+	}
+	return first
 }
 
 func checkReports(reports ...*margin.Report) error {
@@ -101,15 +117,16 @@ func MarginsAgainst(x Variable, reports ...*margin.Report) *Chart {
 	var xs []float64
 	var entries []margin.Intervened
 	for _, r := range slices.SortedStableFunc(slices.Values(reports), byX) {
+		entry := firstWithAllMarks(r, fmt.Sprintf("%s = %s", x.name, tickLabel(x.of(r))))
 		last := len(xs) - 1
 		if last >= 0 && math.Abs(xs[last]-x.of(r)) < sameX {
-			entries[last] = pool(entries[last], r.Interventions[0])
+			entries[last] = pool(entries[last], entry)
 			continue
 		}
 		xs = append(xs, x.of(r))
-		entries = append(entries, r.Interventions[0])
+		entries = append(entries, entry)
 	}
-	axes := Axes{Title: "Margin against " + x.name + ": " + reports[0].Label(), X: x.name, Y: "margin"}
+	axes := Axes{Title: "Margin against " + x.name + ": " + reports[0].Name(), X: x.name, Y: "margin"}
 	c := LogLines(axes, xs, marginSeries(entries)...)
 	c.figure.subject = reports[0].Model
 	c.Caption = marginCaption + reports[0].Describe() + ", but for " + x.name + "."
@@ -127,6 +144,7 @@ func MarginsAgainstLambda1(sweep *results.Lambda1Sweep) *Chart {
 // pool joins the measured margins of a and b, and keeps the certificate that holds for both.
 func pool(a, b margin.Intervened) margin.Intervened {
 	a.Measured = slices.Concat(a.Measured, b.Measured)
+	a.Marks = slices.Compact(slices.Concat(a.Marks, b.Marks))
 	if b.Certificate == nil || b.Least() < a.Least() {
 		a.Certificate = b.Certificate
 	}

@@ -22,6 +22,9 @@ type Series struct {
 	// Intervals, if set, has the two ends of each value's whiskers, and replaces Spreads.
 	// Such a series is named in a legend even if it is the only one.
 	Intervals [][2]float64
+	// Marks, if set, says of each value why it is not to be taken at face value, or is "" for a sound one.
+	// A bar with a mark is pale, and has a footnote.
+	Marks []string
 	// Colour is that of [VariableColour] or [ModelColour] if the series is a variable or a model.
 	// Without one, the series gets a colour that no other in its chart has.
 	Colour string
@@ -173,6 +176,10 @@ func (p plot) marks(y scale) []series {
 				v.whisker = &whisker{low: max(low, y.least()), high: high}
 				v.tip += s.describeWhisker(i)
 			}
+			if mark := s.mark(i); mark != "" {
+				v.pale = true
+				v.tip += "\n" + dagger + " " + mark
+			}
 			marks[k].values = append(marks[k].values, v)
 		}
 	}
@@ -202,7 +209,7 @@ func layOutLegend(marks []series, width float64) []legendEntry {
 	return entries
 }
 
-// table has a row for each position, and a column for each series and for its spreads.
+// table has a row for each position, and a column for each series and for its spreads and marks.
 func (p plot) table() [][]string {
 	header := []string{sheet.Text(p.axes.X)}
 	var columns [][]float64
@@ -233,6 +240,13 @@ func (p plot) table() [][]string {
 			}
 		}
 		rows = append(rows, row)
+	}
+	for _, s := range p.series {
+		var marks []string
+		for i := range p.positions {
+			marks = append(marks, sheet.Text(s.mark(i)))
+		}
+		sheet.AddColumn(rows, sheet.Text(s.Name+" marks"), marks)
 	}
 	return rows
 }

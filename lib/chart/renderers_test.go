@@ -70,7 +70,7 @@ func (e element) centre() point {
 // parsedLive is the JSON of a live chart, as ECharts reads it.
 type parsedLive struct {
 	Option struct {
-		Title        struct{ Text string }
+		Title        titles
 		Legend       struct{ Data []string }
 		Grid         []struct{ Left, Top, Width, Height json.Number }
 		XAxis, YAxis []parsedAxis
@@ -166,13 +166,31 @@ func samePoint(t *testing.T, what string, got, want point) {
 	}
 }
 
+// titles is the texts of ECharts' option "title", which is one title or a list of them.
+type titles []string
+
+func (texts *titles) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' {
+		data = []byte("[" + string(data) + "]")
+	}
+	var all []struct{ Text string }
+	err := json.Unmarshal(data, &all)
+	for _, title := range all {
+		*texts = append(*texts, title.Text)
+	}
+	return err
+}
+
 // The test reads only the two outputs: the SVG file, and the JSON of the live chart.
 func TestBothRenderersDrawTheSame(t *testing.T) {
 	for _, c := range gallery(t) {
 		t.Run(c.Name(), func(t *testing.T) {
 			live := parseLive(t, c)
 			static := parseSVG(t, c.SVG())
-			same(t, "title", static.texts()[0], live.Option.Title.Text)
+			texts := static.texts()
+			same(t, "title", texts[0], live.Option.Title[0])
+			footnotes := live.Option.Title[1:]
+			sameList(t, "footnotes", texts[len(texts)-len(footnotes):], footnotes)
 			compareLegends(t, static, live)
 			compareAxes(t, static, live)
 			switch kind := live.Option.Series[0].Type; kind {

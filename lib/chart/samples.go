@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
+	"cfrlab/internal/names"
 	"cfrlab/lib/corrupt"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/picture"
@@ -38,7 +40,7 @@ func inputSheet(ctx context.Context, title, label string, data dataset.Set) Imag
 func TrueCounterfactuals(ctx context.Context, data dataset.Simulator, dos ...dataset.Do) ImageSheet {
 	s := inputSheet(ctx, "True counterfactuals", "as it is", data)
 	for _, do := range dos {
-		s = s.trueRow(ctx, doLabel(do), data, do)
+		s = s.trueRow(ctx, doLabel(data, do), data, do)
 	}
 	return s
 }
@@ -47,23 +49,23 @@ func TrueCounterfactuals(ctx context.Context, data dataset.Simulator, dos ...dat
 func Counterfactuals(ctx context.Context, model Model, data dataset.Set, dos ...dataset.Do) ImageSheet {
 	s := inputSheet(ctx, "Counterfactuals", "input", data)
 	for _, do := range dos {
-		s = s.modelRow(ctx, doLabel(do), model, do)
+		s = s.modelRow(ctx, doLabel(data, do), model, do)
 	}
 	return s
 }
 
 // BesideTruth is a sheet of six test images, a model's counterfactuals of them, and the true counterfactuals.
 func BesideTruth(ctx context.Context, model Model, data dataset.Simulator, do dataset.Do) ImageSheet {
-	s := inputSheet(ctx, doLabel(do), "input", data)
+	s := inputSheet(ctx, doLabel(data, do), "input", data)
 	s = s.modelRow(ctx, "model", model, do)
 	return s.trueRow(ctx, "truth", data, do)
 }
 
-func doLabel(do dataset.Do) string {
+func doLabel(data dataset.Set, do dataset.Do) string {
 	if len(do) == 0 {
 		return results.Do(results.None)
 	}
-	return do.String()
+	return do.InWords(data.Info())
 }
 
 // modelRow adds a model's counterfactuals of the first row.
@@ -95,19 +97,25 @@ var sweptValues = []float64{-0.8, -0.4, 0, 0.4, 0.8}
 
 // Sweep is a sheet of a model's counterfactuals of one test image. Each row moves a variable from
 // c = -0.8 to c = 0.8. With no variables named, it has a row for every one.
+// A category takes each of its values instead.
 func Sweep(ctx context.Context, model Model, data dataset.Set, variables ...string) ImageSheet {
 	s := Sheet("Counterfactuals at five values of c").Columns(Labels(sweptValues...)...)
+	info := data.Info()
 	image, err := firstImage(ctx, data)
 	if err != nil {
 		return s.failed(err)
 	}
 	if len(variables) == 0 {
-		variables = data.Info().Names()
+		variables = info.Names()
 	}
 	for _, variable := range variables {
 		var dos []dataset.Do
 		for _, c := range sweptValues {
 			dos = append(dos, dataset.Do{variable: c})
+		}
+		if v, err := names.Find("variable", variable, info.Names()); err == nil && info.Variables[v].IsCategory() {
+			dos = dataset.SweepValues(nil, info.Variables[v])
+			s = s.namingValues(info.Variables[v], len(variables))
 		}
 		images, err := model.Counterfactual(ctx, slices.Repeat(image, len(dos)), dos...)
 		if err != nil {
@@ -115,6 +123,15 @@ func Sweep(ctx context.Context, model Model, data dataset.Set, variables ...stri
 		}
 		s = s.Row(results.Do(variable), images)
 	}
+	return s
+}
+
+// namingValues says which value of a category each column of a sweep has, given the number of rows.
+func (s ImageSheet) namingValues(category dataset.Variable, rows int) ImageSheet {
+	if rows == 1 {
+		return s.Titled("Counterfactuals at each value of " + category.Name).Columns(category.Words...)
+	}
+	s.Caption += fmt.Sprintf("%s is not set to c, but to %s. ", category.Name, strings.Join(category.Words, ", "))
 	return s
 }
 

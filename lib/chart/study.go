@@ -7,12 +7,13 @@ import (
 
 	"cfrlab/internal/names"
 	"cfrlab/lib/results"
+	"cfrlab/lib/table"
 )
 
 const spreadCaption = "Lower is more robust. Whiskers are ± one standard deviation over severities, cut off at 0. "
 
 // ByCorruption draws paper 1's Figures 5 to 7: one model's distance under each corruption, for do on
-// each variable. The paper's figures are [Chart.Scaled].
+// each variable. The paper's figures are [Chart.Scaled]. A category has the mean over its values.
 func ByCorruption(s *results.Study, model string) *Chart {
 	model, err := measuredModel(s, model)
 	if err != nil {
@@ -26,7 +27,7 @@ func ByCorruption(s *results.Study, model string) *Chart {
 		var all []Series
 		for _, intervention := range interventions {
 			series := v.overCorruptions(results.Filter{Model: model, Intervention: intervention})
-			series.Name = results.Do(intervention)
+			series.Name = table.Marked(s.Pooled(intervention), s.Marks(model, intervention)...)
 			series.Colour = interventionColour(s, intervention)
 			all = append(all, series)
 		}
@@ -38,7 +39,7 @@ func ByCorruption(s *results.Study, model string) *Chart {
 		c := Bars(Axes{Title: s.Label(model) + shows, X: "corruption", Y: s.Measure()}, s.Corruptions, all...)
 		c.figure.name = model + shows
 		c.figure.subject = model
-		c.Caption = spreadCaption + v.setting()
+		c.Caption = spreadCaption + v.setting(model)
 		return c
 	})
 }
@@ -84,18 +85,20 @@ func (v view) overCorruptions(f results.Filter) Series {
 	return series
 }
 
-// overInterventions has a value for each intervention, from the rows that f chooses.
+// overInterventions has a value for each case of each intervention, from the rows that f chooses.
 func (v view) overInterventions(f results.Filter) Series {
 	var series Series
-	for _, intervention := range v.study.Interventions {
-		f.Intervention = intervention
+	for _, one := range v.cases(v.study.Interventions) {
+		f.Intervention = one.Intervention
+		f.Value = one.Value
 		series.AddWithSpread(v.spread(f))
+		series.Marks = append(series.Marks, v.variableMarks(f.Model, one.Intervention))
 	}
 	return series
 }
 
 // Robustness draws each intervention's mean distance over the given corruptions, or over all.
-// For a single model it draws the scaled distances beside the raw ones.
+// A category has bars for each of its values. For a single model it draws the scaled distances beside the raw ones.
 func Robustness(s *results.Study, corruptions ...string) *Chart {
 	chosen, err := chooseCorruptions(s, corruptions)
 	if err != nil {
@@ -116,8 +119,8 @@ func Robustness(s *results.Study, corruptions ...string) *Chart {
 			all = rawAndScaled(v, all[0], chosen)
 		}
 		axes := Axes{Title: title + v.titleEnd(), X: "intervention", Y: s.Measure()}
-		c := Bars(axes, doLabels(s.Interventions), all...)
-		c.Caption = spreadCaption + v.setting()
+		c := Bars(axes, Labels(v.cases(s.Interventions)...), all...)
+		c.Caption = spreadCaption + v.setting(s.Models...)
 		return c
 	})
 }
@@ -125,7 +128,7 @@ func Robustness(s *results.Study, corruptions ...string) *Chart {
 // rawAndScaled sets the scaled distances of a study's only model beside its raw ones.
 func rawAndScaled(v view, raw Series, corruptions []string) []Series {
 	v.scaled = true
-	scaled := v.overInterventions(results.Filter{Corruptions: corruptions})
+	scaled := v.overInterventions(results.Filter{Model: v.study.Models[0], Corruptions: corruptions})
 	scaled.Name = raw.Name + ", scaled"
 	if raw.Colour != grey {
 		scaled.Colour = grey
@@ -161,19 +164,11 @@ func describeCorruptions(s *results.Study, chosen []string) string {
 	return s.DescribeCorruptions()
 }
 
-func doLabels(interventions []string) []string {
-	var labels []string
-	for _, intervention := range interventions {
-		labels = append(labels, results.Do(intervention))
-	}
-	return labels
-}
-
 // Twins draws paper 2's Figures 3 and 4: the reconstructions of causal models beside their twins'.
 // There is a chart for each family of which the study has both.
 func Twins(s *results.Study) Panels {
 	v := view{study: s, c: s.C}
-	p := Panels{Caption: spreadCaption + v.setting()}
+	p := Panels{Caption: spreadCaption + v.setting(s.Models...)}
 	for _, family := range results.Families() {
 		causal := v.reconstructions(family.Causal)
 		twins := v.reconstructions(family.Twins())
@@ -211,7 +206,7 @@ func Evidence(e *results.Evidence) Panels {
 	}
 	var interventions []string
 	for _, v := range e.Hypotheses[0].Variables { // every hypothesis lists them in the same order
-		interventions = append(interventions, results.Do(v.Name))
+		interventions = append(interventions, e.Pooled(v.Name))
 	}
 	var allErrors, allDistances []Series
 	for _, h := range e.Hypotheses {
@@ -219,6 +214,7 @@ func Evidence(e *results.Evidence) Panels {
 		distances := Series{Name: h.Label()}
 		for _, v := range h.Variables {
 			distances.AddWithSpread(v.Distance.Mean, v.Distance.SD)
+			distances.Marks = append(distances.Marks, table.JoinMarks(results.VariableMarks(h.Quality, v.Name)))
 			if v.Error == nil {
 				errors.AddWithSpread(math.NaN(), math.NaN())
 			} else {
@@ -229,7 +225,8 @@ func Evidence(e *results.Evidence) Panels {
 		allDistances = append(allDistances, distances)
 	}
 
-	caption := "Lower is better. Whiskers are ± one standard deviation over seeds. Setting: " + e.Describe() + "."
+	caption := "Lower is better. Whiskers are ± one standard deviation over seeds. " +
+		markCaption(e.HasMarks()) + "Setting: " + e.Describe() + "."
 	p := Panels{Caption: caption}
 	if anyValue(allErrors, finite) {
 		axes := Axes{Title: "How right the counterfactuals are", X: "intervention", Y: "counterfactual error"}
@@ -249,8 +246,14 @@ func Examples(card results.Card) *Chart {
 		return failed(title, "the card has no images, which a saved study does not keep")
 	}
 	labels := []string{"input", results.Do(results.None)}
+	var variables []string
 	for _, e := range card.Effects {
-		labels = append(labels, e.Do())
+		label := e.Do()
+		if results.VariableMarks([]results.Card{card}, e.Variable) != nil {
+			label += " " + dagger
+		}
+		labels = append(labels, label)
+		variables = append(variables, e.Variable)
 	}
 	rows := make([]Row, min(len(labels), len(card.Examples)))
 	for r := range rows {
@@ -259,5 +262,6 @@ func Examples(card results.Card) *Chart {
 	c := Images(title, nil, rows...)
 	c.figure.name = fmt.Sprintf(format, card.Model, card.Seed)
 	c.figure.subject = card.Model
+	c.figure.addFootnotes(results.VariableMarks([]results.Card{card}, variables...)...)
 	return c
 }

@@ -1,6 +1,8 @@
 package chart
 
 import (
+	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -106,4 +108,32 @@ func TestEvidenceNamesWhatWasMeasured(t *testing.T) {
 	evidence := &results.Evidence{Setting: smallStudy(t, "mine").Setting, Hypotheses: []results.Trial{trial}}
 	same(t, "charts", Evidence(evidence).String(), "chart: How far the counterfactuals move under fog")
 	same(t, "chart", Robustness(smallStudy(t, "mine")).String(), "chart: Robustness to fog, c = 0")
+}
+
+func TestChartsShowWordsAndMarks(t *testing.T) {
+	s := testkit.Must(results.Read(t.Context(), os.DirFS("../results/testdata/format2")))
+	for _, c := range []*Chart{Robustness(s), Grid(s, "deaf")} {
+		live := string(testkit.Must(c.MarshalJSON()))
+		for _, text := range []string{c.SVG(), live} {
+			testkit.Holds(t, text, "do(pose = left)", "do(smile) †", "smile: not learned")
+		}
+		testkit.Holds(t, strings.Join(slices.Concat(parseLive(t, c).Tips...), ""), "\n† ", "not learned")
+		testkit.Holds(t, c.CSV(), "left", "not learned")
+		testkit.Holds(t, c.Caption, results.MarkNote)
+	}
+	testkit.Holds(t, Robustness(s).CSV(), "\ndo(pose = right),2,0,1,0,\n", "\ndo(smile),4,0,0.25,0,smile: not learned\n")
+	testkit.Holds(t, ByCorruption(s, "deaf").SVG(), "do(smile) (not learned)", "do(pose), mean of 3")
+	if strings.Contains(Grid(s, "sound").SVG(), dagger) {
+		t.Error("a sound model has a mark")
+	}
+
+	r := report(1, 5)
+	r.Refusal = "it has no bounds"
+	r.Marks = []string{"loses identity"}
+	r.Interventions[0].Marks = []string{"smile: no effect"}
+	for _, text := range []string{
+		Margins(r).SVG(), MarginsOfModels(report(1, 2), r).SVG(), MarginsAgainst(R, r).SVG(), r.Table().String(),
+	} {
+		testkit.Holds(t, text, "loses identity", "smile: no effect")
+	}
 }

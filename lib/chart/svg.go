@@ -32,6 +32,7 @@ func renderSVG(f *figure) string {
 	s.drawNetwork()
 	s.drawBottomAxis()
 	s.drawTopAxis()
+	s.drawFootnotes()
 	s.add("</svg>\n")
 	return s.file.String()
 }
@@ -63,6 +64,12 @@ func (s *svg) drawLegend() {
 		s.rect(rectangle{left: entry.at.x, top: entry.at.y, width: swatchWidth, height: swatchHeight}, entry.colour)
 		s.text(entry.at.x+swatchWidth+swatchMargin, entry.at.y+swatchHeight/2, "start", entry.name)
 		s.close()
+	}
+}
+
+func (s *svg) drawFootnotes() {
+	for k, line := range s.footnotes {
+		s.text(edgePadding, s.footnoteTop(k)+fontSize/2, "start", line)
 	}
 }
 
@@ -131,7 +138,14 @@ func (s *svg) drawBars() {
 		for _, v := range bars.values {
 			left := s.xAt(v.x) - groupWidth/2 + float64(k)*width
 			end := s.yAt(v.y)
-			s.rect(rectangle{left: left, top: min(end, base), width: width, height: math.Abs(end - base)}, bars.colour)
+			bar := rectangle{left: left, top: min(end, base), width: width, height: math.Abs(end - base)}
+			if v.pale {
+				s.add(`<g opacity="%g">`, paleOpacity)
+				s.rect(bar, bars.colour)
+				s.close()
+			} else {
+				s.rect(bar, bars.colour)
+			}
 			s.drawWhisker(left+width/2, v.whisker)
 		}
 		s.close()

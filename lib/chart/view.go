@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"cfrlab/lib/results"
+	"cfrlab/lib/table"
 )
 
 // view says which of a study's distances a chart shows.
@@ -79,6 +80,23 @@ func (v view) spread(f results.Filter) (mean, deviation float64) {
 	return v.study.Spread(f)
 }
 
+// cases lists those of some interventions at the view's c.
+func (v view) cases(interventions []string) (all []results.Case) {
+	for _, intervention := range interventions {
+		all = append(all, v.study.Cases(intervention, v.c)...)
+	}
+	return all
+}
+
+// variableMarks is those of a model under some interventions, such as "smile: not learned", or "" if it has none.
+func (v view) variableMarks(model string, interventions ...string) string {
+	var variables []string
+	for _, intervention := range interventions {
+		variables = append(variables, v.study.Variables(intervention)...)
+	}
+	return table.JoinMarks(results.VariableMarks(v.study.CardsOf(model), variables...))
+}
+
 // titleEnd names the view. It names c only if the study has several.
 func (v view) titleEnd() string {
 	text := ""
@@ -91,9 +109,16 @@ func (v view) titleEnd() string {
 	return text
 }
 
-// setting is the last sentence of a caption.
-func (v view) setting() string {
+// setting is the end of the caption of a chart of some models.
+func (v view) setting(models ...string) string {
 	setting := v.study.Setting
 	setting.C = v.c
-	return "Setting: " + setting.Describe() + "."
+	return markCaption(slices.ContainsFunc(models, v.study.HasMarks)) + "Setting: " + setting.Describe() + "."
+}
+
+func markCaption(marked bool) string {
+	if marked {
+		return results.MarkNote + " "
+	}
+	return ""
 }

@@ -300,7 +300,7 @@ func TestAJudgedStudyReadsBackWhateverItsModelsAreCalled(t *testing.T) {
 	if !reflect.DeepEqual(back.UncertaintyTable(), s.UncertaintyTable()) {
 		t.Errorf("%v\n%v", back.UncertaintyTable(), s.UncertaintyTable())
 	}
-	folder[results.SummaryFile].Data = []byte(`{"format": 2}`)
+	folder[results.SummaryFile].Data = []byte(`{"format": 3}`)
 	_, err := results.Read(t.Context(), folder)
 	testkit.Fails(t, err, "newer cfrlab")
 }

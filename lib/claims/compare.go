@@ -59,7 +59,33 @@ func (j *judge) compare(first, second selection) results.Comparison {
 		Second: second.name,
 		Raw:    j.contrast(first, second),
 		Scaled: j.contrast(first.scaled(), second.scaled()),
+		Marks:  j.marks(slices.Concat(first.filters, second.filters)),
 	}
+}
+
+// marks names the marks on some rows, as in "dear loses identity" and "in scmvae, smile: not learned".
+func (j *judge) marks(filters []results.Filter) []string {
+	var marks []string
+	for _, model := range j.study.Models {
+		var variables []string
+		chosen := false
+		for _, f := range filters {
+			if f.Model == model {
+				chosen = true
+				variables = append(variables, j.study.Variables(f.Intervention)...)
+			}
+		}
+		if !chosen {
+			continue
+		}
+		for _, mark := range j.study.Marks(model, results.None) {
+			marks = append(marks, model+" "+string(mark))
+		}
+		for _, text := range results.VariableMarks(j.study.CardsOf(model), variables...) {
+			marks = append(marks, "in "+model+", "+text)
+		}
+	}
+	return marks
 }
 
 func (j *judge) contrast(first, second selection) *verdict.Contrast {
@@ -87,10 +113,13 @@ func (j *judge) againstTwin(model, twin string) results.TwinResult {
 		mean, _ := j.study.Spread(filter)
 		return mean
 	}
-	result := results.TwinResult{Model: model, Twin: twin}
+	result := results.TwinResult{
+		Model: model, Marks: j.study.Marks(model, results.None),
+		Twin: twin, TwinMarks: j.study.Marks(twin, results.None),
+	}
 	result.Contrast = j.contrast(reconstructions(model), reconstructions(twin))
 	for _, corruption := range j.study.Corruptions {
-		if distance(model, corruption) < distance(twin, corruption) {
+		if len(result.Marks) == 0 && distance(model, corruption) < distance(twin, corruption) {
 			result.Wins++
 		}
 	}

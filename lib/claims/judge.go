@@ -7,6 +7,7 @@ import (
 
 	"cfrlab/lib/margin"
 	"cfrlab/lib/results"
+	"cfrlab/lib/table"
 	"cfrlab/lib/verdict"
 )
 
@@ -28,7 +29,7 @@ func Judge(s *results.Study) error {
 		return errors.New("the study cannot be judged: its rows lack each image's influence, which is kept in " +
 			results.InfluenceFile)
 	}
-	j := &judge{study: s, bootstrap: verdict.NewBootstrap(s.N)}
+	j := &judge{study: s, bootstrap: s.Bootstrap()}
 	var judged []results.Claim
 	for _, c := range studyClaims {
 		judged = append(judged, j.decide(c))
@@ -65,9 +66,18 @@ func (j *judge) decide(c claim) results.Claim {
 }
 
 // decidePart sets a part's raw and scaled verdicts, and its reason if something prevents a verdict.
+// A marked comparison counts as one whose ratio is unknown, so only the others can decide the part.
 func (j *judge) decidePart(p *part, rule rule, family int) {
 	var raw, scaled []*verdict.Contrast
+	var marks []string
+	anyZero := false
 	for _, comparison := range p.Comparisons {
+		if len(comparison.Marks) > 0 {
+			marks = append(marks, comparison.Marks...)
+			comparison = results.Comparison{}
+		} else if comparison.Raw == nil {
+			anyZero = true
+		}
 		raw = append(raw, comparison.Raw)
 		scaled = append(scaled, comparison.Scaled)
 	}
@@ -77,12 +87,14 @@ func (j *judge) decidePart(p *part, rule rule, family int) {
 		return
 	}
 	p.Reason = j.obstacle(p.models)
-	if p.Reason == "" && slices.Contains(raw, nil) {
+	if p.Reason == "" && anyZero {
 		p.Reason = zeroDistance
 	}
 	if p.Reason != "" {
 		p.Raw = verdict.Inconclusive
 		p.Scaled = verdict.Inconclusive
+	} else if marks != nil {
+		p.Reason = table.Marked("marked ratios decide nothing", distinct(marks)...)
 	}
 }
 
@@ -101,8 +113,8 @@ func (j *judge) obstacle(models []string) string {
 			return margin.CutShort(card.StepLimit)
 		case card.MeanImage < minImageVariation:
 			return sameImages
-		case card.Collapsed:
-			return card.Model + " collapsed"
+		case len(card.Marks()) > 0:
+			return card.Model + " " + table.JoinMarks(card.Marks())
 		case card.Reconstruction >= card.MeanImage:
 			return card.Model + " reconstructs no better than the mean image"
 		}
@@ -111,6 +123,8 @@ func (j *judge) obstacle(models []string) string {
 	switch {
 	case len(sides) > 1:
 		return "the models work at different sizes"
+	case len(j.study.Subjects) == 1:
+		return verdict.OneSubject
 	case len(j.study.Seeds) < 2:
 		return tooFewSeeds
 	}
@@ -119,19 +133,24 @@ func (j *judge) obstacle(models []string) string {
 
 // combine gives the verdict of the raw and the scaled distances together, with each reason once.
 func combine(raw, scaled verdict.Verdict, reasons ...string) results.Judgement {
-	var distinct []string
-	for _, reason := range reasons {
-		if reason != "" && !slices.Contains(distinct, reason) {
-			distinct = append(distinct, reason)
-		}
-	}
+	reasons = distinct(reasons)
 	if raw != scaled {
-		distinct = append(distinct, "raw and scaled distances disagree")
+		reasons = append(reasons, "raw and scaled distances disagree")
 	}
 	return results.Judgement{
 		Verdict: verdict.Agreed(raw, scaled),
 		Raw:     raw,
 		Scaled:  scaled,
-		Reason:  strings.Join(distinct, "; "),
+		Reason:  strings.Join(reasons, "; "),
 	}
+}
+
+// distinct returns each of the texts once, and leaves out an empty one.
+func distinct(texts []string) (kept []string) {
+	for _, text := range texts {
+		if text != "" && !slices.Contains(kept, text) {
+			kept = append(kept, text)
+		}
+	}
+	return kept
 }

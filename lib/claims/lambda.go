@@ -17,7 +17,7 @@ import (
 // It uses the measured margins alone, because the claim holds of certificates by construction.
 func JudgeLambda1(reports [][]*margin.Report) *results.Lambda1Sweep {
 	first := reports[0][0]
-	bootstrap := verdict.NewBootstrap(first.N)
+	bootstrap := verdict.NewBootstrap(first.N, first.Subjects...)
 	part := results.Part{Name: "measured margins"}
 	var contrasts []*verdict.Contrast
 	for k := 1; k < len(reports); k++ {
@@ -60,6 +60,10 @@ func marginObstacle(reports [][]*margin.Report) string {
 			return sameImages
 		case r.Collapsed():
 			return "a model collapsed"
+		case len(r.AllMarks()) > 0:
+			return table.Marked("a model is marked", r.AllMarks()...)
+		case len(r.Subjects) == 1:
+			return verdict.OneSubject
 		}
 	}
 	if len(reports[0]) < 2 {

@@ -30,8 +30,9 @@ func (c *Comparison) findCommon(entries []Entry) error {
 	}
 	c.Setting = Setting{
 		Dataset: first.Dataset, DatasetKey: first.DatasetKey, Features: first.Features, FeaturesKey: first.FeaturesKey,
-		Measure: first.Measure(), N: first.N,
+		Measure: first.Measure(), N: first.N, Subjects: len(first.Subjects),
 	}
+	c.subjects = first.Subjects
 	var err error
 	corruptions := func(e Entry) []string { return e.Study.Corruptions }
 	if c.Setting.Corruptions, err = common(c, entries, "corruptions", "--kind", corruptions); err != nil {
@@ -44,6 +45,10 @@ func (c *Comparison) findCommon(entries []Entry) error {
 	withDo := slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return len(e.interventions()) == 0 })
 	if len(withDo) < 2 {
 		return nil
+	}
+	c.withDo = withDo[0].Study.Setting
+	if len(c.withDo.Categories) > 0 {
+		c.note("%s", results.PoolingNote)
 	}
 	values := func(e Entry) []float64 { return e.Study.Values }
 	if c.Setting.Values, err = common(c, withDo, "values of c", "--c", values); err != nil {
@@ -111,6 +116,8 @@ func differences(a, b results.Setting) []difference {
 		found = append(found, difference{what: "N", first: a.N, second: b.N, flags: fmt.Sprint("--images ", a.N)})
 	case sameData && bothListed && !slices.Equal(a.TestImages, b.TestImages):
 		found = append(found, difference{what: "test images", first: "one list", second: "another"})
+	case sameData && !slices.EqualFunc(a.Subjects, b.Subjects, slices.Equal):
+		found = append(found, difference{what: "test subjects", first: "one grouping", second: "another"})
 	}
 	return found
 }

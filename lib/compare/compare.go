@@ -48,6 +48,11 @@ type Comparison struct {
 	Models  []Model  `json:"models"`
 	// Pairs has the first model against each later one, then the second, and so on.
 	Pairs []Pair `json:"pairs"`
+
+	// withDo is the setting of a study that has the compared interventions.
+	withDo results.Setting
+	// subjects groups the test images, as in [results.Setting].
+	subjects [][]int
 }
 
 // Setting is what all the models were measured on.
@@ -58,6 +63,8 @@ type Setting struct {
 	FeaturesKey string `json:"features_key"`
 	Measure     string `json:"measure"`
 	N           int    `json:"n"`
+	// Subjects is the number of people or objects that the test images show. Intervals resample them.
+	Subjects int `json:"subjects,omitempty"`
 	// Values and Interventions are empty unless two of the models have do.
 	Values        []float64 `json:"c_values"`
 	Interventions []string  `json:"interventions"`
@@ -76,7 +83,9 @@ type Pair struct {
 
 // Ratios is a ratio over all cells, and over those of each intervention and of each corruption.
 type Ratios struct {
-	Overall        Ratio   `json:"overall"`
+	Overall Ratio `json:"overall"`
+	// ByIntervention has a ratio for each value of a category. In the other two, a category's values together
+	// weigh as much as one variable.
 	ByIntervention []Ratio `json:"by_intervention,omitempty"`
 	ByCorruption   []Ratio `json:"by_corruption"`
 }

@@ -173,7 +173,7 @@ func TestAFlawedModelIsMarkedAndNeverWins(t *testing.T) {
 		"random":                        func(c *results.Card) { c.Floor = results.Known(0) },
 		"training cut short":            func(c *results.Card) { c.StepLimit = 5 },
 		"no better than the mean image": func(c *results.Card) { c.Reconstruction = 11 },
-		"fails at do(b)":                func(c *results.Card) { c.Effects = ignoresDo },
+		"b: fails at do":                func(c *results.Card) { c.Effects = ignoresDo },
 		"resizes to 32":                 func(c *results.Card) { c.Side = 32 },
 	}
 	for flaw, spoil := range flaws {

@@ -54,6 +54,9 @@ func (c *Comparison) conclude() {
 	if len(c.Models[0].Seeds) == 1 {
 		c.Conclusion += " That is on one seed: training again could change it."
 	}
+	if c.Setting.Subjects == 1 {
+		c.Conclusion += " That is on one subject: others could change it."
+	}
 	for k := range c.Models {
 		if m := &c.Models[k]; len(m.entry.interventions()) == 0 {
 			c.note("%s has no do, so only its reconstructions are compared.", m.Name)

@@ -2,18 +2,12 @@ package compare
 
 import (
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"cfrlab/lib/results"
 	"cfrlab/lib/table"
 	"cfrlab/lib/verdict"
 )
-
-// doingNothing is the counterfactual error from which an intervention is no better than returning the input.
-// That has an error of exactly 1, less rounding.
-const doingNothing = 0.999
 
 // Model is one of the compared models.
 type Model struct {
@@ -28,8 +22,9 @@ type Model struct {
 	// Quality has a card for each seed, with the model's key.
 	Quality []results.Card `json:"quality"`
 
-	entry Entry
-	rows  map[cell]*results.Row
+	entry     Entry
+	rows      map[cell]*results.Row
+	valuesOfC int // how many are compared
 }
 
 // cell is the place of a row among those of one model.
@@ -37,23 +32,25 @@ type cell struct {
 	seed         int64
 	intervention string
 	c            float64
+	value        string // of a category
 	corruption   string
 	severity     int
 }
 
 // Label is the model's name, with its flaws.
 func (m *Model) Label() string {
-	if len(m.Flaws) == 0 {
-		return table.Isolate(m.Name)
-	}
-	return table.Isolate(m.Name) + " (" + strings.Join(m.Flaws, "; ") + ")"
+	return table.Marked(table.Isolate(m.Name), m.Flaws...)
 }
 
 func (c *Comparison) newModel(e Entry, seeds []int64) (Model, error) {
 	m := Model{Name: e.Name, Seeds: seeds, Flaws: []string{}, entry: e, rows: map[cell]*results.Row{}}
+	m.valuesOfC = len(c.Setting.Values)
 	for i := range e.Study.Rows {
 		r := &e.Study.Rows[i]
-		at := cell{seed: r.Seed, intervention: r.Intervention, c: r.C, corruption: r.Corruption, severity: r.Severity}
+		at := cell{
+			seed: r.Seed, intervention: r.Intervention, c: r.C, value: r.Value,
+			corruption: r.Corruption, severity: r.Severity,
+		}
 		if r.Model == e.Model {
 			m.rows[at] = r
 		}
@@ -67,7 +64,7 @@ func (c *Comparison) newModel(e Entry, seeds []int64) (Model, error) {
 			at.seed = seed
 			if m.rows[at] == nil {
 				return m, fmt.Errorf("the results of %s are incomplete: they lack %s under %s at severity %d, seed %d",
-					m.Name, results.Do(at.intervention), at.corruption, at.severity, seed)
+					m.Name, results.Do(c.interventionName(at)), at.corruption, at.severity, seed)
 			}
 		}
 		card := e.Study.Card(e.Model, seed)
@@ -75,7 +72,7 @@ func (c *Comparison) newModel(e Entry, seeds []int64) (Model, error) {
 		m.Quality = append(m.Quality, card)
 		m.markFlaws(card)
 	}
-	m.markFailedInterventions()
+	m.markVariables()
 	m.Reconstructions = m.meanDistance(c.reconstructions())
 	if c.hasDo(&m) {
 		m.Counterfactuals = results.Known(m.meanDistance(c.counterfactuals()))
@@ -92,10 +89,10 @@ func (c *Comparison) hasDo(m *Model) bool {
 }
 
 func (m *Model) markFlaws(card results.Card) {
-	switch {
-	case card.Collapsed:
-		m.mark("collapsed")
-	case card.Reconstruction >= card.MeanImage:
+	for _, mark := range card.Marks() {
+		m.mark(string(mark))
+	}
+	if !card.Collapsed && card.Reconstruction >= card.MeanImage {
 		m.mark("no better than the mean image")
 	}
 	if card.Floor.Known {
@@ -106,24 +103,14 @@ func (m *Model) markFlaws(card results.Card) {
 	}
 }
 
-// markFailedInterventions marks a model whose counterfactuals of some variable are, over its seeds, no nearer
-// to the truth than its input is. That is known only for rendered data. It adds nothing to a graver flaw.
-func (m *Model) markFailedInterventions() {
-	meanError := map[string]float64{}
-	for _, card := range m.Quality {
-		for _, effect := range card.Effects {
-			meanError[effect.Variable] += effect.Error.Value / float64(len(m.Quality))
-		}
+// markVariables adds the marks of the variables that the model was measured under.
+func (m *Model) markVariables() {
+	var variables []string
+	for _, intervention := range m.entry.interventions() {
+		variables = append(variables, m.entry.Study.Variables(intervention)...)
 	}
-	maps.DeleteFunc(meanError, func(_ string, mean float64) bool { return mean < doingNothing })
-	switch {
-	case len(m.Flaws) > 0:
-	case len(meanError) > 1:
-		m.mark(fmt.Sprintf("fails at do on %d variables", len(meanError)))
-	default:
-		for variable := range meanError {
-			m.mark("fails at " + results.Do(variable))
-		}
+	for _, text := range results.VariableMarks(m.Quality, variables...) {
+		m.mark(text)
 	}
 }
 
@@ -150,15 +137,21 @@ func (m *Model) mark(flaw string) {
 func (c *Comparison) counterfactuals() []cell {
 	var cells []cell
 	for _, intervention := range c.Setting.Interventions {
-		for _, value := range c.Setting.Values {
+		for _, one := range c.cases(intervention) {
 			for _, at := range c.reconstructions() {
 				at.intervention = intervention
-				at.c = value
+				at.c = one.C
+				at.value = one.Value
 				cells = append(cells, at)
 			}
 		}
 	}
 	return cells
+}
+
+// cases lists those of a compared intervention. The studies share their data, and so their categories.
+func (c *Comparison) cases(intervention string) []results.Case {
+	return c.withDo.Cases(intervention, c.Setting.Values...)
 }
 
 // reconstructions lists the compared cells that have none.
@@ -179,16 +172,30 @@ func (m *Model) meanDistance(cells []cell) (mean float64) {
 	return mean
 }
 
+// weight is a cell's in a mean. Every intervention weighs the same, however many cases it has.
+func (m *Model) weight(at cell) float64 {
+	s := m.entry.Study
+	weight := 1 / float64(s.Combinations(at.intervention))
+	if at.value != "" && !s.SetsC(at.intervention) {
+		weight *= float64(m.valuesOfC) // as it is measured once, and not at each
+	}
+	return weight
+}
+
 // sample is the model's mean distance over the cells, on each of its seeds.
 func (m *Model) sample(cells []cell) verdict.Sample {
 	sample := make(verdict.Sample, len(m.Seeds))
-	share := 1 / float64(len(cells))
+	total := 0.0
+	for _, at := range cells {
+		total += m.weight(at)
+	}
 	for k, seed := range m.Seeds {
 		mean := &sample[k]
 		mean.Influence = make([]float32, m.entry.Study.N)
 		for _, at := range cells {
 			at.seed = seed
 			r := m.rows[at]
+			share := m.weight(at) / total
 			mean.Value += share * r.Distance
 			mean.Reach += share * max(r.High.Value-r.Distance, r.Distance-r.Low.Value)
 			for i, influence := range r.Influence {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"cfrlab/lib/results"
 	"cfrlab/lib/table"
@@ -16,7 +17,7 @@ type Ratio struct {
 	Name string `json:"name,omitempty"`
 	// Value is the geometric mean over seeds. It is unknown if a distance is not above 0.
 	Value results.Optional `json:"ratio"`
-	// Interval is its 95% interval over test images, and over seeds if there are several.
+	// Interval is its 95% interval over test images or their subjects, and over seeds if there are several.
 	// It is nil if a study kept no intervals.
 	Interval *[2]float64 `json:"interval"`
 	BySeed   []float64   `json:"by_seed"`
@@ -56,7 +57,7 @@ type pairing struct {
 }
 
 func (c *Comparison) measurePairs() {
-	bootstrap := verdict.NewBootstrap(c.Setting.N)
+	bootstrap := verdict.NewBootstrap(c.Setting.N, c.subjects...)
 	for i := range c.Models {
 		for j := i + 1; j < len(c.Models); j++ {
 			p := pairing{first: &c.Models[i], second: &c.Models[j], bootstrap: bootstrap}
@@ -78,9 +79,16 @@ func (m *Model) hasIntervals() bool {
 	return !slices.ContainsFunc(m.entry.Study.Rows, func(r results.Row) bool { return !r.Low.Known || !r.High.Known })
 }
 
-// interventionName names the value of c too, if there are several.
+// interventionName names the value of c too, if there are several, and always that of a category.
 func (c *Comparison) interventionName(at cell) string {
-	if len(c.Setting.Values) > 1 {
+	if at.value != "" {
+		for _, one := range c.withDo.Cases(at.intervention, at.c) {
+			if one.Value == at.value {
+				return strings.TrimSuffix(strings.TrimPrefix(one.String(), "do("), ")")
+			}
+		}
+	}
+	if len(c.Setting.Values) > 1 && at.intervention != results.None {
 		return fmt.Sprintf("%s = %v", at.intervention, at.c)
 	}
 	return at.intervention

@@ -12,11 +12,13 @@ import (
 	"cfrlab/lib/chart"
 	"cfrlab/lib/results"
 	"cfrlab/lib/table"
+	"cfrlab/lib/verdict"
 )
 
 // Describe names what the distances are measured on.
 func (s Setting) Describe() string {
 	text := fmt.Sprintf("%s on %s, %s features, N = %d", s.Measure, s.Dataset, s.Features, s.N)
+	text += verdict.OfSubjects(s.Subjects)
 	if len(s.Values) > 0 {
 		text += ", c = " + inWords(s.Values)
 	}
@@ -30,9 +32,10 @@ func (c *Comparison) ratioName(p Pair) string {
 }
 
 func (c *Comparison) intervalNote() string {
-	covered := "test images only, as there is one seed"
+	resampled := verdict.Resampled(c.Setting.Subjects)
+	covered := resampled + " only, as there is one seed"
 	if seeds := len(c.Models[0].Seeds); seeds > 1 {
-		covered = fmt.Sprintf("test images and %d seeds", seeds)
+		covered = fmt.Sprintf("%s and %d seeds", resampled, seeds)
 	}
 	return "Below 1, the first model has the lower distance. The 95% intervals cover " + covered + "."
 }

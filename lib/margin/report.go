@@ -6,6 +6,9 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
+
+	"cfrlab/lib/table"
+	"cfrlab/lib/verdict"
 )
 
 // Lipschitz is the constants that a model's networks are held to.
@@ -45,6 +48,10 @@ type Report struct {
 	StepLimit int `json:"step_limit,omitempty"`
 	Demand
 	N int `json:"n"`
+	// Subjects groups the images by the person or object that they show, if any two show the same.
+	Subjects [][]int `json:"test_subjects,omitempty"`
+	// Marks are failures of the model as a whole, such as "loses identity". They can make a margin large.
+	Marks []string `json:"marks,omitempty"`
 	// Level converts a norm to grey levels: see [Level]. Typical is the median distance between two test images.
 	Level   float64 `json:"level"`
 	Typical float64 `json:"typical_distance"`
@@ -67,6 +74,8 @@ type Report struct {
 // Intervened is the margins under one intervention.
 type Intervened struct {
 	Name string `json:"intervention"`
+	// Marks are failures of the variables that it sets, such as "smile: not learned".
+	Marks []string `json:"marks,omitempty"`
 	// Gain is the Lipschitz constant of the causal layer, which is λ₁ if the layer is linear.
 	// K is the constant of the layer and the decoder together.
 	Gain Bound `json:"gain,omitzero"`
@@ -78,6 +87,9 @@ type Intervened struct {
 	Certified []float64 `json:"certified,omitempty"`
 	Measured  []float64 `json:"measured,omitempty"`
 }
+
+// Label is the intervention's name, with its marks.
+func (i Intervened) Label() string { return table.Marked(i.Name, i.Marks...) }
 
 // Median is the middle of the measured margins, or NaN if there are none.
 func (i Intervened) Median() float64 { return Median(i.Measured) }
@@ -101,6 +113,7 @@ func Median(values []float64) float64 {
 // Describe names what the margins hold under.
 func (r *Report) Describe() string {
 	text := fmt.Sprintf("%s, r = %.3g, ε = %v, %d test images", r.Dataset, r.R, r.Eps, r.N)
+	text += verdict.OfSubjects(len(r.Subjects))
 	if r.StepLimit > 0 {
 		text += ", " + CutShort(r.StepLimit)
 	}
@@ -118,14 +131,22 @@ const collapsedShare = 0.9
 // Collapsed reports whether the model draws hardly better than the mean image. Its margin then means nothing.
 func (r *Report) Collapsed() bool { return r.Reconstruction > collapsedShare*r.MeanImage }
 
-// Label is the model's name, with whether it is constrained, and a warning if it collapsed.
-func (r *Report) Label() string {
-	label := r.Model
-	if r.Lipschitz != nil {
-		label = "constrained " + label
+// AllMarks lists the model's own marks. They include "collapsed" if [Report.Collapsed] says so.
+func (r *Report) AllMarks() []string {
+	const collapsed = "collapsed"
+	if r.Collapsed() && !slices.Contains(r.Marks, collapsed) {
+		return append([]string{collapsed}, r.Marks...)
 	}
-	if r.Collapsed() {
-		label += " (collapsed)"
-	}
-	return label
+	return r.Marks
 }
+
+// Name is the model's, with whether it is constrained.
+func (r *Report) Name() string {
+	if r.Lipschitz != nil {
+		return "constrained " + r.Model
+	}
+	return r.Model
+}
+
+// Label is [Report.Name] with the model's own marks.
+func (r *Report) Label() string { return table.Marked(r.Name(), r.AllMarks()...) }

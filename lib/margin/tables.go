@@ -50,7 +50,7 @@ func (r *Report) row(i Intervened) []string {
 	if i.Certificate != nil && median > 0 {
 		ratio = fmt.Sprintf("%.2g%%", 100*i.Margin/median)
 	}
-	return slices.Concat([]string{i.Name}, certified, measured, []string{ratio})
+	return slices.Concat([]string{i.Label()}, certified, measured, []string{ratio})
 }
 
 // ConstantTable sets each upper bound beside the steepest slope that was found.

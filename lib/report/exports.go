@@ -119,6 +119,7 @@ func placeholder(ctx context.Context, setting results.Setting) (*results.Study, 
 		return nil, err
 	}
 	s.N = 2 // the least that has intervals
+	s.Subjects = nil
 	s.Seeds = s.Seeds[:1]
 	s.Importance = map[string]float64{}
 	examples := [][]*picture.Image{{picture.New(1, 1)}}
@@ -134,16 +135,12 @@ func placeholder(ctx context.Context, setting results.Setting) (*results.Study, 
 }
 
 func placeholderRows(s results.Setting, model, intervention string) []results.Row {
-	values := s.Values
-	if intervention == results.None {
-		values = []float64{0}
-	}
 	var rows []results.Row
-	for _, c := range values {
+	for _, one := range s.Cases(intervention, s.Values...) {
 		for _, corruption := range s.Corruptions {
 			for _, severity := range s.Severities {
 				rows = append(rows, results.Row{
-					Model: model, Seed: s.Seeds[0], Intervention: intervention, C: c,
+					Model: model, Seed: s.Seeds[0], Intervention: intervention, C: one.C, Value: one.Value,
 					Corruption: corruption, Severity: severity, Distance: 1,
 				})
 			}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"cfrlab/lib/chart"
@@ -12,6 +13,9 @@ import (
 func sections(s *results.Study) (p page) {
 	p.add(Paragraph(fmt.Sprintf("Each figure is the %s between a model's counterfactuals "+
 		"of %d corrupted test images and of the same images clean, on %s features.", s.Measure(), s.N, s.Features)))
+	if len(s.Subjects) > 1 {
+		p.add(Paragraph("Images of one subject are alike, so every interval resamples the " + s.Resampled() + "."))
+	}
 	p.add(Heading("Verdicts"), named("claims", s.ClaimTable()), named("claim-parts", s.PartTable()))
 	p.add(Heading("What the graph predicts (paper 1, Figures 8 and 9)"),
 		chart.Graph(s.Scores), chart.EdgeScores(s.Scores),
@@ -58,10 +62,10 @@ func sections(s *results.Study) (p page) {
 	return p
 }
 
-// addAtEachC adds the charts once for each of the study's values of c. Reconstructions are the same at all.
+// addAtEachC adds the charts once for each of the study's values of c. Only numbers and binary variables take c.
 func (p *page) addAtEachC(s *results.Study, charts ...*chart.Chart) {
 	values := s.Values
-	if len(values) == 0 || len(s.Interventions) == 1 {
+	if len(values) == 0 || !slices.ContainsFunc(s.Interventions, s.SetsC) {
 		values = []float64{s.C}
 	}
 	for _, c := range values {

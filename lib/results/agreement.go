@@ -9,6 +9,7 @@ import (
 
 	"cfrlab/lib/dag"
 	"cfrlab/lib/ers"
+	"cfrlab/lib/table"
 )
 
 // discoveredEdges is the value of [Setting.Edges] when each built-in model learns its own graph.
@@ -142,11 +143,16 @@ func (p predictor) values(predictions []Prediction) []float64 {
 // Agreement is how well a graph's score predicts a model's robustness:
 // Spearman's correlation over the variables, 1 for the predicted order and -1
 // for its reverse. It is nil if either side is the same for all variables.
+// A category is one variable, with the mean distance of its values.
 type Agreement struct {
 	Model     string   `json:"model"`
 	Predictor string   `json:"predictor"` // ers, lambda1_after or gain
 	Raw       *float64 `json:"raw"`
 	Scaled    *float64 `json:"scaled"`
+	// Marks are the model's own. RankedLast has those of its variables, as [VariableMarks] writes them.
+	// A marked variable ranks after all the others, whatever its distance.
+	Marks      []Mark   `json:"marks,omitempty"`
+	RankedLast []string `json:"ranked_last,omitempty"`
 }
 
 // agreements has an entry for each predictor, or none if the model has no predictions. Nil corruptions means all.
@@ -156,19 +162,43 @@ func (s *Study) agreements(model string, corruptions []string) []Agreement {
 		return nil
 	}
 	var raw, scaled []float64
+	var variables []string
 	for _, p := range predictions {
+		variables = append(variables, p.Variable)
 		mean, _ := s.spread(Filter{Model: model, Intervention: p.Variable, Corruptions: corruptions})
 		raw = append(raw, mean)
 		scaled = append(scaled, mean*s.Importance[p.Variable])
 	}
+	marked := s.whichAreMarked(model, predictions)
 	var all []Agreement
 	for _, p := range predictors {
 		predicted := p.values(predictions)
 		all = append(all, Agreement{
-			Model: model, Predictor: p.name, Raw: Spearman(predicted, raw), Scaled: Spearman(predicted, scaled),
+			Model: model, Predictor: p.name,
+			Raw:        Spearman(predicted, rankMarkedLast(raw, marked)),
+			Scaled:     Spearman(predicted, rankMarkedLast(scaled, marked)),
+			Marks:      s.Marks(model, None),
+			RankedLast: VariableMarks(s.CardsOf(model), variables...),
 		})
 	}
 	return all
+}
+
+// whichAreMarked says of each prediction whether its variable is marked on a model.
+func (s *Study) whichAreMarked(model string, predictions []Prediction) []bool {
+	marked := make([]bool, len(predictions))
+	for i, p := range predictions {
+		marked[i] = len(s.InterventionMarks(model, p.Variable)) > 0
+	}
+	return marked
+}
+
+// rankedLastRemark names the variables that rank last because of their marks, if there are any.
+func (a Agreement) rankedLastRemark() string {
+	if len(a.RankedLast) == 0 {
+		return ""
+	}
+	return table.Marked("ranked last", a.RankedLast...)
 }
 
 // Spearman is the rank correlation of a and b, with ties at their mean rank. It is nil if either is constant.

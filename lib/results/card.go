@@ -101,8 +101,8 @@ type Effect struct {
 	Minimality Optional `json:"minimality"`
 }
 
-// Label is the model's name, with a warning if it collapsed or is random.
-func (c Card) Label() string { return label(c.Model, c.Collapsed, c.Floor.Known) }
+// Label is the model's name, with its own marks, and with a warning if it is random.
+func (c Card) Label() string { return label(c.Model, c) }
 
 // Do writes the intervention of the effect's examples, such as do(angle = 0) or do(pose = left).
 func (e Effect) Do() string {

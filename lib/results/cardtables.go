@@ -146,7 +146,7 @@ func stepLimitWarnings(cards []Card) []string {
 }
 
 // appendNew appends text unless the list has it.
-func appendNew(list []string, text string) []string {
+func appendNew[T ~string](list []T, text T) []T {
 	if slices.Contains(list, text) {
 		return list
 	}

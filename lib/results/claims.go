@@ -37,4 +37,6 @@ type Comparison struct {
 	Second string            `json:"second"`
 	Raw    *verdict.Contrast `json:"raw"`
 	Scaled *verdict.Contrast `json:"scaled"`
+	// Marks has those of the models and variables on either side. With any, the ratio decides nothing.
+	Marks []string `json:"marks,omitempty"`
 }

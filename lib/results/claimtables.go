@@ -52,16 +52,24 @@ func (s *Study) PartTable() table.Table {
 			if len(p.Comparisons) == 0 {
 				continue
 			}
-			shown := slices.MaxFunc(p.Comparisons, func(a, b Comparison) int {
+			shown := slices.MaxFunc(unmarkedIfAny(p.Comparisons), func(a, b Comparison) int {
 				return cmp.Compare(c.extremity(a), c.extremity(b))
 			})
-			t.Rows = append(t.Rows, []string{
-				c.ID, p.Name, string(p.Raw), string(p.Scaled), shown.First + " / " + shown.Second, Ratio(shown.Raw),
-			})
+			compared := table.Marked(shown.First+" / "+shown.Second, shown.Marks...)
+			t.Rows = append(t.Rows, []string{c.ID, p.Name, string(p.Raw), string(p.Scaled), compared, Ratio(shown.Raw)})
 		}
 	}
-	t.Notes = append(t.Notes, s.Warnings()...)
+	t.Notes = append(t.Notes, s.distanceNotes()...)
 	return t
+}
+
+// unmarkedIfAny returns the comparisons that have no mark, or all of them if each has one.
+func unmarkedIfAny(all []Comparison) []Comparison {
+	unmarked := slices.DeleteFunc(slices.Clone(all), func(c Comparison) bool { return len(c.Marks) > 0 })
+	if len(unmarked) == 0 {
+		return all
+	}
+	return unmarked
 }
 
 // extremity is highest for the comparison that tells the most about the claim.
@@ -82,11 +90,14 @@ func (s *Study) TwinTable() table.Table {
 		Header: []string{"model", "twin", "ratio of distances (95%)", "more robust under"},
 		Notes: []string{
 			"Below 1, the causal model's reconstructions are the more robust. " +
-				"The interval covers test images and seeds.",
+				"The interval covers " + s.Resampled() + " and seeds.",
 		},
 	}
 	for _, r := range s.Summary().AgainstTwins {
 		wins := fmt.Sprintf("%d of %d corruptions", r.Wins, len(s.Corruptions))
+		if len(s.Marks(r.Model, None)) > 0 {
+			wins = "none, as it is marked"
+		}
 		t.Rows = append(t.Rows, []string{s.Label(r.Model), s.Label(r.Twin), Ratio(r.Contrast), wins})
 	}
 	return t
@@ -97,6 +108,8 @@ func Ratio(c *verdict.Contrast) string {
 	switch {
 	case c == nil:
 		return "a distance is not above 0"
+	case c.Interval == nil && c.Subjects > 0:
+		return fmt.Sprintf("%s (%s, over %d subjects only)", table.Number(c.Ratio), Range(c.Images), c.Subjects)
 	case c.Interval == nil:
 		return fmt.Sprintf("%s (%s, over images only)", table.Number(c.Ratio), Range(c.Images))
 	}

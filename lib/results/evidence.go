@@ -8,6 +8,7 @@ import (
 	"cfrlab/internal/seed"
 	"cfrlab/lib/ers"
 	"cfrlab/lib/hypothesis"
+	"cfrlab/lib/table"
 )
 
 // agreementResamples is the number of bootstrap draws behind the interval of a [RankAgreement].
@@ -26,6 +27,7 @@ type Trial struct {
 	Name      string           `json:"name"`
 	Graph     string           `json:"graph"`
 	Collapsed bool             `json:"collapsed"`
+	Marks     []Mark           `json:"marks,omitempty"` // the model's own
 	Variables []VariableResult `json:"variables"`
 	Agreement []RankAgreement  `json:"agreement"`
 	Quality   []Card           `json:"quality"`
@@ -41,6 +43,7 @@ type VariableResult struct {
 	Distance     Seeded  `json:"distance"`
 	Scaled       Seeded  `json:"scaled"`
 	Error        *Seeded `json:"counterfactual_error"` // nil where no truth is known
+	Marks        []Mark  `json:"marks,omitempty"`      // the variable's; its [Trial] has the model's
 }
 
 // RankAgreement is an [Agreement] of the raw distance, with the middle 95% of a
@@ -54,6 +57,7 @@ type RankAgreement struct {
 func NewTrial(name string, s *Study) Trial {
 	model := s.Models[0]
 	t := Trial{Name: name, Graph: s.Graph, Collapsed: s.Collapsed(model), Quality: s.Cards, Study: s}
+	t.Marks = s.Marks(model, None)
 	means := s.meansOverSeverities()
 	for _, variable := range s.Scores.Graph().Names() {
 		t.Variables = append(t.Variables, s.variableResult(variable, means[variable]))
@@ -71,8 +75,8 @@ func NewTrial(name string, s *Study) Trial {
 	return t
 }
 
-// Label is the hypothesis's name, with a warning if its model collapsed.
-func (t Trial) Label() string { return Card{Model: t.Name, Collapsed: t.Collapsed}.Label() }
+// Label is the hypothesis's name, with its model's own marks.
+func (t Trial) Label() string { return table.Marked(t.Name, t.Marks...) }
 
 // seedByCorruption is an intervention's mean distances over severities, indexed by seed and then by corruption.
 type seedByCorruption [][]float64
@@ -87,7 +91,8 @@ func (s *Study) meansOverSeverities() map[string]seedByCorruption {
 	}
 	for _, r := range s.Rows {
 		byCorruption := means[r.Intervention][slices.Index(s.Seeds, r.Seed)]
-		byCorruption[slices.Index(s.Corruptions, r.Corruption)] += r.Distance / float64(len(s.Severities))
+		rowsInMean := len(s.Severities) * s.Combinations(r.Intervention)
+		byCorruption[slices.Index(s.Corruptions, r.Corruption)] += r.Distance / float64(rowsInMean)
 	}
 	return means
 }
@@ -107,7 +112,7 @@ func (s *Study) variableResult(variable string, means seedByCorruption) Variable
 	score, _ := s.Scores.Variable(variable) // the name comes from the same graph
 	result := VariableResult{
 		Name: variable, ERS: score.ERS, Lambda1After: score.Lambda1After, Gain: score.Gain,
-		Distance: meanAndSD(raw), Scaled: meanAndSD(scaled),
+		Distance: meanAndSD(raw), Scaled: meanAndSD(scaled), Marks: s.InterventionMarks(s.Models[0], variable),
 	}
 	if counterfactualErrors != nil {
 		result.Error = new(meanAndSD(counterfactualErrors))
@@ -118,6 +123,7 @@ func (s *Study) variableResult(variable string, means seedByCorruption) Variable
 // resampleAgreements returns, for each predictor, its agreement on resamples of the seeds and the corruptions.
 func (s *Study) resampleAgreements(model string, means map[string]seedByCorruption) [][]float64 {
 	predictions := s.Predictions(model)
+	marked := s.whichAreMarked(model, predictions)
 	draws := make([][]float64, len(predictors))
 	for draw := range agreementResamples {
 		rng := seed.Rand(s.Seeds[0], "agreement", draw)
@@ -134,8 +140,9 @@ func (s *Study) resampleAgreements(model string, means map[string]seedByCorrupti
 				}
 			}
 		}
+		ranks := rankMarkedLast(measured, marked)
 		for k, p := range predictors {
-			if rho := Spearman(p.values(predictions), measured); rho != nil {
+			if rho := Spearman(p.values(predictions), ranks); rho != nil {
 				draws[k] = append(draws[k], *rho)
 			}
 		}

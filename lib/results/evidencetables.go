@@ -28,13 +28,21 @@ func (e *Evidence) Table() table.Table {
 				counterfactualError = fmt.Sprintf("%.3f ± %.3f", v.Error.Mean, v.Error.SD)
 			}
 			t.Rows = append(t.Rows, []string{
-				h.Label(), Do(v.Name), ers.Number(v.ERS), ers.Number(v.Gain),
+				h.Label(), table.Marked(e.Pooled(v.Name), v.Marks...), ers.Number(v.ERS), ers.Number(v.Gain),
 				PlusMinus(v.Distance.Mean, v.Distance.SD), table.Number(v.Scaled.Mean), counterfactualError,
 			})
 		}
 	}
-	t.Notes = append(t.Notes, e.Warnings()...)
+	t.Notes = append(t.Notes, e.notes(e.HasMarks())...)
 	return t
+}
+
+// HasMarks reports whether any of the distances is marked.
+func (e *Evidence) HasMarks() bool {
+	marked := func(v VariableResult) bool { return len(v.Marks) > 0 }
+	return slices.ContainsFunc(e.Hypotheses, func(h Trial) bool {
+		return len(h.Marks) > 0 || slices.ContainsFunc(h.Variables, marked)
+	})
 }
 
 // AgreementTable says how each hypothesis fared with the labels, and how well its scores predict robustness.
@@ -46,6 +54,7 @@ func (e *Evidence) AgreementTable() table.Table {
 	for _, p := range predictors {
 		t.Header = append(t.Header, ers.Predictor(p.name))
 	}
+	var remarks []string
 	for i, h := range e.Hypotheses {
 		row := []string{h.Label(), e.Labels.Verdicts[i].Outcome()}
 		for _, a := range h.Agreement {
@@ -54,6 +63,9 @@ func (e *Evidence) AgreementTable() table.Table {
 				cell += fmt.Sprintf(" (%+.2f to %+.2f)", a.Interval[0], a.Interval[1])
 			}
 			row = append(row, cell)
+			if remark := a.rankedLastRemark(); remark != "" {
+				remarks = appendNew(remarks, h.Name+": "+remark+".")
+			}
 		}
 		t.Rows = append(t.Rows, row)
 	}
@@ -61,7 +73,7 @@ func (e *Evidence) AgreementTable() table.Table {
 	explanation := fmt.Sprintf("Spearman's correlation over the variables, on raw distances: "+
 		"+1 is the predicted order. The 95%% interval resamples seeds and corruptions, and needs two seeds. "+
 		"It is about these %d variables only, among which an order can agree by chance.", variables)
-	t.Notes = slices.Concat([]string{explanation}, e.Labels.Equivalent.Notes(), e.Warnings())
+	t.Notes = slices.Concat([]string{explanation}, e.Labels.Equivalent.Notes(), remarks, e.notes(e.HasMarks()))
 	return t
 }
 
@@ -71,8 +83,10 @@ func (e *Evidence) CSV() []byte {
 		"dataset", "model", "hypothesis", "intervention", "features", "n", "seeds", "ers", "lambda1_after", "gain",
 		"distance", "distance_sd", "scaled", "counterfactual_error", "counterfactual_error_sd", "collapsed",
 	}}
+	var marks []string
 	for _, h := range e.Hypotheses {
 		for _, v := range h.Variables {
+			marks = append(marks, table.JoinMarks(slices.Concat(h.Marks, v.Marks)))
 			var errorMean, errorSD string
 			if v.Error != nil {
 				errorMean = sheet.Number(v.Error.Mean)
@@ -87,5 +101,6 @@ func (e *Evidence) CSV() []byte {
 			})
 		}
 	}
+	sheet.AddColumn(rows, "marks", marks)
 	return e.encodeCSV(rows)
 }

@@ -14,6 +14,7 @@ import (
 	"cfrlab/internal/sheet"
 	"cfrlab/lib/metric"
 	"cfrlab/lib/progress"
+	"cfrlab/lib/table"
 )
 
 // The files of a study's folder.
@@ -37,9 +38,12 @@ func (s *Study) CSV() []byte {
 		"distance", "scaled", "c", "collapsed", "low", "high", "gamma", "metric",
 		"settings", "model_key", "features_key", "floor",
 	}}
+	var values, marks []string
 	for _, r := range s.Rows {
+		values = append(values, sheet.Text(r.Value))
+		marks = append(marks, table.JoinMarks(s.Marks(r.Model, r.Intervention)))
 		c := ""
-		if r.Intervention != None {
+		if s.SetsC(r.Intervention) {
 			c = sheet.Number(r.C)
 		}
 		card := s.Card(r.Model, r.Seed)
@@ -51,6 +55,8 @@ func (s *Study) CSV() []byte {
 			sheet.Text(card.Settings), card.Key, sheet.Text(s.FeaturesKey), intervalCell(card.Floor),
 		})
 	}
+	sheet.AddColumn(rows, "value", values)
+	sheet.AddColumn(rows, "marks", marks)
 	return s.encodeCSV(rows)
 }
 
@@ -61,19 +67,19 @@ func intervalCell(end Optional) string {
 	return strconv.FormatFloat(end.Value, 'g', intervalDigits, 64)
 }
 
-// encodeCSV writes a header and its rows. It adds the columns step_limit and extrapolated where they apply.
+// encodeCSV writes a header and its rows. It adds the columns step_limit, extrapolated and subjects if they apply.
 func (s Setting) encodeCSV(rows [][]string) []byte {
-	addColumn := func(name, value string) {
-		rows[0] = append(rows[0], name)
-		for i := 1; i < len(rows); i++ {
-			rows[i] = append(rows[i], value)
-		}
+	addConstant := func(name, value string) {
+		sheet.AddColumn(rows, name, slices.Repeat([]string{value}, len(rows)-1))
 	}
 	if s.StepLimit > 0 {
-		addColumn("step_limit", strconv.Itoa(s.StepLimit))
+		addConstant("step_limit", strconv.Itoa(s.StepLimit))
 	}
 	if s.Extrapolated {
-		addColumn("extrapolated", "true")
+		addConstant("extrapolated", "true")
+	}
+	if len(s.Subjects) > 0 {
+		addConstant("subjects", strconv.Itoa(len(s.Subjects)))
 	}
 	return sheet.Encode(rows)
 }
@@ -124,12 +130,15 @@ func ParseSummary(text []byte) (*Summary, error) {
 	summary := new(Summary)
 	err = json.Unmarshal([]byte(decoded), summary)
 	switch {
-	case summary.Format > summaryFormat:
+	case summary.Format > newestFormat:
 		return nil, fmt.Errorf("%s is in format %d, of a newer cfrlab: upgrade this one", SummaryFile, summary.Format)
 	case err != nil:
 		return nil, fmt.Errorf("%s is not a study's: %w", SummaryFile, err)
 	case summary.Format < 1:
 		return nil, fmt.Errorf("%s is not a study's: it names no format", SummaryFile)
+	}
+	if err := cmp.Or(summary.checkSubjects(), summary.CheckCases()); err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w", SummaryFile, err)
 	}
 	return summary, nil
 }
@@ -168,10 +177,18 @@ func (s *Study) readRows(text string) error {
 			return fmt.Errorf("it has no column %s", column)
 		}
 	}
+	valuesOf := map[string][]string{}
+	for _, intervention := range s.Interventions {
+		valuesOf[intervention] = s.valuesOf(intervention)
+	}
 	for _, line := range t.Rows[1:] {
 		row, err := s.parseRow(&record{table: t, cells: line.Cells})
 		if err != nil {
 			return fmt.Errorf("line %d: %w", line.Line, err)
+		}
+		if values, listed := valuesOf[row.Intervention]; listed && !slices.Contains(values, row.Value) {
+			return fmt.Errorf("line %d: %q in the column value is not a value of %s in %s",
+				line.Line, row.Value, row.Intervention, SummaryFile)
 		}
 		s.Rows = append(s.Rows, row)
 	}
@@ -186,6 +203,7 @@ func (s *Study) parseRow(r *record) (Row, error) {
 		Seed:         seed,
 		Intervention: r.text("intervention"),
 		C:            r.optional("c").Value,
+		Value:        r.text("value"),
 		Corruption:   r.text("corruption"),
 		Severity:     int(r.number("severity")),
 		Distance:     r.number("distance"),

@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -8,7 +9,7 @@ import (
 	"os"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/floats"
 
 	"cfrlab/internal/names"
 	"cfrlab/lib/verdict"
@@ -22,6 +23,9 @@ type Filter struct {
 	Severity     int
 	Scaled       bool     // take Scaled, and not Distance
 	C            *float64 // by default the study's first
+	// Value is a word of the category that Intervention sets, or those of several joined by +. By default the
+	// values are pooled: together they weigh as much as one variable that is not a category.
+	Value string
 }
 
 // Mean returns the mean of the chosen rows, and the standard deviation over severities of that mean,
@@ -65,6 +69,11 @@ func (s *Study) resolve(f Filter) (Filter, error) {
 	}
 	f.Model = find("model", f.Model, s.Models)
 	f.Intervention = find("intervention", f.Intervention, s.Interventions)
+	if f.Value != "" && s.Combinations(f.Intervention) == 1 {
+		problems = append(problems, fmt.Errorf("the value %q needs an Intervention that sets a category", f.Value))
+	} else if f.Value != "" {
+		f.Value = find("value", f.Value, s.valuesOf(f.Intervention))
+	}
 	f.Corruptions = slices.Clone(f.Corruptions)
 	for k, name := range f.Corruptions {
 		f.Corruptions[k] = find("corruption", name, s.Corruptions)
@@ -80,13 +89,15 @@ func (s *Study) resolve(f Filter) (Filter, error) {
 
 func (s *Study) spread(f Filter) (mean, deviation float64) {
 	bySeverity := map[int][]float64{}
-	for r, factor := range s.chosen(f) {
-		bySeverity[r.Severity] = append(bySeverity[r.Severity], factor*r.Distance)
+	weights := map[int]float64{}
+	for r, weight := range s.chosen(f) {
+		bySeverity[r.Severity] = append(bySeverity[r.Severity], weight*s.scale(f, r)*r.Distance)
+		weights[r.Severity] += weight
 	}
 	var means []float64
 	for _, severity := range s.Severities {
 		if values := bySeverity[severity]; values != nil {
-			means = append(means, stat.Mean(values, nil))
+			means = append(means, floats.Sum(values)/weights[severity])
 		}
 	}
 	if len(means) == 0 {
@@ -96,7 +107,7 @@ func (s *Study) spread(f Filter) (mean, deviation float64) {
 	return overSeverities.Mean, overSeverities.SD
 }
 
-// chosen yields the rows of a filter, each with the factor that the filter scales it by.
+// chosen yields the rows of a filter, each with its weight in their mean.
 func (s *Study) chosen(f Filter) iter.Seq2[*Row, float64] {
 	if f.C == nil {
 		f.C = &s.C
@@ -104,24 +115,33 @@ func (s *Study) chosen(f Filter) iter.Seq2[*Row, float64] {
 	return func(yield func(*Row, float64) bool) {
 		for i := range s.Rows {
 			r := &s.Rows[i]
-			if !f.matches(r) {
+			if !f.matches(r) || *f.C != r.C && s.SetsC(r.Intervention) {
 				continue
 			}
-			factor := 1.0
-			if f.Scaled {
-				factor = s.Importance[r.Intervention]
+			weight := 1.0
+			if r.Value != f.Value {
+				weight /= float64(s.Combinations(r.Intervention))
 			}
-			if !yield(r, factor) {
+			if !yield(r, weight) {
 				return
 			}
 		}
 	}
 }
 
+// scale is the factor that a filter multiplies a row's distance by.
+func (s *Study) scale(f Filter, r *Row) float64 {
+	if f.Scaled {
+		return s.Importance[r.Intervention]
+	}
+	return 1
+}
+
+// matches looks at all but c.
 func (f *Filter) matches(r *Row) bool {
 	return (f.Model == "" || f.Model == r.Model) &&
 		(f.Intervention == "" || f.Intervention == r.Intervention) &&
-		(r.Intervention == None || *f.C == r.C) &&
+		(f.Value == "" || f.Value == r.Value) &&
 		(f.Corruptions == nil || slices.Contains(f.Corruptions, r.Corruption)) &&
 		(f.Severity == 0 || f.Severity == r.Severity)
 }
@@ -133,18 +153,19 @@ func (s *Study) Sample(filters ...Filter) verdict.Sample {
 	for k := range sample {
 		sample[k].Influence = make([]float32, s.N)
 	}
-	rows := 0
+	total := 0.0
 	for _, f := range filters {
-		for r, factor := range s.chosen(f) {
+		for r, weight := range s.chosen(f) {
+			factor := weight * s.scale(f, r)
 			sum := &sample[slices.Index(s.Seeds, r.Seed)]
 			sum.Value += factor * r.Distance
 			for i, influence := range r.Influence {
 				sum.Influence[i] += float32(factor) * influence
 			}
-			rows++
+			total += weight
 		}
 	}
-	weight := float64(len(s.Seeds)) / float64(max(rows, 1)) // every seed has as many rows
+	weight := float64(len(s.Seeds)) / cmp.Or(total, 1) // every seed has as many rows
 	for k := range sample {
 		sample[k].Value *= weight
 		for i := range sample[k].Influence {

@@ -14,8 +14,9 @@ import (
 // InfluenceFile keeps each test image's influence on each distance, from which paired intervals are worked out.
 //
 // It has two tensors: "influence", float32 [rows, N], and "distance", float64 [rows]. The rows are those of
-// results.csv, sorted by model, seed, intervention, c, corruption and severity, so that file may be in any order.
-// The distances show that the two files belong together. The metadata has the version, as "format".
+// results.csv, sorted by model, seed, intervention, c, value, corruption and severity,
+// so that file may be in any order. The distances show that the two files belong together.
+// The metadata has the version, as "format".
 const InfluenceFile = "influence.safetensors"
 
 const (
@@ -82,7 +83,8 @@ func (s *Study) sortedRows() []*Row {
 	slices.SortStableFunc(rows, func(a, b *Row) int {
 		return cmp.Or(
 			cmp.Compare(a.Model, b.Model), cmp.Compare(a.Seed, b.Seed), cmp.Compare(a.Intervention, b.Intervention),
-			cmp.Compare(a.C, b.C), cmp.Compare(a.Corruption, b.Corruption), cmp.Compare(a.Severity, b.Severity))
+			cmp.Compare(a.C, b.C), cmp.Compare(a.Value, b.Value),
+			cmp.Compare(a.Corruption, b.Corruption), cmp.Compare(a.Severity, b.Severity))
 	})
 	return rows
 }

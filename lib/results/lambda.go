@@ -43,10 +43,17 @@ func (s *Lambda1Sweep) Table() table.Table {
 		if k > 0 {
 			ratio = Ratio(s.Claim.Parts[0].Comparisons[k-1].Raw)
 		}
+		var marks []string
+		for _, r := range bySeed {
+			for _, mark := range r.AllMarks() {
+				marks = appendNew(marks, mark)
+			}
+		}
 		firstSeed := bySeed[0].Interventions[0]
 		measured := meanAndSD(margins)
+		lambda1 := table.Marked(table.Number(firstSeed.Gain.Upper), marks...)
 		t.Rows = append(t.Rows, []string{
-			table.Number(firstSeed.Gain.Upper), table.Number(stat.Mean(reconstructionErrors, nil)),
+			lambda1, table.Number(stat.Mean(reconstructionErrors, nil)),
 			table.Number(firstSeed.Margin), PlusMinus(measured.Mean, measured.SD), ratio,
 		})
 	}

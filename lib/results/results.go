@@ -4,7 +4,7 @@
 // A [Study] is a grid of [Row]s: one distance for each model, seed, intervention, corruption and severity.
 // Lower is more robust. Package claims judges a study; its verdicts are stored here, as [Claim]s.
 //
-// Read results.go first, then filter.go and summary.go.
+// Read results.go first, then filter.go and summary.go. cases.go is about categories, and marked.go about marks.
 package results
 
 import (
@@ -35,12 +35,13 @@ type Row struct {
 	Model        string
 	Seed         int64
 	Intervention string
-	C            float64 // 0 for None
+	C            float64 // 0 for None, and for an intervention that sets only categories
+	Value        string  // the word that a category is set to: see [Case]
 	Corruption   string
 	Severity     int
 	Distance     float64
 	Scaled       float64 // Distance × the intervention's spatial importance
-	// Low and High are the 95% interval of Distance over test images.
+	// Low and High are the 95% interval of Distance over test images, or over their subjects.
 	Low, High Optional
 	// Influence is each test image's effect on Distance, as in metric.Measurement. See [InfluenceFile].
 	Influence []float32
@@ -71,22 +72,6 @@ func (s *Study) Causal(model string) bool {
 	return intervenes && !slices.Contains(s.Twins, model)
 }
 
-// Label is the model's name, with a warning if it collapsed or is random.
-func (s *Study) Label(model string) string {
-	random := slices.ContainsFunc(s.Cards, func(c Card) bool { return c.Model == model && c.Floor.Known })
-	return label(model, s.Collapsed(model), random)
-}
-
-func label(name string, collapsed, random bool) string {
-	switch {
-	case collapsed:
-		return name + " (collapsed)"
-	case random:
-		return name + " (random)"
-	}
-	return name
-}
-
 // Card returns the quality of a model on a seed. It is empty if the study has none.
 func (s *Study) Card(model string, seed int64) Card {
 	for _, card := range s.Cards {
@@ -97,8 +82,10 @@ func (s *Study) Card(model string, seed int64) Card {
 	return Card{}
 }
 
+const jointSeparator = "+"
+
 // Joint is the name of an intervention on several variables at once.
-func Joint(variables ...string) string { return strings.Join(variables, "+") }
+func Joint(variables ...string) string { return strings.Join(variables, jointSeparator) }
 
 // Do is how an intervention is written: "do(angle)", or "reconstruction" for [None].
 func Do(intervention string) string {

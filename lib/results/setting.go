@@ -7,6 +7,7 @@ import (
 
 	"cfrlab/lib/margin"
 	"cfrlab/lib/metric"
+	"cfrlab/lib/verdict"
 )
 
 // Setting is what every figure of a study is conditional on.
@@ -47,6 +48,11 @@ type Setting struct {
 	Corruptions   []string `json:"corruptions"`
 	Severities    []int    `json:"severities"`
 
+	// Categories has the words of each variable that is a category. It is set to each of them, and not to c.
+	Categories map[string][]string `json:"categories,omitempty"`
+	// Sets has the variables of each intervention whose name does not show them, because one has a + in its own.
+	Sets map[string][]string `json:"intervention_variables,omitempty"`
+
 	// Own lists the models whose networks are the user's. The profile, the layer and the edges say
 	// nothing of them, and they belong to no family, whatever their names.
 	Own []string `json:"own_models,omitempty"`
@@ -61,6 +67,9 @@ type Setting struct {
 	Extrapolated bool `json:"extrapolated,omitempty"`
 	// TestImages names the N images that every distance is measured on. Older files do not say.
 	TestImages []string `json:"test_images,omitempty"`
+	// Subjects groups the test images by the person or object that they show. A group holds positions in TestImages.
+	// Intervals resample whole groups. It is empty if no two test images show the same subject.
+	Subjects [][]int `json:"test_subjects,omitempty"`
 	// Source is empty unless the study was run from the command line.
 	Source Source `json:"source,omitzero"`
 }
@@ -102,7 +111,10 @@ func (s Setting) describeAt(values []float64) string {
 		}
 		parts = append(parts, profile)
 	}
-	parts = append(parts, s.Features+" features", fmt.Sprint("N = ", s.N), "c = "+joinNumbers(values))
+	parts = append(parts, s.Features+" features", fmt.Sprint("N = ", s.N)+verdict.OfSubjects(len(s.Subjects)))
+	if len(s.Categories) == 0 || slices.ContainsFunc(s.Interventions, s.SetsC) {
+		parts = append(parts, "c = "+joinNumbers(values))
+	}
 	if s.Extrapolated {
 		parts = append(parts, "extrapolated beyond the labels")
 	}
@@ -144,7 +156,32 @@ func (s Setting) Warnings() []string {
 	if s.Extrapolated {
 		warnings = append(warnings, "A value of c lies far outside the labels, so the models extrapolate.")
 	}
+	if len(s.Subjects) == 1 {
+		warnings = append(warnings, "Since "+verdict.OneSubject+", the intervals say nothing of any other.")
+	}
 	return warnings
+}
+
+// Bootstrap resamples the test images, or their subjects if they have any.
+func (s Setting) Bootstrap() *verdict.Bootstrap { return verdict.NewBootstrap(s.N, s.Subjects...) }
+
+// Resampled names what the intervals resample: "test images", or "8 test subjects".
+func (s Setting) Resampled() string { return verdict.Resampled(len(s.Subjects)) }
+
+// checkSubjects refuses groups that do not hold each test image once.
+func (s Setting) checkSubjects() error {
+	if len(s.Subjects) == 0 {
+		return nil
+	}
+	positions := slices.Sorted(slices.Values(slices.Concat(s.Subjects...)))
+	complete := len(positions) == s.N && !slices.ContainsFunc(s.Subjects, func(g []int) bool { return len(g) == 0 })
+	for k, position := range positions {
+		complete = complete && position == k
+	}
+	if !complete {
+		return fmt.Errorf("its test_subjects do not hold each of the %d test images once", s.N)
+	}
+	return nil
 }
 
 func stepLimitWarning(limit int) string {

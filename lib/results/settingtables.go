@@ -30,6 +30,9 @@ func (s Setting) SettingTable() table.Table {
 			{"their key", s.FeaturesKey},
 		},
 	}
+	if len(s.Subjects) > 1 {
+		t.Rows = append(t.Rows, []string{"intervals resample", s.Resampled()})
+	}
 	if name, checksum := s.PretrainedWeights(); checksum != "" {
 		t.Rows = append(t.Rows, []string{"their weights", name}, []string{"SHA-256", checksum})
 	}

@@ -1,14 +1,24 @@
 package results
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/stat"
 
 	"cfrlab/lib/ers"
 	"cfrlab/lib/verdict"
 )
 
-// summaryFormat is the version of summary.json that is written, and the newest that is read.
-const summaryFormat = 1
+// newestFormat is the newest version of summary.json. It has categories and subjects, which a reader of
+// format 1 would get wrong. A study with neither is still written in format 1.
+const newestFormat = 2
+
+func (s Setting) format() int {
+	if len(s.Categories) > 0 || len(s.Subjects) > 0 {
+		return newestFormat
+	}
+	return 1
+}
 
 // Summary is the content of summary.json.
 type Summary struct {
@@ -24,11 +34,14 @@ type Summary struct {
 }
 
 // Robustness is one intervention on one model, over all seeds.
+// An intervention on categories has an entry for each value, after one that pools them.
 type Robustness struct {
 	Model        string   `json:"model"`
 	Intervention string   `json:"intervention"`
-	C            *float64 `json:"c"` // nil for [None]
+	C            *float64 `json:"c"`               // nil if no variable is set to c
+	Value        string   `json:"value,omitempty"` // see [Case]; empty in the entry that pools the values
 	Collapsed    bool     `json:"collapsed"`
+	Marks        []Mark   `json:"marks,omitempty"` // the model's, and those of the intervention's variables
 	All          Measure  `json:"all"`
 	Noise        *Measure `json:"noise"` // nil if the study has no noise corruption
 }
@@ -39,7 +52,7 @@ type Measure struct {
 	DistanceSD float64 `json:"distance_sd"`
 	Scaled     float64 `json:"scaled"`
 	ScaledSD   float64 `json:"scaled_sd"`
-	// Images is the 95% interval of Distance over test images.
+	// Images is the 95% interval of Distance over test images, or over their subjects.
 	Images *[2]float64 `json:"images_interval,omitempty"`
 	BySeed []float64   `json:"by_seed,omitempty"`
 	SeedSD float64     `json:"seed_sd"`
@@ -68,13 +81,13 @@ func (s *Study) Summary() Summary {
 		summary.Setting = s.Setting // to which the command line adds after the study has run
 		return summary
 	}
-	return s.summarise(verdict.NewBootstrap(s.N))
+	return s.summarise(s.Bootstrap())
 }
 
 // Record stores the verdicts on a study, and works out its summary once for all the tables and charts that need it.
 // Change no row afterwards.
 func (s *Study) Record(claims []Claim, againstTwins []TwinResult) {
-	summary := s.summarise(verdict.NewBootstrap(s.N))
+	summary := s.summarise(s.Bootstrap())
 	summary.Claims = claims
 	summary.AgainstTwins = againstTwins
 	s.saved = &summary
@@ -83,7 +96,7 @@ func (s *Study) Record(claims []Claim, againstTwins []TwinResult) {
 // summarise gives no intervals if b is nil.
 func (s *Study) summarise(b *verdict.Bootstrap) Summary {
 	summary := Summary{
-		Format:     summaryFormat,
+		Format:     s.format(),
 		Setting:    s.Setting,
 		ERS:        s.Scores,
 		Importance: s.Importance,
@@ -93,15 +106,8 @@ func (s *Study) summarise(b *verdict.Bootstrap) Summary {
 	noises := s.Noises()
 	for _, model := range s.Models {
 		for _, intervention := range s.Measured(model) {
-			for _, c := range s.valuesOf(intervention) {
-				f := Filter{Model: model, Intervention: intervention, C: c}
-				r := Robustness{Model: model, Intervention: intervention, C: c, Collapsed: s.Collapsed(model)}
-				r.All = s.measure(b, f)
-				if len(noises) > 0 {
-					f.Corruptions = noises
-					r.Noise = new(s.measure(b, f))
-				}
-				summary.Robustness = append(summary.Robustness, r)
+			for _, f := range s.entries(model, intervention) {
+				summary.Robustness = append(summary.Robustness, s.robustness(b, f))
 			}
 		}
 		if len(noises) > 0 {
@@ -111,16 +117,35 @@ func (s *Study) summarise(b *verdict.Bootstrap) Summary {
 	return summary
 }
 
-// valuesOf lists the values of c that an intervention was measured at: for [None], only nil.
-func (s *Study) valuesOf(intervention string) []*float64 {
-	if intervention == None {
-		return []*float64{nil}
+// entries has a filter for each [Robustness] of a model under an intervention.
+func (s *Study) entries(model, intervention string) []Filter {
+	atEachC := []*float64{nil}
+	if s.SetsC(intervention) {
+		atEachC = nil
+		for _, c := range s.Values {
+			atEachC = append(atEachC, &c)
+		}
 	}
-	var values []*float64
-	for _, c := range s.Values {
-		values = append(values, &c)
+	const pooled = ""
+	values := slices.Compact(append([]string{pooled}, s.valuesOf(intervention)...))
+	var filters []Filter
+	for _, c := range atEachC {
+		for _, value := range values {
+			filters = append(filters, Filter{Model: model, Intervention: intervention, C: c, Value: value})
+		}
 	}
-	return values
+	return filters
+}
+
+func (s *Study) robustness(b *verdict.Bootstrap, f Filter) Robustness {
+	r := Robustness{
+		Model: f.Model, Intervention: f.Intervention, C: f.C, Value: f.Value,
+		Collapsed: s.Collapsed(f.Model), Marks: s.Marks(f.Model, f.Intervention), All: s.measure(b, f),
+	}
+	if f.Corruptions = s.Noises(); len(f.Corruptions) > 0 {
+		r.Noise = new(s.measure(b, f))
+	}
+	return r
 }
 
 func (s *Study) measure(b *verdict.Bootstrap, f Filter) Measure {

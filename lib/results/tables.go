@@ -3,6 +3,7 @@ package results
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"cfrlab/lib/ers"
 	"cfrlab/lib/table"
@@ -26,7 +27,7 @@ func (s *Study) Table() table.Table {
 	}
 	for _, r := range s.Summary().Robustness {
 		row := []string{
-			s.Label(r.Model), s.interventionLabel(r), ersCell(predictions[r.Model], r.Intervention),
+			s.Label(r.Model), s.interventionLabel(r), ersCell(predictions[r.Model], r),
 			PlusMinus(r.All.Distance, r.All.DistanceSD),
 		}
 		scaled := r.All
@@ -40,33 +41,68 @@ func (s *Study) Table() table.Table {
 	if s.Edges == discoveredEdges {
 		t.Notes = append(t.Notes, "A built-in model's ERS is the mean over the graphs that its seeds discovered.")
 	}
-	t.Notes = slices.Concat(t.Notes, modelNotes(s.Cards), sizeWarnings(s.Cards), s.Warnings())
+	t.Notes = slices.Concat(t.Notes, modelNotes(s.Cards), sizeWarnings(s.Cards), s.distanceNotes())
 	return t
 }
 
-// ersCell is empty for an intervention that has no prediction.
-func ersCell(predictions []Prediction, intervention string) string {
+// distanceNotes go below every table of the study's distances.
+func (s *Study) distanceNotes() []string { return s.notes(slices.ContainsFunc(s.Models, s.HasMarks)) }
+
+// notes say how categories are pooled and what marks are, where that applies, and then give the warnings.
+func (s Setting) notes(marked bool) []string {
+	var notes []string
+	if len(s.Categories) > 0 {
+		notes = append(notes, PoolingNote)
+	}
+	if marked {
+		notes = append(notes, MarkNote)
+	}
+	return append(notes, s.Warnings()...)
+}
+
+// ersCell is empty for an intervention that has no prediction, and for a single value of a category.
+func ersCell(predictions []Prediction, r Robustness) string {
 	for _, p := range predictions {
-		if p.Variable == intervention {
+		if p.Variable == r.Intervention && r.Value == "" {
 			return ers.Number(p.ERS)
 		}
 	}
 	return ""
 }
 
-// interventionLabel names the value of c too, if the study has several.
 func (s *Study) interventionLabel(r Robustness) string {
-	if r.C != nil && len(s.Values) > 1 {
-		return fmt.Sprintf("do(%s = %v)", r.Intervention, *r.C)
+	return table.Marked(s.interventionName(r), s.InterventionMarks(r.Model, r.Intervention)...)
+}
+
+// interventionName names the value of c too, if the study has several.
+func (s *Study) interventionName(r Robustness) string {
+	c := s.C
+	if r.C != nil {
+		c = *r.C
 	}
-	return Do(r.Intervention)
+	for _, one := range s.Cases(r.Intervention, c) {
+		if r.Value != "" && one.Value == r.Value {
+			return one.String()
+		}
+	}
+	switch {
+	case r.C == nil || len(s.Values) < 2:
+		return s.Pooled(r.Intervention)
+	case s.Combinations(r.Intervention) > 1:
+		return fmt.Sprintf("%s at c = %v", s.Pooled(r.Intervention), c)
+	}
+	return fmt.Sprintf("do(%s = %v)", r.Intervention, c)
 }
 
 // UncertaintyTable says how far each mean distance would move with other images, and with other seeds.
 func (s *Study) UncertaintyTable() table.Table {
+	over := "images"
+	if len(s.Subjects) > 1 {
+		over = s.Resampled()
+	}
 	t := table.Table{
 		Title:  "How sure each mean over all corruptions is",
-		Header: []string{"model", "intervention", s.Measure(), "95% over images", "deviation over seeds", "γ"},
+		Header: []string{"model", "intervention", s.Measure(), "95% over " + over, "deviation over seeds", "γ"},
 		Notes: []string{"The model is γ-robust, with the similarity 1 / (1 + distance), " +
 			"to every corruption and severity for any γ up to the one shown."},
 	}
@@ -84,7 +120,7 @@ func (s *Study) UncertaintyTable() table.Table {
 			images, seeds, table.Number(r.All.Gamma),
 		})
 	}
-	t.Notes = append(t.Notes, s.Warnings()...)
+	t.Notes = append(t.Notes, s.distanceNotes()...)
 	return t
 }
 
@@ -97,15 +133,19 @@ func (s *Study) AgreementTable() table.Table {
 		Notes:  []string{"Spearman's, over the variables: +1 is the predicted order."},
 	}
 	for _, a := range s.Summary().Agreement {
-		remark := ""
+		var remarks []string
 		if a.Raw != nil && a.Scaled != nil && (*a.Raw > 0) != (*a.Scaled > 0) {
-			remark = "the scaling decides: inconclusive"
+			remarks = append(remarks, "the scaling decides: inconclusive")
+		}
+		if remark := a.rankedLastRemark(); remark != "" {
+			remarks = append(remarks, remark)
 		}
 		t.Rows = append(t.Rows, []string{
-			s.Label(a.Model), ers.Predictor(a.Predictor), correlationCell(a.Raw), correlationCell(a.Scaled), remark,
+			s.Label(a.Model), ers.Predictor(a.Predictor), correlationCell(a.Raw), correlationCell(a.Scaled),
+			strings.Join(remarks, "; "),
 		})
 	}
-	t.Notes = append(t.Notes, s.Warnings()...)
+	t.Notes = append(t.Notes, s.distanceNotes()...)
 	return t
 }
 

@@ -26,6 +26,9 @@ type TwinResult struct {
 	Twin  string `json:"twin"`
 	// Contrast is below 1 if the causal model is the more robust.
 	Contrast *verdict.Contrast `json:"contrast"`
-	// Wins is the number of corruptions under which the causal model is the more robust.
+	// Wins is the number of corruptions under which the causal model is the more robust. A marked one never is.
 	Wins int `json:"wins"`
+	// Marks and TwinMarks are those of the two models.
+	Marks     []Mark `json:"marks,omitempty"`
+	TwinMarks []Mark `json:"twin_marks,omitempty"`
 }

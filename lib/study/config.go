@@ -37,11 +37,11 @@ type Config struct {
 
 	Seeds       int                // how many, counting up from Train.Seed; by default 1
 	Features    features.Extractor // by default the built-in one that Extractor names
-	Extractor   features.Choice    // by default tuned, and inception-tuned in the paper profile
+	Extractor   features.Choice    // by default features.DefaultFor; in the paper profile, inception-tuned
 	Metric      metric.Metric      // by default the Fréchet distance
 	Images      int                // test images; by default 500, and all in the paper profile
-	C           []float64          // the values that each variable is set to; by default the data set's one
-	Joint       [][]string         // sets of variables that are also set at once, each to c
+	C           []float64          // what each variable but a category is set to; by default the data set's c
+	Joint       [][]string         // sets of variables that are also set at once
 	Corruptions []corrupt.Kind     // by default the papers' 16
 	Severities  []int              // by default all five
 }
@@ -111,7 +111,7 @@ func (c Config) planMeasure(p *grid.Plan, defaults models.Defaults) (err error) 
 		return errors.New("a study has one extractor: set Features or Extractor, not both")
 	}
 	p.Features = c.Features
-	c.Extractor.Name = cmp.Or(c.Extractor.Name, defaults.Features)
+	c.Extractor.Name = cmp.Or(c.Extractor.Name, defaultFeatures(p.Data.Info(), defaults))
 	if p.Extractor, err = c.Extractor.Resolve(); err != nil {
 		return err
 	}
@@ -119,8 +119,19 @@ func (c Config) planMeasure(p *grid.Plan, defaults models.Defaults) (err error) 
 		return err
 	}
 	available := len(dataset.Select(p.Data, dataset.Test, defaults.Images))
-	p.Items, err = quality.TestItems(p.Data, cmp.Or(c.Images, available))
-	return err
+	if p.Items, err = quality.TestItems(p.Data, cmp.Or(c.Images, available)); err != nil {
+		return err
+	}
+	p.Subjects = grid.Subjects(p.Data, p.Items)
+	return nil
+}
+
+// defaultFeatures names the extractor that suits the data, unless the profile has a pretrained one.
+func defaultFeatures(info dataset.Info, defaults models.Defaults) string {
+	if defaults.Features == "" || defaults.Features == "tuned" {
+		return features.DefaultFor(info).Name
+	}
+	return defaults.Features
 }
 
 func (c Config) planValues(p *grid.Plan, _ models.Defaults) error {
@@ -129,8 +140,16 @@ func (c Config) planValues(p *grid.Plan, _ models.Defaults) error {
 	if len(p.C) == 0 {
 		p.C = []float64{info.DefaultC()}
 	}
+	takingC := variablesSetToC(info)
+	if takingC == nil {
+		if len(p.C) > 1 || p.C[0] != info.DefaultC() {
+			return fmt.Errorf("c would set no variable: those of %s are all categories, "+
+				"and a study sets them to each of their values", info.Name)
+		}
+		return nil
+	}
 	for k, value := range p.C {
-		if _, err := (dataset.Do{info.Variables[0].Name: value}).Resolve(info); err != nil {
+		if _, err := (dataset.Do{takingC[0]: value}).Resolve(info); err != nil {
 			return err
 		}
 		if slices.Contains(p.C[:k], value) {
@@ -143,6 +162,16 @@ func (c Config) planValues(p *grid.Plan, _ models.Defaults) error {
 	return checkRanges(*p)
 }
 
+// variablesSetToC lists the variables that are not categories.
+func variablesSetToC(info dataset.Info) (variables []string) {
+	for _, v := range info.Variables {
+		if !v.IsCategory() {
+			variables = append(variables, v.Name)
+		}
+	}
+	return variables
+}
+
 // checkRanges refuses a value of c that lies far outside the labels of any variable.
 func checkRanges(p grid.Plan) error {
 	if !intervenes(p) {
@@ -150,7 +179,7 @@ func checkRanges(p grid.Plan) error {
 	}
 	info, ranges := p.Data.Info(), dataset.RangesOf(p.Data)
 	for _, value := range p.C {
-		for _, name := range info.Names() {
+		for _, name := range variablesSetToC(info) {
 			if err := ranges.Check(info, dataset.Do{name: value}); err != nil {
 				return err
 			}
@@ -197,5 +226,5 @@ func (c Config) planInterventions(p *grid.Plan, _ models.Defaults) error {
 		}
 		taken = append(taken, name)
 	}
-	return nil
+	return p.Outline().CheckCases()
 }

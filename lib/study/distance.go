@@ -14,6 +14,7 @@ import (
 	"cfrlab/lib/models"
 	"cfrlab/lib/results"
 	"cfrlab/lib/table"
+	"cfrlab/lib/verdict"
 )
 
 // Cell is one measurement of robustness. Model, Corruption and Severity are required.
@@ -31,10 +32,16 @@ type Cell struct {
 
 // Measurement is the result of a [Cell]. nb.Show prints it as a sentence.
 type Measurement struct {
-	// Distance is lower for a more robust model. Low and High are its 95% interval over the test images.
+	// Distance is lower for a more robust model. Low and High are its 95% interval over the test images,
+	// or over their subjects.
 	Distance, Low, High float64
-	// Card is the model's quality. A collapsed model has small distances that mean nothing.
+	// Card is the model's quality.
 	Card results.Card
+	// Marks are the failures on that card of the model, and of the variables that are set.
+	// With any, a low distance does not mean robustness.
+	Marks []results.Mark
+	// Subjects is the number of people or objects that the images show, or 0 if no two show the same.
+	Subjects int
 
 	what, features string
 	n              int
@@ -67,13 +74,12 @@ func Distance(ctx context.Context, cell Cell) (Measurement, error) {
 	card, err := p.Exam(extractors).Card(ctx, all[0], seed)
 	card.Floor = floor(ctx, &all[0], probes)
 
-	intervention := results.Do(results.None)
-	if len(cell.Do) > 0 {
-		intervention = cell.Do.String()
-	}
+	variables, intervention := grid.DescribeDo(p.Data.Info(), cell.Do)
+	intervention = table.Marked(intervention, results.VariableMarks([]results.Card{card}, variables...)...)
 	row := rows[0]
 	return Measurement{
 		Distance: row.Distance, Low: row.Low.Value, High: row.High.Value, Card: card,
+		Marks: card.Marks(variables...), Subjects: len(p.Subjects),
 		what:     fmt.Sprintf("%s, %s at severity %d", intervention, row.Corruption, row.Severity),
 		features: extractors.Features.Name(), n: len(p.Items),
 	}, err
@@ -113,9 +119,9 @@ func (cell Cell) plan(ctx context.Context) (p grid.Plan, err error) {
 func (m Measurement) Gamma() float64 { return results.Gamma(m.Distance) }
 
 func (m Measurement) String() string {
-	return fmt.Sprintf("%s, %s: distance %s (95%% from %s to %s), γ = %.2f, on %s features of %d images",
+	return fmt.Sprintf("%s, %s: distance %s (95%% from %s to %s), γ = %.2f, on %s features of %d images%s",
 		m.Card.Label(), m.what, table.Number(m.Distance), table.Number(m.Low), table.Number(m.High), m.Gamma(),
-		m.features, m.n)
+		m.features, m.n, verdict.OfSubjects(m.Subjects))
 }
 
 // HTML is [Measurement.String] as a paragraph.

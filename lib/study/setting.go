@@ -47,12 +47,14 @@ func (c Config) setting(p grid.Plan) results.Setting {
 			s.Twins = append(s.Twins, model.Name)
 		}
 	}
+	s.Interventions = []string{results.None}
 	if intervenes(p) {
-		for _, variables := range p.Interventions {
-			s.Interventions = append(s.Interventions, results.Joint(variables...))
-		}
+		outline := p.Outline()
+		s.Interventions = outline.Interventions
+		s.Categories = outline.Categories
+		s.Sets = outline.Sets
 	}
-	s.Interventions = append(s.Interventions, results.None)
+	s.Subjects = p.Subjects
 	for _, i := range p.Items {
 		s.TestImages = append(s.TestImages, p.Data.Item(i).Name)
 	}

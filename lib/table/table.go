@@ -124,3 +124,20 @@ func Number(x float64) string {
 	}
 	return strconv.FormatFloat(x, 'g', 3, 64)
 }
+
+// Marked writes a name with its marks, if it has any: "scmvae (loses identity)".
+func Marked[T ~string](name string, marks ...T) string {
+	if len(marks) == 0 {
+		return name
+	}
+	return name + " (" + JoinMarks(marks) + ")"
+}
+
+// JoinMarks writes marks as one text, for a cell of a table.
+func JoinMarks[T ~string](marks []T) string {
+	texts := make([]string, len(marks))
+	for k, mark := range marks {
+		texts[k] = string(mark)
+	}
+	return strings.Join(texts, "; ")
+}

@@ -33,10 +33,12 @@ type Contrast struct {
 	Images   [2]float64  `json:"images_interval"`
 	Interval *[2]float64 `json:"interval"`
 	BySeed   []float64   `json:"by_seed"`
+	// Subjects is the number of subjects that the intervals resample in place of images, or 0.
+	Subjects int `json:"subjects,omitempty"`
 
-	logRatios  []float64  // by seed
-	imageReach [2]float64 // below and above, on the scale of logarithms
-	imageCount int
+	logRatios   []float64  // by seed
+	imageReach  [2]float64 // below and above, on the scale of logarithms
+	independent float64    // see [Bootstrap]
 }
 
 // Compare sets two samples of the same seeds against each other.
@@ -70,7 +72,7 @@ func (b *Bootstrap) Bound(first, second Sample) *Contrast {
 
 // contrast calls imageReach only if all the distances are positive.
 func (b *Bootstrap) contrast(first, second Sample, imageReach func() [2]float64) *Contrast {
-	c := &Contrast{imageCount: b.n}
+	c := &Contrast{Subjects: b.subjects, independent: b.independent}
 	for k := range first {
 		if !first[k].positive() || !second[k].positive() {
 			return nil
@@ -108,8 +110,8 @@ func (c *Contrast) intervalAt(level float64) interval {
 	if c == nil || len(c.logRatios) < 2 {
 		return interval{low: 0, high: math.Inf(1)}
 	}
-	seeds := len(c.logRatios)
-	seedReach := student(seeds, level) * stat.StdErr(stat.StdDev(c.logRatios, nil), float64(seeds))
-	widen := student(c.imageCount, level) / student(c.imageCount, Level)
+	seeds := float64(len(c.logRatios))
+	seedReach := student(seeds, level) * stat.StdErr(stat.StdDev(c.logRatios, nil), seeds)
+	widen := student(c.independent, level) / student(c.independent, Level)
 	return c.around(math.Hypot(seedReach, widen*c.imageReach[0]), math.Hypot(seedReach, widen*c.imageReach[1]))
 }
