@@ -31,6 +31,7 @@ func TestWordsAndDeclaredCodesAreCategories(t *testing.T) {
 		{cells: "up|Left|right|left|left", words: "left|right|up", labels: "[2 0 1 0]"},
 		{cells: "b c|B\u00a0 C|a|D|b c", words: "a|b c|D", labels: "[1 1 0 2]"},
 		{cells: "none|mild|severe", words: "mild|none|severe", labels: "[1 0 2 1]"},
+		{cells: "A+|A-|A", words: "A|A+|A-", labels: "[1 2 0 1]"},
 		{cells: "yes|no|maybe", words: "maybe|no|yes", labels: "[2 1 0 2]"},
 		{cells: "20-29|30-39|more than 70", words: "20-29|30-39|more than 70", labels: "[0 1 2 0]"},
 		{cells: `=1+1|"a,b"|'c`, words: "'c|=1+1|a,b", labels: "[1 2 0 1]"},
@@ -73,6 +74,8 @@ func TestBadCategories(t *testing.T) {
 		{cells: "a|b", setting: `"words": ["a", "b", " A"]`, phrase: "twice"},
 		{cells: "a|b|c", setting: `"scale": 2`, phrase: "has no centre or scale"},
 		{cells: "a|b|c", setting: `"kind": "binary"`, phrase: "is binary, but it has 3 values"},
+		{cells: "a b|c|a-b|a b", setting: `"blank": 0`, phrase: `line 4, column x: "a b" and "a-b" look like one`},
+		{cells: "open|shut|ｏｐｅｎ.", setting: `"blank": 0`, phrase: "look like one word"},
 		{cells: "1|2|3|oops", setting: `"blank": 0`, phrase: `"oops" is not a number`},
 	} {
 		sixImages(t, declare(c.setting)).refuses(column(",", c.cells), c.phrase)
@@ -83,6 +86,11 @@ func TestBadCategories(t *testing.T) {
 		_, err := folder.OpenTable(t.Context(), w.dir, folder.Options{})
 		testkit.Fails(t, err, phrase, "Free text or an id")
 	}
+	w.write("labels.csv", "x,y\n"+strings.Repeat("male,0\nfemale,0\n", 6)+"femal,0\n")
+	_, err := folder.OpenTable(t.Context(), w.dir, folder.Options{})
+	testkit.Fails(t, err, `line 14, column x: "femal" is in only this row`)
+	w.write("dataset.json", "{"+declare(`"kind": "category"`)+"}")
+	testkit.Must(folder.OpenTable(t.Context(), w.dir, folder.Options{}))
 }
 
 func TestACategoryDependsOnNeitherTheOrderOfTheRowsNorThoseLeftOut(t *testing.T) {

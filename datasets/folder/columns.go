@@ -113,21 +113,22 @@ func (r *reader) candidatesOf(table *labels.Table) (columns []*labels.Column, er
 }
 
 // whyUnusable reads a column, and says in a few words why it cannot be a variable. It returns "" if it can.
+// A few bad or missing cells are no reason: they are reported with their lines, as under a graph.
 func (r *reader) whyUnusable(column *labels.Column) string {
 	isNested := func(cell string) bool { return strings.HasPrefix(cell, "{") || strings.HasPrefix(cell, "[") }
 	if slices.ContainsFunc(column.Cells, isNested) {
 		return "holds lists or objects"
 	}
 	if err := labels.Read([]*labels.Column{column}, r.settings.Decimal); err != nil {
-		return "is not plainly numbers or a few words (a graph that names it shows why)"
+		if column.MostlyNumbers() {
+			return ""
+		}
+		return "is neither numbers nor a few words"
 	}
 	known := slices.DeleteFunc(slices.Clone(column.Values), math.IsNaN)
-	missing := len(column.Values) - len(known)
 	switch {
-	case missing > len(known):
+	case 2*len(known) < len(column.Values):
 		return "is missing in most rows"
-	case missing > 0 && !r.options.SkipMissing:
-		return fmt.Sprintf("is missing in %d of the rows (--skip-missing leaves those out instead)", missing)
 	case len(known) == 0 || slices.Min(known) == slices.Max(known):
 		return "has one value"
 	}

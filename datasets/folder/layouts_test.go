@@ -94,7 +94,7 @@ func TestMetadataWithNoGraphGivesEveryUsableColumn(t *testing.T) {
 		w.images(numbered(split+"img/%d.png", 12)...)
 		w.write(split+"metadata.jsonl", table("", 12, func(i int) string {
 			rare := "null"
-			if i > 0 {
+			if i < 3 {
 				rare = fmt.Sprint(i % 5)
 			}
 			return fmt.Sprintf(`{"file_name": "img/%d.png", "image_id": %[1]d, "text": "photo %[1]d in %s", `+
@@ -108,8 +108,8 @@ func TestMetadataWithNoGraphGivesEveryUsableColumn(t *testing.T) {
 	if fmt.Sprint(info.Names(), info.Variables[1].Words, item.Labels, item.Test) != "[age label] [0 1 2] [25 2] true" {
 		t.Errorf("%+v, and %+v", info.Variables, item)
 	}
-	testkit.Holds(t, notes(set), "There is no graph", "objects holds lists", "rare is missing in 2 of",
-		"text is not plainly", "year has one value")
+	testkit.Holds(t, notes(set), "There is no graph", "objects holds lists", "rare is missing in most rows",
+		"text is neither", "year has one value")
 	if named := testkit.Must(folder.Open(t.Context(), w.dir, under("label -> age"))); named.Info().Key != info.Key {
 		t.Error("a graph of the same variables gives another set")
 	}
@@ -118,7 +118,12 @@ func TestMetadataWithNoGraphGivesEveryUsableColumn(t *testing.T) {
 	w.images(numbered("%d.png", 12)...)
 	w.write("metadata.csv", table("file_name,text", 12, func(i int) string { return fmt.Sprintf("%d.png,a %[1]d", i) }))
 	_, err := folder.Open(t.Context(), w.dir, folder.Options{})
-	testkit.Fails(t, err, "no column that can be a variable", "text is not plainly")
+	testkit.Fails(t, err, "no column that can be a variable", "text is neither")
+	w.write("metadata.csv", table("file_name,age", 12, func(i int) string { return fmt.Sprintf("%d.png,%[1]d", i) })+
+		"12.png,old")
+	w.images("12.png")
+	_, err = folder.Open(t.Context(), w.dir, folder.Options{})
+	testkit.Fails(t, err, `line 14, column age: "old" is not a number`)
 }
 
 func TestATableWithNoImages(t *testing.T) {

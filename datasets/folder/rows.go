@@ -77,8 +77,7 @@ func (r *reader) completeItems() (items []dataset.Item, hasSplit []bool) {
 		column, missing := r.columns[v], &row.table.missing
 		missing.Add(row.line, "%s has no %s", row.item.Name, column.Name)
 		if column.Cells[k] == "" && missing.Advice == "" {
-			missing.Advice = "If a blank stands for a value, say so in dataset.json: " +
-				labels.Example(column.Name, `"blank": 0`)
+			missing.Advice = "If a blank stands for a value, say so in dataset.json: " + column.BlankExample()
 		}
 	}
 	return items, hasSplit

@@ -88,16 +88,27 @@ func (c *Column) category(all, training []float64) (v dataset.Variable, descript
 		return v, "", fmt.Errorf("%s is a category, which has no centre or scale: take them out of dataset.json",
 			c.Name)
 	}
+	if d.kind() != KindCategory && !c.MostlyNumbers() {
+		if err := c.checkForSlips(countValues(all, len(c.words))); err != nil {
+			return v, "", err
+		}
+	}
 	v = dataset.Category(c.Name, c.words...)
 	return v, describeCategory(v, all, training), nil
 }
 
-// describeCategory gives the count of each value, and the values that no training image has.
-func describeCategory(v dataset.Variable, all, training []float64) string {
-	counts := make([]int, len(v.Words))
-	for _, position := range all {
+// countValues returns how many of a category's labels have each of its n values.
+func countValues(labels []float64, n int) []int {
+	counts := make([]int, n)
+	for _, position := range labels {
 		counts[int(position)]++
 	}
+	return counts
+}
+
+// describeCategory gives the count of each value, and the values that no training image has.
+func describeCategory(v dataset.Variable, all, training []float64) string {
+	counts := countValues(all, len(v.Words))
 	var values, untrained []string
 	for position, word := range v.Words {
 		values = append(values, fmt.Sprintf("%s: %d", word, counts[position]))

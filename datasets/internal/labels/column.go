@@ -154,3 +154,22 @@ func Answer(cell string) (yes, ok bool) {
 	value, ok := answers[strings.ToLower(cell)]
 	return value == 1 || cell == "1", ok || cell == "1" || cell == "0"
 }
+
+// MostlyNumbers reports whether more than half of the cells are numbers.
+func (c *Column) MostlyNumbers() bool {
+	numbers := 0
+	for _, cell := range c.Cells {
+		if isNumber(cell) {
+			numbers++
+		}
+	}
+	return 2*numbers > len(c.Cells)
+}
+
+// BlankExample returns a dataset.json that says what the column's empty cells mean, for a message.
+func (c *Column) BlankExample() string {
+	if c.words != nil {
+		return Example(c.Name, `"blank": "other"`)
+	}
+	return Example(c.Name, `"blank": 0`)
+}
