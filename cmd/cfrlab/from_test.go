@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -62,11 +63,18 @@ func TestAFolderIsFoundAgainAndTheHomeFolderIsNotNamed(t *testing.T) {
 	t.Setenv("CFRLAB_HOME", testkit.Must(home.Path())) // or it would move with HOME
 	t.Setenv("HOME", dir)
 	succeed(t, "study --out first --graph celeba-beard --size 16 --steps 3 --kind fog --severity 1 "+
-		"--dataset "+filepath.Join(dir, "celeba"))
+		"--dataset "+filepath.Join(dir, "celeba")+quickStudy)
 	if text := read("first/summary.json") + read("first/report.html"); strings.Contains(text, dir) {
 		t.Error("the results name the home folder")
 	}
 	runsAgain(t, "first")
+
+	// These were once the defaults for such a folder, so a record may have them with no flag that asked for them.
+	recorded := summary(t, "first")
+	delete(recorded.Source.Flags, "profile")
+	write(t, "unasked/summary.json", string(testkit.Must(json.Marshal(recorded))))
+	write(t, "unasked/results.csv", read("first/results.csv"))
+	runsAgain(t, "unasked")
 
 	testkit.OK(t, os.Rename("celeba", "moved"))
 	fails(t, "study --from first --out second", "celeba", "--dataset DIR")

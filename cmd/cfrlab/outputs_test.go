@@ -108,7 +108,7 @@ func TestCorruptAndCounterfactualKeepTheirInputs(t *testing.T) {
 	testkit.OK(t, os.Symlink("../target/fog/1/a.png", "links/b.png"))
 	for _, command := range []string{
 		"corrupt --kind fog --severity 1 ",
-		"counterfactual --dataset flat --steps 2 ",
+		"counterfactual --dataset flat --profile quick --steps 2 ",
 	} {
 		refuses(t, command+"in target", "a.png", "--force")
 		refuses(t, command+"in in/sub --force", "c.png", "never replaced")
@@ -117,7 +117,7 @@ func TestCorruptAndCounterfactualKeepTheirInputs(t *testing.T) {
 	}
 	succeed(t, "data nested before")
 	succeed(t, "corrupt nested/images nested/foggy --kind fog --severity 1")
-	succeed(t, "counterfactual nested/images nested/out --dataset flat --steps 2")
+	succeed(t, "counterfactual nested/images nested/out --dataset flat --profile quick --steps 2")
 	succeed(t, "data nested after")
 	if read("before/labels.csv") != read("after/labels.csv") {
 		t.Error("outputs in a subfolder of a data set changed which images its labels name")
@@ -126,7 +126,8 @@ func TestCorruptAndCounterfactualKeepTheirInputs(t *testing.T) {
 
 	for range 2 {
 		testkit.Holds(t, succeed(t, "corrupt flat flat/out --kind fog --severity 1"), "wrote 200 images")
-		testkit.Holds(t, succeed(t, "counterfactual in in/out --dataset flat --steps 2"), "wrote 3 images")
+		const line = "counterfactual in in/out --dataset flat --profile quick --steps 2"
+		testkit.Holds(t, succeed(t, line), "wrote 3 images")
 	}
 	write(t, "flat/out/fog/1/0003.png", read("in/a.png"))
 	refuses(t, "corrupt flat flat/out --kind fog --severity 1", "0003.png has been changed", "--force")
@@ -149,8 +150,8 @@ func TestResultsReplaceOnlyThoseOfTheSameSettings(t *testing.T) {
 	workspace(t)
 	t.Setenv("CFRLAB_STEP_LIMIT", "5") // for the network that reads labels
 	writeSet(t, "set", "")
-	const small = " --dataset set --steps 2 --images 2 --seeds 1"
-	const grid = " --kind fog --severity 1"
+	const small = " --dataset set --steps 2 --images 2 --seeds 1 --profile quick"
+	const grid = " --kind fog --severity 1 --features tuned"
 	for _, c := range []struct{ line, page string }{
 		{line: "study" + small + grid, page: "report.html"},
 		{line: "graph evidence set/graph.dag" + small + grid, page: "evidence.html"},
@@ -172,7 +173,8 @@ func TestResultsReplaceOnlyThoseOfTheSameSettings(t *testing.T) {
 func TestACellAndTheCommandAgreeOnWhichStudyIsWhich(t *testing.T) {
 	workspace(t)
 	writeSet(t, "set", "")
-	succeed(t, "study --out o --dataset set --steps 2 --model VAE,scmvae --joint B+a --kind snow,fog --severity 2")
+	succeed(t, "study --out o --dataset set --steps 2 --model VAE,scmvae --joint B+a --kind snow,fog --severity 2"+
+		quickStudy)
 	s := testkit.Must(results.Read(t.Context(), os.DirFS("o")))
 	testkit.OK(t, report.Write(t.Context(), s, "o"))
 	s.Steps++

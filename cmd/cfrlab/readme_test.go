@@ -41,7 +41,7 @@ func TestTheREADMEsCommandsRun(t *testing.T) {
 			switch command, _, _ := strings.Cut(line, " "); command {
 			case "study":
 				_, err = setup.Frost.Ensure(t.Context())
-				line += " --images 2"
+				line += " --images 2" + quickStudy
 			case "margin":
 				line += " --images 2 --do angle=0"
 			case "fid":

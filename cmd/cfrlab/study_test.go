@@ -46,6 +46,9 @@ func TestAnExportedSetIsStudiedAsTheBuiltInOneIs(t *testing.T) {
 	}
 }
 
+// quickStudy keeps the study of a folder with free latents short and offline, which its defaults are not.
+const quickStudy = " --profile quick --features tuned"
+
 // The papers' two studies, of a folder named celeba.
 const (
 	smileStudy = "study --dataset celeba --out smile --model scmvae,causalvae,dear"
@@ -56,7 +59,7 @@ func TestBothStudiesOnCelebAsLayout(t *testing.T) {
 	workspace(t)
 	t.Setenv("CFRLAB_STEP_LIMIT", "150") // for the network that reads labels
 	faces.Write(t, "celeba", 60, false)
-	const small = " --size 32 --steps 150 --seeds 2 --severity 3"
+	const small = " --size 32 --steps 150 --seeds 2 --severity 3" + quickStudy
 	succeed(t, smileStudy+small)
 	succeed(t, beardStudy+" --kind noise"+small)
 	// The number of parts in each claim, from C1 on.
@@ -139,7 +142,7 @@ func TestInceptionOnFoldersAsTheyAre(t *testing.T) {
 
 	faces.Write(t, "celeba", 10, true)
 	const line = "study --out o --dataset celeba --size 32 --features inception-tuned --steps 5 --kind fog --severity 5"
-	testkit.Holds(t, succeed(t, line), "FID")
+	testkit.Holds(t, succeed(t, line+" --profile quick"), "FID")
 	if s := summary(t, "o"); s.Features != "inception-tuned" || s.Weights != foggy.Weights {
 		t.Errorf("%+v", s.Setting)
 	}

@@ -25,7 +25,7 @@ func TestAMarkedVariableDecidesNoClaim(t *testing.T) {
 			}
 		}
 		if c.want == inconclusive {
-			testkit.Holds(t, s.ClaimTable().String(), "C1, C2: marked ratios decide nothing (in scmvae, b: not learned)")
+			testkit.Holds(t, s.ClaimTable().String(), "marked ratios decide nothing (in scmvae, b: not learned)")
 			testkit.Holds(t, s.PartTable().String(), "do(b) / do(a) (in scmvae, b: not learned)")
 		}
 	}

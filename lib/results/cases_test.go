@@ -58,7 +58,8 @@ func TestFormat2ReadsBackAndRefusesDamage(t *testing.T) {
 	if !bytes.Equal(s.CSV(), file(results.RowsFile)) || !s.HasInfluence() {
 		t.Errorf("it reads back as\n%s", s.CSV())
 	}
-	if with, without := only(s, "sound").Summary(), handMade(t, "fog").Summary(); with.Format != 2 || without.Format != 1 {
+	with, without := only(s, "sound").Summary(), handMade(t, "fog").Summary()
+	if with.Format != 2 || without.Format != 1 {
 		t.Errorf("the formats are %d and %d", with.Format, without.Format)
 	}
 	for phrase, change := range map[string][2]string{

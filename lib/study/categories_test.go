@@ -161,3 +161,19 @@ func TestTheDefaultFeaturesFollowTheData(t *testing.T) {
 		}
 	}
 }
+
+func TestMarginsAndDistancesCarryTheMarksOfTheCard(t *testing.T) {
+	testkit.EmptyStore(t)
+	t.Setenv("CFRLAB_STEP_LIMIT", "20")
+	untrained := testkit.Must(models.Train(t.Context(), models.Config{Data: toy.Set{}, Steps: 1, Rate: 1e-9}))
+	mark, marked := testkit.Must(study.Quality(t.Context(), untrained)).VariableMark("b")
+	if !marked {
+		t.Fatal("an untrained model is not marked")
+	}
+	want := "do(B = 0.5) (b: " + string(mark) + ")"
+	do := dataset.Do{"B": 0.5}
+	r := testkit.Must(study.Margins(t.Context(), untrained, study.MarginConfig{Images: 2, Dos: []dataset.Do{do}}))
+	testkit.Holds(t, r.Table().String(), want)
+	cell := study.Cell{Model: untrained, Do: do, Corruption: "fog", Severity: 1}
+	testkit.Holds(t, testkit.Must(study.Distance(t.Context(), cell)).String(), want)
+}

@@ -52,7 +52,7 @@ func TestIntervalsOverSubjectsCoverTheTruth(t *testing.T) {
 		byImage := coverage(NewBootstrap(n), subjects)
 		t.Log(sizes, bySubject, byImage)
 		if math.Abs(bySubject-0.95) > 0.04 || byImage > 0.65 {
-			t.Errorf("with subjects of %v images, %v are covered, and %v by resampling images", sizes, bySubject, byImage)
+			t.Errorf("with sizes of %v, %v are covered, and %v by resampling images", sizes, bySubject, byImage)
 		}
 	}
 }
