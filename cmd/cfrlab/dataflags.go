@@ -40,8 +40,12 @@ func (f *dataFlags) addOptions(cmd *cobra.Command) {
 }
 
 func (f *dataFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.name, "dataset", "pendulum", "data set: "+strings.Join(datasets.Names(), ", ")+
-		", or a folder of CelebA, Morpho-MNIST, images with a labels.csv, or a subfolder for each class")
+	usage := "data set: " + strings.Join(datasets.Names(), ", ") +
+		", or a folder of CelebA, Morpho-MNIST, images with a labels.csv, or a subfolder for each class"
+	if f.labelsOnly {
+		usage += "; or a table of labels with no images"
+	}
+	cmd.Flags().StringVar(&f.name, "dataset", "pendulum", usage)
 	cmd.Flags().StringVar(&f.truth, "truth", "", "graph that a scene is rendered from")
 	f.addOptions(cmd)
 }

@@ -50,7 +50,7 @@ func (s *Set) checkColouring(ctx context.Context, records []fileRecord) (changed
 		return nil
 	}
 	// The first image nearly always settles it for a set in colour, which then shows no progress bar.
-	if err := check(pending[0]); err != nil {
+	if errors.Is(check(pending[0]), errColoured) {
 		return true, nil
 	}
 	rest := pending[1:]

@@ -10,7 +10,7 @@ import (
 	"cfrlab/lib/dataset"
 )
 
-// NoSubject, as the Subject of the [Options] or of dataset.json, reads a table as if it named no subjects.
+// NoSubject is the Subject, in the [Options] or in dataset.json, that reads a table as if it named no subjects.
 const NoSubject = "none"
 
 // subjectHeader names the column of subjects, unless another is declared.

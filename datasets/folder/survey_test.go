@@ -2,10 +2,13 @@ package folder
 
 import (
 	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
 	"cfrlab/internal/testkit"
+	"cfrlab/lib/dataset"
+	"cfrlab/lib/picture"
 )
 
 func TestAStampProvesContentOnlyOnceItHasSettled(t *testing.T) {
@@ -28,4 +31,18 @@ func TestAStampProvesContentOnlyOnceItHasSettled(t *testing.T) {
 		}
 	}
 	testkit.Fails(t, record.checkUnchanged(path), "has changed")
+}
+
+func TestOnlyARecordWithNoColouringIsCheckedAgain(t *testing.T) {
+	red := picture.New(1, 1)
+	red.Pix[0] = 255
+	path := testkit.File(t, "a.png", string(red.PNG()))
+	s := &Set{dir: filepath.Dir(path), items: []dataset.Item{{Name: "a.png"}}}
+	for stored, want := range map[colouring]colouring{unchecked: coloured, grey: grey, coloured: coloured} {
+		records := []fileRecord{{Colouring: stored}}
+		changed := testkit.Must(s.checkColouring(t.Context(), records))
+		if records[0].Colouring != want || changed != (stored == unchecked) {
+			t.Errorf("%d becomes %d, and changed is %t", stored, records[0].Colouring, changed)
+		}
+	}
 }

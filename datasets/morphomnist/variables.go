@@ -47,7 +47,7 @@ func (s *Set) describeVariables() error {
 		case digit:
 			variable = dataset.Category(name, strings.Split("0123456789", "")...)
 		default:
-			_, training := labels.LabelsOf(s.items, v)
+			_, training := labels.OfVariable(s.items, v)
 			if slices.Min(training) == slices.Max(training) {
 				return fmt.Errorf("%s is %v in every training image: take it out of the graph", name, training[0])
 			}

@@ -61,7 +61,7 @@ func (c *Column) nameCodes() error {
 // dropUnusedWords leaves out the words that only unusable rows have, and renumbers label v of the items.
 // A table then gives the same variable as it would without those rows.
 func (c *Column) dropUnusedWords(items []dataset.Item, v int) {
-	labels, _ := LabelsOf(items, v)
+	labels, _ := OfVariable(items, v)
 	var used []string
 	for _, position := range distinctValues(labels) {
 		used = append(used, c.words[int(position)])
@@ -69,7 +69,7 @@ func (c *Column) dropUnusedWords(items []dataset.Item, v int) {
 	if len(used) == len(c.words) {
 		return
 	}
-	if len(used) == 2 && !(isNumber(used[0]) && isNumber(used[1])) {
+	if len(used) == 2 && !bothNumbers(used) {
 		used = orderTwoWords(used[0], used[1])
 	}
 	for i, position := range labels {

@@ -69,7 +69,7 @@ func (d Declaration) checkWords() error {
 			"first the one for -1, then the one for +1")
 	case len(d.Words) > dataset.MaxCategories:
 		return fmt.Errorf("it has %d words, and the limit for a category is %d", len(d.Words), dataset.MaxCategories)
-	case isBinary && isNumber(d.Words[0]) && isNumber(d.Words[1]):
+	case isBinary && bothNumbers(d.Words):
 		return errors.New("its words are both numbers: of two numbers, the greater is always +1")
 	}
 	return names.CheckWords(d.Words)

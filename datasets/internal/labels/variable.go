@@ -20,7 +20,7 @@ func Describe(columns []*Column, items []dataset.Item, info *dataset.Info) error
 		if column.words != nil && column.Declared.Words == nil {
 			column.dropUnusedWords(items, v)
 		}
-		variable, description, err := column.variable(LabelsOf(items, v))
+		variable, description, err := column.variable(OfVariable(items, v))
 		if err != nil {
 			return fmt.Errorf("%s: %w", info.Name, err)
 		}
@@ -53,7 +53,7 @@ func (c *Column) variable(all, training []float64) (v dataset.Variable, descript
 	}
 	if binary {
 		v = dataset.Variable{Name: c.Name, Binary: true}
-		if c.words != nil && !(isNumber(c.words[0]) && isNumber(c.words[1])) {
+		if c.words != nil && !bothNumbers(c.words) {
 			v.Words = c.words
 		}
 		v.Centre, v.Scale = binaryUnits(low, high)
@@ -84,7 +84,7 @@ func describeNumber(v dataset.Variable, low, high float64) string {
 func Summary(variables []dataset.Variable, items []dataset.Item) string {
 	var descriptions []string
 	for v, variable := range variables {
-		all, training := LabelsOf(items, v)
+		all, training := OfVariable(items, v)
 		description := describeNumber(variable, slices.Min(all), slices.Max(all))
 		if variable.IsCategory() {
 			description = describeCategory(variable, all, training)
@@ -98,8 +98,8 @@ func variablesNote(descriptions []string) string {
 	return "Variables: " + strings.Join(descriptions, "; ") + "."
 }
 
-// LabelsOf returns the labels of variable v: those of all the items, and those of the items that are not Test.
-func LabelsOf(items []dataset.Item, v int) (all, training []float64) {
+// OfVariable returns the labels of variable v: those of all the items, and those of the items that are not Test.
+func OfVariable(items []dataset.Item, v int) (all, training []float64) {
 	for _, item := range items {
 		all = append(all, item.Labels[v])
 		if !item.Test {

@@ -93,6 +93,8 @@ const notAVariable = "Free text or an id is not a variable: take it out of the g
 
 func categoryExample(variable string) string { return Example(variable, `"kind": "category"`) }
 
+func bothNumbers(pair []string) bool { return isNumber(pair[0]) && isNumber(pair[1]) }
+
 // orderTwoWords returns first the word that is -1, then the one that is +1. A word for absence is -1, as is one
 // that is the other with a prefix, such as non-smoker. Otherwise the order is the alphabet's.
 func orderTwoWords(a, b string) []string {
