@@ -92,11 +92,11 @@ func combine(within, between outcome) outcome {
 	case !ran(within):
 		return between
 	}
-	result := within
-	if between.p < within.p {
-		result = between
+	result := outcome{strength: within.strength}
+	result.p = min(1, 2*within.p, 2*between.p)
+	if between.p < within.p && result.p < suspectP { // otherwise its strength is mostly the noise of a few subjects
+		result.strength = between.strength
 	}
-	result.p = min(1, 2*result.p)
 	if result.p >= suspectP && (within.untestable != "" || between.untestable != "") {
 		return outcome{p: 1, untestable: poorlyFit}
 	}

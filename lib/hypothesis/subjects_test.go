@@ -2,6 +2,7 @@ package hypothesis_test
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"cfrlab/internal/testkit"
@@ -86,20 +87,35 @@ var withSubjects = []scenario{
 	},
 }
 
-func TestWhatASubjectsRowsShareIsNoDependence(t *testing.T) {
-	const sets = 6
-	for _, c := range []scenario{withSubjects[0], withSubjects[1]} {
-		asStrangers := 0
-		for trial := range sets {
-			set := c.draw(trial, false)
-			set.subjects = nil
-			if testXY(t, set).Rejected {
-				asStrangers++
-			}
+// rejectedWithoutSubjects counts the true graphs that fail when the rows are taken to be independent.
+func (c scenario) rejectedWithoutSubjects(t *testing.T, trials int) (rejected int) {
+	for trial := range trials {
+		set := c.draw(trial, false)
+		set.subjects = nil
+		if testXY(t, set).Rejected {
+			rejected++
 		}
-		if wrong, _ := c.measure(t, sets, false); wrong > 0 || asStrangers == 0 {
-			t.Errorf("%s: %d true graphs were rejected, and %d without the subjects", c.name, wrong, asStrangers)
-		}
+	}
+	return rejected
+}
+
+// The build tag training measures each rate on more sets.
+func TestLevelAndPowerOnAFewSetsWithCategoriesAndSubjects(t *testing.T) {
+	const sets = 3
+	all := slices.Concat(withCategories, withSubjects)
+	var wrong, found, wrongWithoutSubjects int
+	for _, c := range all {
+		rejected, _ := c.measure(t, sets, false)
+		wrong += rejected
+		rejected, _ = c.measure(t, sets, true)
+		found += rejected
+		wrongWithoutSubjects += c.rejectedWithoutSubjects(t, 1)
+	}
+	if wrong > mostRejections(sets*len(all)) || found < sets*len(all)*8/10 {
+		t.Errorf("of %d sets, %d true graphs were rejected and %d missing edges found", sets*len(all), wrong, found)
+	}
+	if wrongWithoutSubjects <= mostRejections(len(all)) {
+		t.Errorf("without the subjects, only %d true graphs were rejected", wrongWithoutSubjects)
 	}
 }
 

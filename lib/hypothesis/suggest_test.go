@@ -99,59 +99,6 @@ func TestSuggestionsAreShown(t *testing.T) {
 		`"suggestions":[{"rank":1,"edits":[{"action":"add","from":"a","to":"b"}]`)
 }
 
-// recovery counts how the suggestions fare on graphs that lack some of their edges.
-type recovery struct {
-	failed int
-	// pairsFirst counts first suggestions that add an edge for each missing pair and no other, in either direction.
-	pairsFirst int
-	// trueBest and trueListed count the true graph among the suggestions of rank 1, and among all.
-	trueBest, trueListed int
-}
-
-func measureRecovery(t *testing.T, graphs, missing int, mixed bool) (r recovery) {
-	rng := seed.Rand(int64(missing), "recovery", fmt.Sprint(mixed))
-	for trial := range graphs {
-		truth := randomGraph(rng, "v", 4+trial%5)
-		for len(truth.Edges()) < missing {
-			truth = randomGraph(rng, "v", truth.Len())
-		}
-		edges := truth.Edges()
-		rng.Shuffle(len(edges), func(i, j int) { edges[i], edges[j] = edges[j], edges[i] })
-		v := mended(t, simulate(rng, truth, 1000, mixed), testkit.Must(dag.New(truth.Names(), edges[missing:])))
-		if v.Passed {
-			continue
-		}
-		r.failed++
-		for k, s := range v.Suggestions {
-			if k == 0 && joinsOnly(s, edges[:missing]) {
-				r.pairsFirst++
-			}
-			if named(s.Graph).Graph.SameStructure(truth) {
-				r.trueListed++
-				if s.Rank == 1 {
-					r.trueBest++
-				}
-			}
-		}
-	}
-	return r
-}
-
-// joinsOnly reports whether the edges that a suggestion adds are the given ones, in either direction.
-func joinsOnly(s hypothesis.Suggestion, edges []dag.Edge) bool {
-	addsNothing := func(e hypothesis.Edit) bool { return e.Action != hypothesis.Add }
-	added := slices.DeleteFunc(slices.Clone(s.Edits), addsNothing)
-	for _, edge := range edges {
-		joins := func(e hypothesis.Edit) bool {
-			return e.From == edge.From && e.To == edge.To || e.From == edge.To && e.To == edge.From
-		}
-		if !slices.ContainsFunc(added, joins) {
-			return false
-		}
-	}
-	return len(added) == len(edges)
-}
-
 func BenchmarkSuggest(b *testing.B) {
 	for _, c := range []struct{ variables, missing int }{
 		{variables: 4, missing: 1}, {variables: 8, missing: 2},
