@@ -1,10 +1,12 @@
 package hypothesis_test
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"testing"
 
+	"cfrlab/internal/seed"
 	"cfrlab/internal/testkit"
 )
 
@@ -123,4 +125,40 @@ func TestFewSubjectsCannotShowWhatIsFixedForEach(t *testing.T) {
 	c := withSubjects[0]
 	c.n = 8
 	testkit.Holds(t, testXY(t, c.draw(0, true)).Untestable, "too few subjects")
+}
+
+// oddLabels draws a small table whose columns may be constant, copies of each other, or nearly the subject itself.
+func oddLabels(s source) labelSet {
+	const rows = 130
+	subjects := []int{1, 2, 11, 40, 125}[s.IntN(5)]
+	set := labelSet{words: map[string]int{}, rows: make([][]float64, rows)}
+	for _, name := range []string{"z0", "z1", "x", "y"} {
+		kind := s.IntN(7)
+		if kind < 4 {
+			set.words[name] = 64
+		}
+		for i := range rows {
+			subject := float64(i % subjects)
+			kinds := []float64{
+				0, s.code(64), float64(i % 3), math.Mod(subject, 64), s.effect(subject), s.yes(0.1), s.normal(),
+			}
+			set.rows[i] = append(set.rows[i], kinds[kind])
+		}
+	}
+	for i := range rows {
+		set.subjects = append(set.subjects, fmt.Sprint(i%subjects))
+	}
+	return set
+}
+
+func TestOddLabelsGiveAVerdict(t *testing.T) {
+	for trial := range *trials {
+		s := source{Rand: seed.Rand(int64(trial), "odd"), effects: map[[3]float64]float64{}}
+		set := oddLabels(s)
+		for _, test := range mended(t, set, named("z0, z1 -> y\nz0 -> x").Graph).Tests {
+			if valid := test.P >= 0 && test.P <= 1 && test.Strength >= 0 && test.Strength < 1.001; !valid {
+				t.Errorf("trial %d: %#v", trial, test)
+			}
+		}
+	}
 }
