@@ -27,6 +27,7 @@ func TestMarginFromConstants(t *testing.T) {
 
 func TestMarginsOfAModel(t *testing.T) {
 	workspace(t)
+	t.Setenv("CFRLAB_STEP_LIMIT", "60") // for the network that reads labels
 	write(t, "pair.dag", "a -> b : 0.6")
 	const model = " --dataset scene --graph pair.dag --lipschitz a=60,sigma=0.002 --steps 60 --images 3 --do a=0.5"
 	got := decode[struct{ Margin float64 }](t, "margin --json"+model)

@@ -179,6 +179,7 @@ func Find(ctx context.Context, g models.Generator, c Config) (*margin.Report, er
 	if err := p.mark(ctx, identified, r); err != nil {
 		return nil, err
 	}
+	r.Marks = r.AllMarks() // so that its JSON has them all
 	if refusal != nil {
 		r.Refusal = refusal.Error()
 	} else if err := p.certify(g.(models.Certifiable), e, r); err != nil {

@@ -42,18 +42,18 @@ func (f *figure) footnoteTop(k int) float64 {
 	return f.height - float64(len(f.footnotes)-k)*footnoteHeight
 }
 
-// mark is that of the i-th value, or "" if it has none.
+// mark writes the marks of the i-th value. It is "" if that has none.
 func (s Series) mark(i int) string {
 	if i < len(s.Marks) {
-		return s.Marks[i]
+		return table.JoinMarks(s.Marks[i])
 	}
 	return ""
 }
 
 // distinctMarks lists each of the series' marks once.
 func (s Series) distinctMarks() (marks []string) {
-	for _, mark := range s.Marks {
-		if mark != "" && !slices.Contains(marks, mark) {
+	for _, mark := range slices.Concat(s.Marks...) {
+		if !slices.Contains(marks, mark) {
 			marks = append(marks, mark)
 		}
 	}
@@ -69,7 +69,8 @@ func (p plot) footnotes() (notes []string) {
 	}
 	for _, s := range p.series {
 		if marks := s.distinctMarks(); marks != nil {
-			notes = append(notes, "In "+table.Isolate(s.Name)+", "+table.JoinMarks(marks))
+			inName := func(mark string) bool { return strings.Contains(s.Name, mark) }
+			notes = append(notes, table.Marked(table.Isolate(s.Name), slices.DeleteFunc(marks, inName)...))
 		}
 	}
 	return notes

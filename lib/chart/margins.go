@@ -28,7 +28,7 @@ func marginSeries(entries []margin.Intervened) []Series {
 	for _, entry := range entries {
 		certified.Add(entry.Least())
 		measured.Add(entry.Median())
-		measured.Marks = append(measured.Marks, table.JoinMarks(entry.Marks))
+		measured.Marks = append(measured.Marks, entry.Marks)
 	}
 	certified.Marks = measured.Marks
 	empty := func(s Series) bool { return !slices.ContainsFunc(s.Values, finite) }

@@ -22,9 +22,9 @@ type Series struct {
 	// Intervals, if set, has the two ends of each value's whiskers, and replaces Spreads.
 	// Such a series is named in a legend even if it is the only one.
 	Intervals [][2]float64
-	// Marks, if set, says of each value why it is not to be taken at face value, or is "" for a sound one.
+	// Marks, if set, lists for each value the reasons not to trust it, such as "smile: not learned".
 	// A bar with a mark is pale, and has a footnote.
-	Marks []string
+	Marks [][]string
 	// Colour is that of [VariableColour] or [ModelColour] if the series is a variable or a model.
 	// Without one, the series gets a colour that no other in its chart has.
 	Colour string

@@ -3,6 +3,7 @@ package chart
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"testing"
 
@@ -77,4 +78,30 @@ func TestASheetKeepsItsFirstError(t *testing.T) {
 	sheet := BesideTruth(t.Context(), broken, data, dataset.Do{"nothing": 0})
 	testkit.Fails(t, sheet.Row("more", []*picture.Image{picture.New(1, 1)}).Titled("mine").Err(), "mine", "memory")
 	testkit.Fails(t, Severities(t.Context(), data, "smog").Err(), `unknown corruption "smog"`)
+}
+
+// withPose is Pendulum, as if its light were a category.
+type withPose struct{ dataset.Set }
+
+func (p withPose) Info() dataset.Info {
+	info := p.Set.Info()
+	info.Variables = []dataset.Variable{info.Variables[0], dataset.Category("pose", "left", "right", "up")}
+	return info
+}
+
+// asked is a model that returns its inputs, and notes what it was asked.
+type asked []dataset.Do
+
+func (a *asked) Counterfactual(_ context.Context, in []*picture.Image, dos ...dataset.Do) ([]*picture.Image, error) {
+	*a = append(*a, dos...)
+	return in, nil
+}
+
+func TestSheetsNameTheValuesOfACategory(t *testing.T) {
+	data := withPose{Set: testkit.Must(pendulum.New(0))}
+	model := new(asked)
+	testkit.Holds(t, Sweep(t.Context(), model, data, "Pose").SVG(), ">left<", ">up<")
+	same(t, "the interventions", fmt.Sprint(*model), "[do(pose = 0) do(pose = 1) do(pose = 2)]")
+	testkit.Holds(t, Sweep(t.Context(), model, data).Caption, "pose is not set to c, but to left, right, up")
+	testkit.Holds(t, Counterfactuals(t.Context(), model, data, dataset.Do{"pose": 1}).SVG(), "do(pose = right)")
 }

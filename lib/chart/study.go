@@ -92,9 +92,19 @@ func (v view) overInterventions(f results.Filter) Series {
 		f.Intervention = one.Intervention
 		f.Value = one.Value
 		series.AddWithSpread(v.spread(f))
-		series.Marks = append(series.Marks, v.variableMarks(f.Model, one.Intervention))
+		marks := allMarks(v.study.CardsOf(f.Model), v.study.Variables(one.Intervention)...)
+		series.Marks = append(series.Marks, marks)
 	}
 	return series
+}
+
+// allMarks lists the marks of a model and of some of its variables. A chart of one series has no legend to show any.
+func allMarks(cards []results.Card, variables ...string) []string {
+	var texts []string
+	for _, mark := range results.MarksOf(cards) {
+		texts = append(texts, string(mark))
+	}
+	return append(texts, results.VariableMarks(cards, variables...)...)
 }
 
 // Robustness draws each intervention's mean distance over the given corruptions, or over all.
@@ -214,7 +224,7 @@ func Evidence(e *results.Evidence) Panels {
 		distances := Series{Name: h.Label()}
 		for _, v := range h.Variables {
 			distances.AddWithSpread(v.Distance.Mean, v.Distance.SD)
-			distances.Marks = append(distances.Marks, table.JoinMarks(results.VariableMarks(h.Quality, v.Name)))
+			distances.Marks = append(distances.Marks, allMarks(h.Quality, v.Name))
 			if v.Error == nil {
 				errors.AddWithSpread(math.NaN(), math.NaN())
 			} else {

@@ -128,6 +128,10 @@ func TestChartsShowWordsAndMarks(t *testing.T) {
 		t.Error("a sound model has a mark")
 	}
 
+	s.Models = []string{"deaf"}
+	s.Cards[1].Collapsed = true
+	testkit.Holds(t, Robustness(s).Scaled().SVG(), "† collapsed; smile: not learned<")
+
 	r := report(1, 5)
 	r.Refusal = "it has no bounds"
 	r.Marks = []string{"loses identity"}

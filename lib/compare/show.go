@@ -31,6 +31,17 @@ func (c *Comparison) ratioName(p Pair) string {
 	return c.model(p.First).Label() + " / " + c.model(p.Second).Label()
 }
 
+// flawsOf names each of a pair's models that has flaws, with them. A legend has no room for those.
+func (c *Comparison) flawsOf(p Pair) []string {
+	var labels []string
+	for _, m := range []*Model{c.model(p.First), c.model(p.Second)} {
+		if len(m.Flaws) > 0 {
+			labels = append(labels, m.Label())
+		}
+	}
+	return labels
+}
+
 func (c *Comparison) intervalNote() string {
 	resampled := verdict.Resampled(c.Setting.Subjects)
 	covered := resampled + " only, as there is one seed"
@@ -195,7 +206,7 @@ func (c *Comparison) CorruptionChart() *chart.Chart { return c.breakdownChart(c.
 func (c *Comparison) breakdownChart(b breakdown) *chart.Chart {
 	var all []chart.Series
 	for k, p := range b.pairs {
-		series := chart.Series{Name: c.ratioName(p)}
+		series := chart.Series{Name: table.Isolate(p.First) + " / " + table.Isolate(p.Second)}
 		for _, r := range b.ratios[k] {
 			ends := [2]float64{math.NaN(), math.NaN()}
 			if r.Interval != nil {
@@ -203,6 +214,7 @@ func (c *Comparison) breakdownChart(b breakdown) *chart.Chart {
 			}
 			series.Add(math.Log2(r.Value.Value)) // an unknown ratio is 0, whose logarithm is not drawn
 			series.Intervals = append(series.Intervals, ends)
+			series.Marks = append(series.Marks, c.flawsOf(p))
 		}
 		all = append(all, series)
 	}

@@ -76,7 +76,7 @@ func NewTrial(name string, s *Study) Trial {
 }
 
 // Label is the hypothesis's name, with its model's own marks.
-func (t Trial) Label() string { return table.Marked(t.Name, t.Marks...) }
+func (t Trial) Label() string { return table.Marked(t.Name, MarksOf(t.Quality)...) }
 
 // seedByCorruption is an intervention's mean distances over severities, indexed by seed and then by corruption.
 type seedByCorruption [][]float64
