@@ -31,3 +31,24 @@ func TestReadingsByHand(t *testing.T) {
 	testkit.Near(t, "MAE", reading(dataset.Variable{Scale: 10}, read, targets).Value, 10, 1e-12)
 	testkit.Near(t, "F1", reading(dataset.Variable{Binary: true}, read, targets).Value, 2.0/3, 1e-12)
 }
+
+func TestResponsesByHand(t *testing.T) {
+	asked := move{before: []float64{0, 1, 2}, after: []float64{2, 0, 2}}
+	read := move{before: []float64{0, 1, 2}, after: []float64{1, 0, 0}}
+	testkit.Near(t, "a number", responseTo(dataset.Variable{}, asked, read).Value, (2*1+1*1)/5.0, 1e-12)
+	// Going from the first value to the second is no step towards the third.
+	testkit.Near(t, "a category", responseTo(dataset.Category("v", "a", "b", "c"), asked, read).Value, 0.5, 1e-12)
+	if responseTo(dataset.Variable{}, move{before: asked.before, after: asked.before}, read).Known {
+		t.Error("a constant variable has a response")
+	}
+}
+
+func TestAPlainTwinsCategoryIsTrackedInAnyOrder(t *testing.T) {
+	category := dataset.Category("v", "a", "b", "c")
+	labels := []float64{0, 0, 1, 1, 2, 2}
+	// The variance within a value is 2, and that of all is 54/5. The correlation with the positions is 0.
+	latents := [][]float64{{-1}, {1}, {5}, {7}, {-1}, {1}}
+	testkit.Near(t, "tracking", bestLatent(category, latents, labels), math.Sqrt(1-10.0/54), 1e-12)
+	unrelated := [][]float64{{-1}, {1}, {0}, {1}, {-1}, {1}}
+	testkit.Near(t, "chance", bestLatent(category, unrelated, labels), 0, 1e-12)
+}

@@ -129,3 +129,16 @@ func (c Card) track(variable string) *Tracking {
 	}
 	return nil
 }
+
+// hasIdentity reports whether the card was measured on a data set with free latents.
+func (c Card) hasIdentity() bool { return c.LabelMeanImage.Known }
+
+// ownReading returns the effectiveness of the variable that was set.
+func (e Effect) ownReading() (reading Reading, found bool) {
+	for _, reading := range e.Effectiveness {
+		if reading.Variable == e.Variable {
+			return reading, true
+		}
+	}
+	return Reading{}, false
+}

@@ -1,38 +1,65 @@
 package results
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"cfrlab/lib/table"
 )
 
 // ModelTable lays out what cards say of each model as a whole.
+// For a data set with free latents it also has identity, and a row for each reference.
 func ModelTable(cards ...Card) table.Table {
 	t := table.Table{
 		Title:  "Models on held-out images, lower is better",
 		Header: []string{"model", "seed", "reconstruction", "the mean image's", "after 10 in a row", "realism"},
 		Notes: []string{
-			"Errors are in levels of 255. Realism is a Fréchet distance from the training images, on tuned features.",
+			"Errors are in levels of 255. Realism is a Fréchet distance from the training images, on " +
+				realismFeatures(cards) + " features.",
 		},
 	}
+	withIdentity := slices.ContainsFunc(cards, Card.hasIdentity)
 	for _, c := range cards {
 		afterTen := table.Number(c.Composition[1])
 		if c.NoComposition {
 			afterTen = "unknown"
 		}
-		t.Rows = append(t.Rows, []string{
+		row := []string{
 			c.Label(), strconv.FormatInt(c.Seed, 10), table.Number(c.Reconstruction),
 			table.Number(c.MeanImage), afterTen, table.Number(c.Realism),
-		})
+		}
+		if withIdentity {
+			row = append(row, shareCell(c.Identity.ofModel()))
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	if withIdentity {
+		t.Title = "Models on held-out images"
+		t.Header = append(t.Header, "identity")
+		t.Rows = append(t.Rows, referenceRows(cards, Card.modelReferences)...)
+		t.Notes = append(t.Notes, "Identity: the share of reconstructions that are matched to the right subject. "+
+			"Higher is better for it, and lower for the rest.")
 	}
 	t.Notes = slices.Concat(t.Notes, imageCountNotes(cards), modelNotes(cards), sizeWarnings(cards),
 		stepLimitWarnings(cards))
 	return t
 }
 
-// QualityTable lays out what cards say of each variable.
+// realismFeatures names the extractors that the cards' realism was measured on.
+func realismFeatures(cards []Card) string {
+	const ofOlderCards = "tuned"
+	var names []string
+	for _, c := range cards {
+		names = appendNew(names, cmp.Or(c.RealismFeatures, ofOlderCards))
+	}
+	return cmp.Or(strings.Join(names, " or "), ofOlderCards)
+}
+
+// QualityTable lays out what cards say of each variable, with its mark.
+// For a data set with free latents it also has the error in levels, identity, and rows for the references.
 func QualityTable(cards ...Card) table.Table {
 	t := table.Table{
 		Title: "Variables on held-out images",
@@ -46,13 +73,23 @@ func QualityTable(cards ...Card) table.Table {
 				"Minimality: from 0 to 1, and lower is better.",
 		},
 	}
+	withIdentity := slices.ContainsFunc(cards, Card.hasIdentity)
 	for _, c := range cards {
 		for _, variable := range c.variables() {
-			row := []string{c.Label(), strconv.FormatInt(c.Seed, 10), variable, c.trackingCell(variable)}
-			t.Rows = append(t.Rows, append(row, c.effectCells(variable)...))
+			seed := strconv.FormatInt(c.Seed, 10)
+			row := []string{c.Label(), seed, c.variableCell(variable), c.trackingCell(variable)}
+			row = append(row, c.effectCells(variable)...)
+			if withIdentity {
+				row = append(row, c.truthCells(variable)...)
+			}
+			t.Rows = append(t.Rows, row)
 		}
 	}
-	t.Notes = append(t.Notes, stepLimitWarnings(cards)...)
+	if withIdentity {
+		t.Header = append(t.Header, "error in levels", "identity")
+		t.Rows = append(t.Rows, referenceRows(cards, Card.variableReferences)...)
+	}
+	t.Notes = slices.Concat(t.Notes, variableNotes(cards), stepLimitWarnings(cards))
 	return t
 }
 
@@ -68,11 +105,16 @@ func (c Card) variables() []string {
 	return all
 }
 
+func (c Card) variableCell(variable string) string {
+	if mark, marked := c.VariableMark(variable); marked {
+		return table.Isolate(variable) + " (" + string(mark) + ")"
+	}
+	return variable
+}
+
 func (c Card) trackingCell(variable string) string {
-	for _, track := range c.Tracks {
-		if track.Variable == variable {
-			return fmt.Sprintf("%.3f", track.Correlation)
-		}
+	if track := c.track(variable); track != nil {
+		return fmt.Sprintf("%.3f", track.Correlation)
 	}
 	return "no latents"
 }
@@ -84,12 +126,62 @@ func (c Card) effectCells(variable string) []string {
 		return []string{"no do", "", ""}
 	}
 	effectiveness := ""
-	for _, reading := range e.Effectiveness {
-		if reading.Variable == variable {
-			effectiveness = reading.String()
+	if reading, found := e.ownReading(); found {
+		effectiveness = reading.String()
+	}
+	return []string{e.errorCell(), effectiveness, e.Minimality.String()}
+}
+
+func (e Effect) errorCell() string {
+	switch {
+	case e.Photographed:
+		return e.Error.String()
+	case e.Word != "":
+		return fmt.Sprintf("%s at %s", e.Error, table.Isolate(e.Word))
+	}
+	return fmt.Sprintf("%s at c = %v", e.Error, e.C)
+}
+
+// truthCells returns the error in levels and the identity of do on a variable.
+func (c Card) truthCells(variable string) []string {
+	e := c.effect(variable)
+	if e == nil {
+		return []string{"", ""}
+	}
+	return []string{numberCell(e.Truth.ofModel()), shareCell(e.Identity.ofModel())}
+}
+
+// variableNotes explains the cells that only some data sets have.
+func variableNotes(cards []Card) (notes []string) {
+	const (
+		kappa = "A category is scored by Cohen's κ, in tracking too: 1 is always right, and 0 is chance."
+		ratio = "For a model with no do, a category's tracking is the best correlation ratio of any latent."
+		truth = "Error in levels: the difference from the true counterfactuals. These are other photographs " +
+			"of the same subjects. The real image is a third one, whose labels are nearest."
+	)
+	identity := map[Gallery]string{
+		Photographs: "Identity: how often the most similar photograph under the new values shows the right subject.",
+		Renderings:  "Identity: how often the most similar of 20 subjects, rendered with the new values, is right.",
+		Inputs:      "Identity: how often the most similar of 20 inputs with like labels is the right one.",
+	}
+	for _, c := range cards {
+		isCategory := func(track Tracking) bool { return track.Category }
+		if len(c.Effects) == 0 && slices.ContainsFunc(c.Tracks, isCategory) {
+			notes = appendNew(notes, ratio)
+		}
+		for _, e := range c.Effects {
+			if reading, _ := e.ownReading(); reading.Metric == kappaMetric {
+				notes = appendNew(notes, kappa)
+			}
+			if e.Photographed && c.hasIdentity() {
+				notes = appendNew(notes, truth)
+			}
+			if e.Identity.Images > 0 {
+				notes = appendNew(notes, identity[e.Identity.Gallery])
+			}
 		}
 	}
-	return []string{fmt.Sprintf("%s at c = %v", e.Error, e.C), effectiveness, e.Minimality.String()}
+	return notes
 }
 
 // imageCountNotes gives the number of images, on which realism depends.

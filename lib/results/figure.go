@@ -19,6 +19,9 @@ type Figure struct {
 	References
 }
 
+// ofModel is unknown if the figure was not measured.
+func (f Figure) ofModel() Optional { return Optional{Value: f.Model, Known: f.Images > 0} }
+
 // OverMeanImage is the model's figure over the mean image's. For an error, below 1 is better than ignoring the input.
 func (f Figure) OverMeanImage() Optional { return f.over(f.MeanImage) }
 
