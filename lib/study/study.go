@@ -11,12 +11,12 @@ package study
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"cfrlab/internal/estimate"
 	"cfrlab/internal/grid"
 	"cfrlab/internal/identity"
 	"cfrlab/internal/margins"
-	"cfrlab/internal/quality"
 	"cfrlab/lib/claims"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/ers"
@@ -127,7 +127,14 @@ func Quality(ctx context.Context, m *models.Model, c ...float64) (results.Card, 
 	if err != nil {
 		return results.Card{}, err
 	}
-	exam := quality.Exam{Data: p.Data, Graph: p.Graph, Items: p.Items, Reader: reader, C: p.C[0]}
+	// A trained model should have its card even if the default features cannot be downloaded.
+	extractor, err := features.DefaultFor(p.Data.Info()).Open(ctx, p.Data, p.Backend)
+	if err != nil {
+		cause, _, _ := strings.Cut(err.Error(), "\n")
+		progress.Notice(ctx, "Realism is measured on the tuned features, which see only the labels: %s", cause)
+		extractor = reader
+	}
+	exam := p.Exam(grid.Extractors{Features: extractor, Reader: reader})
 	return exam.Card(ctx, identity.Model{Generator: m, Key: m.Key}, m.Config.Seed)
 }
 
