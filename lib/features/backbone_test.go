@@ -70,6 +70,9 @@ func TestBackbonesAgainstPyTorch(t *testing.T) {
 		{name: "resnet18", set: sizedSet{w: 61, h: 50}, want: []recorded{
 			{w: 61, h: 50, norm: 22.339214, sums: []float64{0.469958, -11.837394, -4.213009, -14.254043}},
 		}},
+		{name: "resnet18-early", set: sizedSet{w: 61, h: 50}, want: []recorded{ // from the same layers in NumPy
+			{w: 61, h: 50, norm: 33.241945, sums: []float64{-26.354070, -13.082591, 28.213744, -8.472419}},
+		}},
 	}
 	gradient.OnEachBackend(t, func(t *testing.T, on backend.Name) {
 		for _, c := range cases {

@@ -107,7 +107,7 @@ func (c Card) variables() []string {
 
 func (c Card) variableCell(variable string) string {
 	if mark, marked := c.VariableMark(variable); marked {
-		return table.Isolate(variable) + " (" + string(mark) + ")"
+		return table.Marked(table.Isolate(variable), mark)
 	}
 	return variable
 }
