@@ -48,15 +48,22 @@ func (s *sitting) casesOf(ctx context.Context, items []int, dos []dataset.Do) (*
 // againstTruth measures the error and the identity of the counterfactuals of one variable.
 func (s *sitting) againstTruth(ctx context.Context, effect *results.Effect, swapped swap) error {
 	n := min(len(s.Items), max(leastCases, allCases/len(s.Data.Info().Variables)))
-	_, renders := s.Data.(dataset.Simulator)
+	simulator, renders := s.Data.(dataset.Simulator)
+	if renders && !s.hasIdentity() {
+		// The labels say all, so there is no identity, and the effect already has its error.
+		truths, err := dataset.ExtrapolatedTruth(ctx, simulator, s.Items[:n], swapped.dos[:n]...)
+		if err != nil {
+			return err
+		}
+		return s.trueResponse(ctx, effect, swapped.variable, s.Items[:n], swapped.dos[:n], truths)
+	}
 	if !renders {
 		if err := s.againstPhotographs(ctx, effect, swapped.variable, n); err != nil {
 			return err
 		}
 	}
 	// Photographs give no identity if no other subject was photographed under the same values.
-	lacksIdentity := s.hasIdentity() && effect.Identity.Images == 0
-	if !renders && !lacksIdentity {
+	if !s.hasIdentity() || effect.Identity.Images > 0 {
 		return nil
 	}
 	cases, err := s.casesOf(ctx, s.Items[:n], swapped.dos[:n])
@@ -107,19 +114,36 @@ func (s *sitting) score(
 	}
 
 	effect.Truth = score.Error
-	positions := make([]int, len(cases.Sources)) // among the inputs
-	for k, source := range cases.Sources {
-		positions[k] = slices.Index(s.Items, source)
-	}
 	if s.hasIdentity() {
-		reconstructions := lists.Pick(s.reconstructions, positions)
+		reconstructions := lists.Pick(s.reconstructions, s.positionsOf(cases.Sources))
 		effect.Reconstruction = results.Known(truth.Difference(reconstructions, cases.Truths...))
 	}
-	// A reader may tell a variable from others that go with it. Only true counterfactuals show if it sees this one.
-	readTruths, err := s.Reader.Labels(ctx, cases.Truths)
+	return s.trueResponse(ctx, effect, v, cases.Sources, cases.Dos, cases.Truths)
+}
+
+// positionsOf returns where some of the exam's images stand among the inputs.
+func (s *sitting) positionsOf(items []int) []int {
+	positions := make([]int, len(items))
+	for k, i := range items {
+		positions[k] = slices.Index(s.Items, i)
+	}
+	return positions
+}
+
+// trueResponse takes the reference of the effect's response from true counterfactuals. A reader may infer
+// variable v from others that go with it, and only these show whether it sees v itself.
+func (s *sitting) trueResponse(
+	ctx context.Context, effect *results.Effect, v int, sources []int, dos []dataset.Do, truths []*picture.Image,
+) error {
+	targets, err := truth.Labels(s.Data, s.Graph, sources, dos...)
 	if err != nil {
 		return err
 	}
+	readTruths, err := s.Reader.Labels(ctx, truths)
+	if err != nil {
+		return err
+	}
+	positions := s.positionsOf(sources)
 	asked := moveOf(lists.Pick(s.labels, positions), targets, v)
 	read := moveOf(lists.Pick(s.readInputs, positions), readTruths, v)
 	effect.Response.Real = responseTo(s.Data.Info().Variables[v], asked, read)

@@ -83,6 +83,7 @@ type Effect struct {
 
 	// Truth is the mean absolute difference from the true counterfactuals, in levels. It and Identity are measured
 	// with the variable set to values that have a true counterfactual.
+	// A rendered set with no free latents has neither.
 	Truth Figure `json:"truth,omitzero"`
 	// Reconstruction is the difference of the model's reconstructions from the same true counterfactuals.
 	// It is measured for a data set with free latents.
