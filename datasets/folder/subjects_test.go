@@ -88,11 +88,11 @@ func TestAGivenSplitIsKept(t *testing.T) {
 		t.Errorf("%v, and %d subjects in two splits", counts, shared)
 	}
 	set = given(func(i int) bool { return i%6 == 0 })
-	want = map[dataset.Split]int{dataset.Train: 9, dataset.Validation: 1, dataset.Test: 10}
+	want = map[dataset.Split]int{dataset.Train: 10, dataset.Test: 10} // nobody is lost to validation
 	if counts, _ := subjectsIn(set); !maps.Equal(counts, want) {
 		t.Error(counts)
 	}
-	testkit.Holds(t, notes(set), "Subjects with both training and test images: 9")
+	testkit.Holds(t, notes(set), "Subjects with both training and test images: 10")
 }
 
 func TestChoosingTheColumnOfSubjects(t *testing.T) {

@@ -58,10 +58,17 @@ func Select(set Set, split Split, n int) []int {
 
 // MarkValidationSubjects sets the Validation of each item, as [Select] does for a set that has subjects and marks none.
 // Of the items that are not Test, it marks all those of a tenth of the subjects. With one subject, it marks none.
+// It leaves alone a subject that has test images too, since those are meant to test a person that the model knows.
 func MarkValidationSubjects(items []Item) {
+	tested := map[string]bool{}
+	for _, item := range items {
+		if item.Test && item.Subject != "" {
+			tested[item.Subject] = true
+		}
+	}
 	sizes := map[holdout.Group]int{}
 	for _, item := range items {
-		if !item.Test {
+		if !item.Test && !tested[item.Subject] {
 			sizes[holdout.GroupOf(item.Subject, item.Name)]++
 		}
 	}
