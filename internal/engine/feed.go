@@ -22,6 +22,8 @@ type feed struct {
 	items []int
 	// labels are normalised, a row per item.
 	labels [][]float64
+	// ofSubject lists, for each item, the positions of all the items of its subject. Only pairs need it.
+	ofSubject [][]int
 
 	epoch int
 	order []int
@@ -38,6 +40,14 @@ func newFeed(job Job) (*feed, error) {
 		return nil, fmt.Errorf("%s has %d training images: at least two are needed", info.Name, len(f.items))
 	}
 	f.labels = dataset.Labels(job.Set, f.items)
+	if job.Pairs {
+		f.ofSubject = make([][]int, len(f.items))
+		for _, group := range dataset.BySubject(job.Set, f.items) {
+			for _, k := range group {
+				f.ofSubject[k] = group
+			}
+		}
+	}
 	return f, nil
 }
 
@@ -88,22 +98,43 @@ func (f *feed) stop() {
 	}
 }
 
-// batch returns the images, labels and normal draws of a step.
+// batch returns the normal draws, images and labels of a step, and then those of the partners if the job has pairs.
 func (f *feed) batch(ctx context.Context, step int) ([]*tensors.Tensor, error) {
-	info, size := f.job.Set.Info(), f.job.Batch
-	items := make([]int, size)
-	var labels []float32
-	for row := range items {
-		position := step*size + row
+	chosen := make([]int, f.job.Batch)
+	for row := range chosen {
+		position := step*len(chosen) + row
 		if epoch := position / len(f.items); epoch != f.epoch {
 			f.epoch = epoch
 			f.order = seed.Rand(f.job.Seed, "epoch", epoch).Perm(len(f.items))
 		}
-		k := f.order[position%len(f.items)]
+		chosen[row] = f.order[position%len(f.items)]
+	}
+	own, err := f.read(ctx, chosen)
+	if err != nil {
+		return nil, err
+	}
+	inputs := append([]*tensors.Tensor{f.draws(step)}, own...)
+	if !f.job.Pairs {
+		return inputs, nil
+	}
+	rng := seed.Rand(f.job.Seed, "partners", step)
+	for row, k := range chosen {
+		chosen[row] = f.ofSubject[k][rng.IntN(len(f.ofSubject[k]))]
+	}
+	partners, err := f.read(ctx, chosen)
+	return append(inputs, partners...), err
+}
+
+// read returns the images and the labels at some positions of the training items.
+func (f *feed) read(ctx context.Context, positions []int) ([]*tensors.Tensor, error) {
+	info := f.job.Set.Info()
+	var items []int
+	var labels []float32
+	for _, k := range positions {
+		items = append(items, f.items[k])
 		for _, label := range f.labels[k] {
 			labels = append(labels, float32(label))
 		}
-		items[row] = f.items[k]
 	}
 	if f.job.LabelsOnly {
 		items = nil
@@ -114,9 +145,8 @@ func (f *feed) batch(ctx context.Context, step int) ([]*tensors.Tensor, error) {
 		return nil, err
 	}
 	return []*tensors.Tensor{
-		Pack(images, size, info.W, info.H),
-		tensors.FromFlatDataAndDimensions(labels, size, len(info.Variables)),
-		f.draws(step),
+		Pack(images, len(positions), info.W, info.H),
+		tensors.FromFlatDataAndDimensions(labels, len(positions), len(info.Variables)),
 	}, nil
 }
 

@@ -24,6 +24,7 @@ type Job struct {
 	Schedule
 	Draws      int  // the normal draws that the phases take for each image
 	LabelsOnly bool // the batches need no images
+	Pairs      bool // the batches need a partner for each image: see [neural.Batch]
 	// Heavy says that a step takes seconds, so that a [Planner] times a smaller batch.
 	Heavy bool
 	// Start returns weights to fine-tune, and Version must cover them. It is called only if training begins.
@@ -62,6 +63,12 @@ type Optimiser struct {
 	Scope        string  // "" for all
 	Rate         float64 // as a multiple of the schedule's
 	Beta1, Beta2 float64
+}
+
+// On returns the optimiser for another scope.
+func (o Optimiser) On(scope string) Optimiser {
+	o.Scope = scope
+	return o
 }
 
 // Adam is the default optimiser.

@@ -35,10 +35,14 @@ func (job Job) compile(ctx context.Context, variables *model.Store, names *[]str
 		return nil, err
 	}
 	return model.NewExec(device, variables, func(root *model.Scope, inputs []*graph.Node) *graph.Node {
-		images, labels, draws, stepsTaken, rate := inputs[0], inputs[1], inputs[2], inputs[3], inputs[4]
+		stepsTaken, rate, draws, images, labels := inputs[0], inputs[1], inputs[2], inputs[3], inputs[4]
 		s := root.At(params.Scope)
 		s.SetTraining(rate.Graph(), true)
 		batch := neural.NewBatch(Unit(images), labels, draws, stepsTaken)
+		if job.Pairs {
+			batch.Partners = Unit(inputs[5])
+			batch.PartnerLabels = inputs[6]
+		}
 		var values []*graph.Node
 		*names = nil
 		for _, phase := range job.Phases {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"time"
 
@@ -155,7 +156,7 @@ func (t *run) advance(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	inputs = append(inputs, tensors.FromScalar(float32(t.Step)), tensors.FromScalar(t.job.rate(t.Step)))
+	inputs = slices.Insert(inputs, 0, tensors.FromScalar(float32(t.Step)), tensors.FromScalar(t.job.rate(t.Step)))
 	results, err := step(t.exec, inputs)
 	if err != nil {
 		return err

@@ -96,6 +96,11 @@ func Waves(x *graph.Node, frequencies int) *graph.Node {
 	return graph.Concatenate([]*graph.Node{x, graph.Sin(angles)}, 1)
 }
 
+// Rows returns n items of a batch, starting at first.
+func Rows(x *graph.Node, first, n int) *graph.Node {
+	return graph.Slice(x, graph.AxisRange(first, first+n))
+}
+
 // Columns returns n columns of x, starting at first.
 func Columns(x *graph.Node, first, n int) *graph.Node {
 	return graph.Slice(x, graph.AxisRange(), graph.AxisRange(first, first+n))

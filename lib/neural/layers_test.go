@@ -104,6 +104,12 @@ func TestConvolutionGradients(t *testing.T) {
 	}, []int{2, 2, 3, 3})
 }
 
+func TestModulatedGradients(t *testing.T) {
+	gradient.Check(t, func(s *model.Scope, x []*graph.Node) *graph.Node {
+		return neural.Modulated(s, x[0], x[1])
+	}, []int{2, 3, 4, 5}, []int{2, 3})
+}
+
 func TestResamplingGradients(t *testing.T) {
 	checkGradient(t, "Interpolate", func(_ *model.Scope, x nodes) *graph.Node {
 		return neural.Interpolate(x[0], 4, 9)

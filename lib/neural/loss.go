@@ -11,6 +11,9 @@ type Batch struct {
 	Images *graph.Node // [batch, H, W, 3], from 0 to 1
 	Labels *graph.Node // [batch, variables], normalised
 	Step   *graph.Node // the number of steps taken, as a float
+	// Partners has a random training image of each image's subject, and PartnerLabels its labels. An image with
+	// no subject is its own partner, as all are in a model that does not train on pairs.
+	Partners, PartnerLabels *graph.Node
 
 	draws *graph.Node
 	taken *int // how many columns of draws have been handed out
@@ -18,7 +21,10 @@ type Batch struct {
 
 // NewBatch returns a batch whose random numbers are the columns of draws.
 func NewBatch(images, labels, draws, step *graph.Node) Batch {
-	return Batch{Images: images, Labels: labels, Step: step, draws: draws, taken: new(int)}
+	return Batch{
+		Images: images, Labels: labels, Step: step, Partners: images, PartnerLabels: labels,
+		draws: draws, taken: new(int),
+	}
 }
 
 // Normal returns n fresh standard normal draws for each image. They come from
@@ -30,8 +36,11 @@ func (b Batch) Normal(n int) *graph.Node {
 }
 
 // Uniform is [Batch.Normal] for draws between 0 and 1.
-func (b Batch) Uniform(n int) *graph.Node {
-	erf := graph.Erf(graph.MulScalar(b.Normal(n), 1/math.Sqrt2))
+func (b Batch) Uniform(n int) *graph.Node { return NormalCDF(b.Normal(n)) }
+
+// NormalCDF is Φ, which turns standard normal draws into uniform ones.
+func NormalCDF(x *graph.Node) *graph.Node {
+	erf := graph.Erf(graph.MulScalar(x, 1/math.Sqrt2))
 	return graph.MulScalar(graph.OnePlus(erf), 0.5)
 }
 

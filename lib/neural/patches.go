@@ -16,6 +16,14 @@ import (
 type Patches struct {
 	W, H int // of the image
 	Side int
+	Grey bool // the images have one channel, and not three
+}
+
+func (p Patches) channels() int {
+	if p.Grey {
+		return 1
+	}
+	return 3
 }
 
 // PatchesFor chooses squares that cut a w×h image into at most 12×12.
@@ -25,34 +33,35 @@ func PatchesFor(w, h int) Patches {
 	return Patches{W: w, H: h, Side: max(leastSide, side)}
 }
 
-func (p Patches) grid() (rows, columns int) {
+// Grid is the number of squares down and across an image.
+func (p Patches) Grid() (rows, columns int) {
 	return (p.H + p.Side - 1) / p.Side, (p.W + p.Side - 1) / p.Side
 }
 
 // Count is the number of squares in an image.
 func (p Patches) Count() int {
-	rows, columns := p.grid()
+	rows, columns := p.Grid()
 	return rows * columns
 }
 
 // Size is the number of values in a square.
-func (p Patches) Size() int { return 3 * p.Side * p.Side }
+func (p Patches) Size() int { return p.channels() * p.Side * p.Side }
 
-// Cut turns [batch, H, W, 3] into [batch·Count, Size], padding with 0.
+// Cut turns [batch, H, W, channels] into [batch·Count, Size], padding with 0.
 func (p Patches) Cut(images *graph.Node) *graph.Node {
-	rows, columns := p.grid()
+	rows, columns := p.Grid()
 	if rows*p.Side != p.H || columns*p.Side != p.W {
 		images = Pad(images, Border{Bottom: rows*p.Side - p.H, Right: columns*p.Side - p.W})
 	}
-	squares := graph.Transpose(graph.Reshape(images, -1, p.Side, columns, 3*p.Side), 1, 2)
+	squares := graph.Transpose(graph.Reshape(images, -1, p.Side, columns, p.channels()*p.Side), 1, 2)
 	return graph.Reshape(squares, -1, p.Size())
 }
 
 // Join undoes [Patches.Cut].
 func (p Patches) Join(squares *graph.Node) *graph.Node {
-	rows, columns := p.grid()
-	images := graph.Transpose(graph.Reshape(squares, -1, columns, p.Side, 3*p.Side), 1, 2)
-	images = graph.Reshape(images, -1, rows*p.Side, columns*p.Side, 3)
+	rows, columns := p.Grid()
+	images := graph.Transpose(graph.Reshape(squares, -1, columns, p.Side, p.channels()*p.Side), 1, 2)
+	images = graph.Reshape(images, -1, rows*p.Side, columns*p.Side, p.channels())
 	if rows*p.Side != p.H || columns*p.Side != p.W {
 		images = graph.Slice(images, graph.AxisRange(), graph.AxisRange(0, p.H), graph.AxisRange(0, p.W))
 	}

@@ -42,33 +42,36 @@ const step = 1e-8
 // It then compares the gradients in float32, which has other kernels, with those in float64.
 // The layer gets one random input for each of the shapes.
 func Check(t *testing.T, layer Layer, shapes ...[]int) {
-	OnEachBackend(t, func(t *testing.T, on backend.Name) {
-		double := newProbe(t, on, dtypes.Float64, layer, shapes)
-		single := newProbe(t, on, dtypes.Float32, layer, shapes)
-		// Leave the starting point, where weights of 0 would hide some gradients.
-		for _, p := range []*probe{double, single} {
-			for k, values := range p.run().gradients {
-				p.move(k, 0.01, random("start", len(values)))
-			}
-		}
-		exact := double.run().gradients
-		rounded := single.run().gradients
-		for k, name := range double.names {
-			direction := random(name, len(exact[k]))
-			double.move(k, step, direction)
-			above := double.run().loss
-			double.move(k, -2*step, direction)
-			below := double.run().loss
-			double.move(k, step, direction)
+	OnEachBackend(t, func(t *testing.T, on backend.Name) { CheckOn(t, on, layer, shapes...) })
+}
 
-			// Rounding errors grow with both the gradient and the loss.
-			norm := floats.Norm(exact[k], 2)
-			lossSize := 1 + math.Abs(above)
-			slope := (above - below) / (2 * step)
-			testkit.Near(t, name, floats.Dot(exact[k], direction), slope, 1e-5*norm+2e-7*lossSize)
-			testkit.Near(t, name+" in float32", floats.Distance(rounded[k], exact[k], 2), 0, 2e-3*norm+1e-6*lossSize)
+// CheckOn is [Check] on one backend.
+func CheckOn(t *testing.T, on backend.Name, layer Layer, shapes ...[]int) {
+	double := newProbe(t, on, dtypes.Float64, layer, shapes)
+	single := newProbe(t, on, dtypes.Float32, layer, shapes)
+	// Leave the starting point, where weights of 0 would hide some gradients.
+	for _, p := range []*probe{double, single} {
+		for k, values := range p.run().gradients {
+			p.move(k, 0.01, random("start", len(values)))
 		}
-	})
+	}
+	exact := double.run().gradients
+	rounded := single.run().gradients
+	for k, name := range double.names {
+		direction := random(name, len(exact[k]))
+		double.move(k, step, direction)
+		above := double.run().loss
+		double.move(k, -2*step, direction)
+		below := double.run().loss
+		double.move(k, step, direction)
+
+		// Rounding errors grow with both the gradient and the loss.
+		norm := floats.Norm(exact[k], 2)
+		lossSize := 1 + math.Abs(above)
+		slope := (above - below) / (2 * step)
+		testkit.Near(t, name, floats.Dot(exact[k], direction), slope, 1e-5*norm+2e-7*lossSize)
+		testkit.Near(t, name+" in float32", floats.Distance(rounded[k], exact[k], 2), 0, 2e-3*norm+1e-6*lossSize)
+	}
 }
 
 // random returns n numbers in [0, 1) that follow from the name. Each is exact in float32.
