@@ -36,8 +36,8 @@ var trainingOnly = []string{"layer", "edges", "free", "lipschitz", "steps", "bat
 
 func (f *networkFlags) add(flags *pflag.FlagSet) {
 	f.set = flags
-	flags.StringVar(&f.profile, "profile", "", fmt.Sprintf("size of the networks: one of %v (default %v)",
-		models.Profiles(), models.Profiles()[0]))
+	flags.StringVar(&f.profile, "profile", "", fmt.Sprintf(
+		"the networks: one of %v (default photo for data with free latents, otherwise quick)", models.Profiles()))
 	flags.StringVar(&f.layer, "layer", "", "causal layer: own, general or linear (default the model's own)")
 	flags.StringVar(&f.edges, "edges", "",
 		"edge weights: unit, given, learned or discovered (default the model's own)")

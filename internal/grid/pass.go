@@ -11,6 +11,7 @@ import (
 	"cfrlab/lib/corrupt"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/margin"
+	"cfrlab/lib/models"
 	"cfrlab/lib/picture"
 )
 
@@ -98,15 +99,18 @@ func dosOf(probes []*Probe) (dos []dataset.Do) {
 func (g *Grid) extract(ctx context.Context, items []int, probes []*Probe, pack packer) ([][][]float64, error) {
 	rows := make([][][]float64, len(probes))
 	err := g.eachBatch(ctx, items, pack, func(batch *tensors.Tensor, chunk []int) error {
-		n := len(chunk)
+		var names []string
+		for _, i := range chunk {
+			names = append(names, g.set.Item(i).Name)
+		}
 		first := 0 // the position in probes of the model's first
 		for _, own := range byModel(probes) {
-			err := own[0].Model.Generate(ctx, batch, n, dosOf(own), func(k int, drawn *tensors.Tensor) error {
-				features, err := g.extractor.Extract(ctx, drawn, n)
+			extract := func(k int, drawn *tensors.Tensor) error {
+				features, err := g.extractor.Extract(ctx, drawn, len(chunk))
 				rows[first+k] = append(rows[first+k], features...)
 				return err
-			})
-			if err != nil {
+			}
+			if err := models.Generate(ctx, own[0].Model.Generator, batch, names, dosOf(own), extract); err != nil {
 				return err
 			}
 			first += len(own)

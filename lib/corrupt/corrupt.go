@@ -185,6 +185,7 @@ func (k Kind) Apply(
 		k.makeGrey(out, m)
 	}
 	out.Alpha = slices.Clone(m.Alpha)
+	out.Name = m.Name
 	return out, nil
 }
 

@@ -8,9 +8,17 @@ import (
 	"cfrlab/lib/picture"
 )
 
-// Images reads the numbered images.
+// Images reads the numbered images, and gives each its item's name.
 func Images(ctx context.Context, set Set, items []int) ([]*picture.Image, error) {
-	return parallel.Map(ctx, len(items), func(k int) (*picture.Image, error) { return set.Image(items[k]) })
+	return parallel.Map(ctx, len(items), func(k int) (*picture.Image, error) {
+		image, err := set.Image(items[k])
+		if err != nil || image == nil {
+			return nil, err
+		}
+		named := *image // the set may hand out the same image again
+		named.Name = set.Item(items[k]).Name
+		return &named, nil
+	})
 }
 
 // MeanImage is the mean of up to 512 training images.

@@ -1,6 +1,7 @@
 package models
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -42,8 +43,12 @@ func (c Config) Covered() error {
 	if c.Network != nil {
 		return notCovered(c.Name, unknownLayers)
 	}
-	if reason := c.kind().family.notCovered; reason != "" {
+	if reason := cmp.Or(c.kind().family.notCovered, c.architecture().notCovered); reason != "" {
 		return notCovered(c.Name, reason)
+	}
+	if c.classes(c.layerGraph()) != nil {
+		return notCovered(c.Name, "a category or a binary child jumps between its values, "+
+			"and --lipschitz trains a model whose binary variables do not")
 	}
 	return nil
 }
@@ -57,7 +62,11 @@ func Covered(g Generator) error {
 }
 
 // Covered implements [Certifiable].
-func (m *Model) Covered() error { return m.Config.Covered() }
+func (m *Model) Covered() error {
+	c := m.Config
+	c.Graph, _ = m.Graph.Over(c.Graph.Names()) // discovered edges may give a binary variable a parent
+	return c.Covered()
+}
 
 // boundable is the network of a family that the margin theorem covers.
 type boundable interface {
@@ -67,7 +76,7 @@ type boundable interface {
 
 // Bounds implements [Certifiable].
 func (m *Model) Bounds() (Bounds, error) {
-	if err := m.Config.Covered(); err != nil {
+	if err := m.Covered(); err != nil {
 		return Bounds{}, err
 	}
 	if side := m.recipe.side; side != 0 {
@@ -79,7 +88,7 @@ func (m *Model) Bounds() (Bounds, error) {
 
 // Gain implements [Certifiable]: see [causal.Layer.Gain].
 func (m *Model) Gain(do dataset.Do) (float64, error) {
-	if err := m.Config.Covered(); err != nil {
+	if err := m.Covered(); err != nil {
 		return 0, err
 	}
 	set, err := m.resolve(do)

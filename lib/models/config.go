@@ -48,7 +48,7 @@ type Config struct {
 	Graph   *dag.Graph // over some or all of Data's variables; by default Data's own
 	Model   string     // one of [Names], by default "scmvae"; or your name for Network
 	Name    string     // what results call the model; by default Model
-	Profile Profile    // by default [Quick]
+	Profile Profile    // by default [Photo] for a data set with free latents, and otherwise [Quick]
 	Seed    int64
 	Backend backend.Name
 
@@ -110,7 +110,7 @@ func (c *Config) resolveNames() (err error) {
 		return err
 	}
 	c.Name = cmp.Or(c.Name, c.Model)
-	if c.Profile, err = c.Profile.Resolve(); err != nil {
+	if c.Profile, err = cmp.Or(c.Profile, c.defaultProfile()).Resolve(); err != nil {
 		return err
 	}
 	if err := choose("layer", &c.Layer, Own, General, Linear); err != nil {
@@ -151,6 +151,21 @@ func (c *Config) resolveData() (err error) {
 	}
 	if c.Graph, err = cmp.Or(c.Graph, info.Graph).Over(info.Names()); err != nil {
 		return fmt.Errorf("the graph does not fit %s: %w", info.Name, err)
+	}
+	return c.checkCategories()
+}
+
+// checkCategories refuses the settings that would treat a category's positions as amounts.
+func (c Config) checkCategories() error {
+	for _, v := range c.Data.Info().Variables {
+		switch {
+		case !v.IsCategory() || !c.Intervenes():
+		case c.Lipschitz != nil:
+			return fmt.Errorf("%s is a category, and a jump between its values has no Lipschitz constant", v.Name)
+		case c.Edges == Discovered:
+			return fmt.Errorf("%s is a category, and edges are discovered only among numbers and binary variables: "+
+				"cfrlab graph test suggests edges for any", v.Name)
+		}
 	}
 	return nil
 }
@@ -204,7 +219,7 @@ func (c Config) choices() []setting {
 	}
 	return append([]setting{
 		{flag: "model", value: c.Model, isDefault: c.Model == c.Name},
-		{flag: "profile", value: string(c.Profile), isDefault: c.Profile == profiles[0].name},
+		{flag: "profile", value: string(c.Profile), isDefault: c.Profile == Quick && c.defaultProfile() == Quick},
 		{flag: "layer", value: string(c.Layer), isDefault: c.Layer == Own},
 		{flag: "edges", value: string(c.Edges), isDefault: c.Edges == c.defaultEdges()},
 		{flag: "free", value: fmt.Sprint(*c.Free), isDefault: *c.Free == c.defaultFree()},

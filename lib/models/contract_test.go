@@ -45,6 +45,11 @@ func everyModel() (all []Config) {
 	return all
 }
 
+// testedOnXLA picks the quick causal models, because XLA takes seconds to compile each model.
+func testedOnXLA(c Config) bool {
+	return c.Causal() && c.Profile == Quick && c.kind().family != toyFamily
+}
+
 // The contract holds by construction, so a few steps of training are enough to test it.
 func TestEveryModelKeepsTheContractOfDo(t *testing.T) {
 	otherLayers := []Config{
@@ -56,13 +61,13 @@ func TestEveryModelKeepsTheContractOfDo(t *testing.T) {
 		testkit.EmptyStore(t)
 		rng := rand.New(rand.NewPCG(1, uint64(len(on))))
 		for _, c := range append(everyModel(), otherLayers...) {
-			// XLA takes seconds to compile each, so it gets only the causal models of the default profile.
-			if !c.Intervenes() || on != backend.Go && (!c.Causal() || c.Profile != Quick) {
+			if !c.Intervenes() || on != backend.Go && !testedOnXLA(c) {
 				continue
 			}
 			c.Data = testkit.Must(scene.New(randomGraph(rng), 1))
 			c.Backend = on
 			c.Steps = 15
+			c.Batch = 8
 			t.Run(fmt.Sprint(c.Model, " ", c.Profile, c.Layer), func(t *testing.T) {
 				checkContract(t, testkit.Must(Train(t.Context(), c)), rng)
 			})

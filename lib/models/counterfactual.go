@@ -2,12 +2,17 @@ package models
 
 import (
 	"context"
+	"math"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/gomlx/gomlx/core/tensors"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"cfrlab/internal/engine"
+	"cfrlab/internal/seed"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/picture"
 )
@@ -18,7 +23,7 @@ func (m *Model) Counterfactual(
 	ctx context.Context, images []*picture.Image, dos ...dataset.Do,
 ) ([]*picture.Image, error) {
 	return inBatches(ctx, m, images, dos, func(b batch) ([]*picture.Image, error) {
-		abducted, err := m.abduct(ctx, b.images)
+		abducted, err := m.abduct(ctx, b.images, b.names)
 		defer abducted.free()
 		if err != nil {
 			return nil, err
@@ -38,7 +43,7 @@ func (m *Model) Sweep(ctx context.Context, image *picture.Image, dos []dataset.D
 }
 
 // Latents returns the z of each image, under interventions as for [Model.Counterfactual]:
-// for each variable the mean of its block, and then any free numbers.
+// a number for each variable, and then the free latents. A category's number is the position of its value.
 func (m *Model) Latents(ctx context.Context, images []*picture.Image, dos ...dataset.Do) ([][]float64, error) {
 	return inBatches(ctx, m, images, dos, func(b batch) ([][]float64, error) {
 		eta, err := m.encode.Call(ctx, b.images)
@@ -46,32 +51,47 @@ func (m *Model) Latents(ctx context.Context, images []*picture.Image, dos ...dat
 			return nil, err
 		}
 		defer engine.Free(eta)
-		z, err := m.act(ctx, eta, b.dos...)
+		chance := m.chance(eta.Shape().Dim(0), b.names)
+		defer engine.Free(chance)
+		z, err := m.act(ctx, abduction{eta: eta, chance: chance}, b.dos...)
 		if err != nil {
 			return nil, err
 		}
 		rows, err := engine.Rows(z, b.n)
 		for i, row := range rows {
-			rows[i] = m.fromLayer(m.blockMeans(row))
+			rows[i] = m.fromLayer(m.summarise(row))
 		}
 		return rows, err
 	})
 }
 
-// blockMeans replaces each variable's block of z by its mean.
-func (m *Model) blockMeans(z []float64) []float64 {
-	var means []float64
-	block := m.recipe.block
-	for len(means) < m.Graph.Len() && len(z) >= block {
-		means = append(means, stat.Mean(z[:block], nil))
-		z = z[block:]
+// summarise replaces each variable's block of z by its mean, and a category's by the position of its value.
+func (m *Model) summarise(z []float64) []float64 {
+	layer := m.recipe.layer
+	if layer == nil {
+		return z
 	}
-	return append(means, z...)
+	var numbers []float64
+	for v := range m.Graph.Len() {
+		block := z[:layer.Size(v)]
+		z = z[len(block):]
+		if layer.IsCategory(v) {
+			numbers = append(numbers, float64(floats.MaxIdx(block)))
+		} else {
+			numbers = append(numbers, stat.Mean(block, nil))
+		}
+	}
+	return append(numbers, z...)
 }
 
-// Generate implements [Generator]. It encodes the batch once for all the interventions.
+// Generate implements [Generator], for images that have no names: see [Generate].
 func (m *Model) Generate(ctx context.Context, batch *tensors.Tensor, _ int, dos []dataset.Do, use Use) error {
-	abducted, err := m.abduct(ctx, batch)
+	return m.generate(ctx, batch, nil, dos, use)
+}
+
+// generate encodes the batch once for all the interventions.
+func (m *Model) generate(ctx context.Context, batch *tensors.Tensor, names []string, dos []dataset.Do, use Use) error {
+	abducted, err := m.abduct(ctx, batch, names)
 	defer abducted.free()
 	if err != nil {
 		return err
@@ -93,17 +113,19 @@ func (m *Model) Generate(ctx context.Context, batch *tensors.Tensor, _ int, dos 
 // abduction is all the noise that a model infers from a batch of images. It stays on the device.
 type abduction struct {
 	eta     *tensors.Tensor
+	chance  *tensors.Tensor // the draws of [causal.Do]
 	decoder *tensors.Tensor // the decoder's own noise, or nil
 }
 
-func (a abduction) free() { engine.Free(a.eta, a.decoder) }
+func (a abduction) free() { engine.Free(a.eta, a.chance, a.decoder) }
 
-func (m *Model) abduct(ctx context.Context, images *tensors.Tensor) (a abduction, err error) {
+func (m *Model) abduct(ctx context.Context, images *tensors.Tensor, names []string) (a abduction, err error) {
+	a.chance = m.chance(images.Shape().Dim(0), names)
 	a.eta, err = m.encode.Call(ctx, images)
 	if err != nil || m.decoder.abduct == nil {
 		return a, err
 	}
-	factual, err := m.act(ctx, a.eta)
+	factual, err := m.act(ctx, a)
 	if err != nil {
 		return a, err
 	}
@@ -112,19 +134,47 @@ func (m *Model) abduct(ctx context.Context, images *tensors.Tensor) (a abduction
 	return a, err
 }
 
+// chance returns the draws that decide whether each binary or categorical child follows its parents. They follow
+// from the image's name, less its extension, and the variable's. An image with no name gets their median.
+func (m *Model) chance(rows int, names []string) *tensors.Tensor {
+	var draws []float32
+	for row := range rows {
+		name := ""
+		if row < len(names) {
+			name = strings.TrimSuffix(names[row], filepath.Ext(names[row]))
+		}
+		for v, variable := range m.Graph.Names() {
+			draws = append(draws, exponentials(m.recipe.chances(v), name, variable)...)
+		}
+		draws = append(draws, 0) // a tensor cannot be empty
+	}
+	return tensors.FromFlatDataAndDimensions(draws, rows, len(draws)/rows)
+}
+
+func exponentials(n int, image, variable string) []float32 {
+	draws := slices.Repeat([]float32{math.Ln2}, n)
+	if n > 0 && image != "" {
+		rng := seed.Rand(0, "chance", image, variable)
+		for k := range draws {
+			draws[k] = float32(rng.ExpFloat64())
+		}
+	}
+	return draws
+}
+
 // act returns the latents z of η under interventions as for [Model.doInputs].
-func (m *Model) act(ctx context.Context, eta *tensors.Tensor, dos ...dataset.Do) (*tensors.Tensor, error) {
-	set, value, err := m.doInputs(eta.Shape().Dim(0), dos...)
+func (m *Model) act(ctx context.Context, a abduction, dos ...dataset.Do) (*tensors.Tensor, error) {
+	set, value, err := m.doInputs(a.eta.Shape().Dim(0), dos...)
 	if err != nil {
 		return nil, err
 	}
 	defer engine.Free(set, value)
-	return m.intervene.Call(ctx, eta, set, value)
+	return m.intervene.Call(ctx, a.eta, set, value, a.chance)
 }
 
 // predict intervenes and decodes. The images are floats, and stay on the device.
 func (m *Model) predict(ctx context.Context, a abduction, dos ...dataset.Do) (*tensors.Tensor, error) {
-	z, err := m.act(ctx, a.eta, dos...)
+	z, err := m.act(ctx, a, dos...)
 	if err != nil {
 		return nil, err
 	}
@@ -170,6 +220,7 @@ func (m *Model) doInputs(rows int, dos ...dataset.Do) (set, value *tensors.Tenso
 // batch is some images on their way through a model: the first n rows of a tensor, with their interventions.
 type batch struct {
 	images *tensors.Tensor
+	names  []string
 	n      int
 	dos    []dataset.Do
 }
@@ -183,7 +234,7 @@ func inBatches[T any](
 	}
 	info := m.Config.Data.Info()
 	return engine.Apply(ctx, images, info.W, info.H, func(packed *tensors.Tensor, first, n int) ([]T, error) {
-		b := batch{images: packed, n: n, dos: dos}
+		b := batch{images: packed, names: namesOfImages(images[first : first+n]), n: n, dos: dos}
 		if len(dos) > 1 {
 			b.dos = dos[first : first+n]
 		}

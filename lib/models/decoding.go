@@ -27,6 +27,31 @@ type compiledDecoder struct {
 	decode func(ctx context.Context, z, noise *tensors.Tensor) (*tensors.Tensor, error)
 }
 
+// twoPass decodes with one network that abducts the decoder's noise, and another that draws.
+type twoPass struct {
+	abduct func(s *model.Scope, images, factual *graph.Node) *graph.Node
+	draw   func(s *model.Scope, z, noise *graph.Node) *graph.Node
+}
+
+func (p twoPass) build(s *model.Scope, images, z *graph.Node, factual func() *graph.Node) *graph.Node {
+	return p.draw(s, z, p.abduct(s, images, factual()))
+}
+
+func (p twoPass) compile(newFunction func(engine.Builder) *engine.Function) compiledDecoder {
+	abduct := newFunction(func(s *model.Scope, in []*graph.Node) *graph.Node {
+		return p.abduct(s, engine.Unit(in[0]), in[1])
+	})
+	draw := newFunction(func(s *model.Scope, in []*graph.Node) *graph.Node { return p.draw(s, in[0], in[1]) })
+	return compiledDecoder{
+		abduct: func(ctx context.Context, images, factual *tensors.Tensor) (*tensors.Tensor, error) {
+			return abduct.Call(ctx, images, factual)
+		},
+		decode: func(ctx context.Context, z, noise *tensors.Tensor) (*tensors.Tensor, error) {
+			return draw.Call(ctx, z, noise)
+		},
+	}
+}
+
 // onePass decodes with a single call of a network.
 type onePass struct{ network Network }
 

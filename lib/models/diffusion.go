@@ -57,8 +57,13 @@ func stepAt(share *graph.Node) *graph.Node {
 
 // denoiser estimates clean images from noisy ones, given their latents z.
 type denoiser interface {
-	// prepare does the work that all steps share.
+	// prepare does the work that all steps share. s is the scope of the whole model.
 	prepare(s *model.Scope, images, z *graph.Node) denoising
+}
+
+// trainedDenoiser is the denoiser of a [diffusion].
+type trainedDenoiser interface {
+	denoiser
 	// denoisingLoss adds noise to the images of a batch, at steps that it draws, and scores their estimates.
 	denoisingLoss(s *model.Scope, batch neural.Batch, z *graph.Node) []neural.Term
 }
@@ -83,7 +88,7 @@ type diffusion struct {
 
 // recipe trains the model on a schedule. draws is the number that the denoising loss takes for each image.
 func (d diffusion) recipe(schedule engine.Schedule, draws int) recipe {
-	return recipe{network: d, decoding: d.ddim, schedule: schedule, draws: d.width() + draws, block: d.layer.Block}
+	return recipe{network: d, decoding: d.ddim, schedule: schedule, draws: d.width() + draws, layer: &d.layer}
 }
 
 func (d diffusion) Loss(s *model.Scope, batch neural.Batch) []neural.Term {
@@ -94,7 +99,7 @@ func (d diffusion) Loss(s *model.Scope, batch neural.Batch) []neural.Term {
 			terms[i].Value = graph.Mul(terms[i].Value, share)
 		}
 	}
-	return append(d.ddim.denoiser.denoisingLoss(s.At(decoderScope), batch, z), terms...)
+	return append(d.ddim.denoiser.(trainedDenoiser).denoisingLoss(s.At(decoderScope), batch, z), terms...)
 }
 
 // ddim is the [decoding] of a diffusion model: deterministic steps between noise levels (Song et al. 2021).
@@ -102,6 +107,9 @@ type ddim struct {
 	denoiser denoiser
 	times    []int // the steps that it visits, rising
 	perCall  int   // how many of them one compiled call takes
+	// extrapolate carries each estimate on by half of its change since the last move, which makes the steps
+	// accurate to second order (DPM-Solver++, Lu et al. 2022). σ must then rise by a constant factor.
+	extrapolate bool
 }
 
 // noNoise is the step before the first: the clean image.
@@ -132,13 +140,20 @@ func path(times []int) (moves [][]float32) {
 
 // follow makes the moves of a [path]. Each estimates the clean image, and rescales the noise that is left.
 func (d ddim) follow(s *model.Scope, images, z, moves *graph.Node) *graph.Node {
-	denoising := d.denoiser.prepare(s.At(decoderScope), images, z)
+	denoising := d.denoiser.prepare(s, images, z)
 	noisy := denoising.start
+	var previous *graph.Node
 	for _, move := range graph.Split(moves, 0, moves.Shape().Dim(0)) {
 		t := graph.BroadcastToDims(neural.Columns(move, 0, 1), z.Shape().Dim(0), 1)
 		clean := graph.ClipScalar(denoising.estimate(noisy, t), 0, 1)
-		noise := graph.Sub(noisy, clean)
 		ratio := graph.Reshape(neural.Columns(move, 1, 1))
+		estimate := clean
+		if d.extrapolate && previous != nil {
+			share := graph.MulScalar(graph.Sign(ratio), 0.5) // 0 in the last move, to the clean image
+			clean = graph.Add(clean, graph.Mul(graph.Sub(clean, previous), share))
+		}
+		previous = estimate
+		noise := graph.Sub(noisy, clean)
 		noisy = graph.Add(clean, graph.Mul(noise, ratio))
 	}
 	return denoising.toImages(noisy)

@@ -80,6 +80,9 @@ func DrawFiles(
 		if err != nil {
 			return err
 		}
+		for i, file := range chunk {
+			images[i].Name = file.Name
+		}
 		strips, err := strips(ctx, g, images, dos)
 		if err != nil {
 			return err
@@ -99,7 +102,7 @@ func DrawFiles(
 func strips(ctx context.Context, g Generator, images []*picture.Image, dos []dataset.Do) ([][]*picture.Image, error) {
 	batch := engine.Pack(images, engine.BatchSize, images[0].W, images[0].H)
 	defer engine.Free(batch)
-	byIntervention, err := Pictures(ctx, g, batch, len(images), dos...)
+	byIntervention, err := namedPictures(ctx, g, batch, namesOfImages(images), dos)
 	if err != nil {
 		return nil, err
 	}

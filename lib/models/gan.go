@@ -50,15 +50,11 @@ type ganOptimisers struct{ critic, encoder, prior engine.Optimiser }
 
 // recipe alternates a step of the critic with a step of the rest.
 func (g gan) recipe(schedule engine.Schedule, draws int, o ganOptimisers) recipe {
-	on := func(scope string, optimiser engine.Optimiser) engine.Optimiser {
-		optimiser.Scope = scope
-		return optimiser
-	}
-	rest := []engine.Optimiser{on(encoderScope, o.encoder), on(decoderScope, o.encoder), on(layerScope, o.prior)}
+	rest := []engine.Optimiser{o.encoder.On(encoderScope), o.encoder.On(decoderScope), o.prior.On(layerScope)}
 	return recipe{
-		network: g, decoding: onePass{g}, schedule: schedule, draws: draws, block: g.layer.Block,
+		network: g, decoding: onePass{g}, schedule: schedule, draws: draws, layer: &g.layer,
 		phases: []engine.Phase{
-			{Loss: g.criticLoss, Optimisers: []engine.Optimiser{on(criticScope, o.critic)}},
+			{Loss: g.criticLoss, Optimisers: []engine.Optimiser{o.critic.On(criticScope)}},
 			{Loss: g.Loss, Optimisers: rest},
 		},
 	}
@@ -86,8 +82,8 @@ type ganPass struct {
 func (g gan) forward(s *model.Scope, batch neural.Batch) ganPass {
 	p := g.encoder.posterior(s.At(encoderScope), batch.Images)
 	deviation, penalty := g.bottleneck(p, g.variance, g.weights)
-	z := p.sample(batch, deviation)
-	prior := g.Intervene(s, batch.Normal(g.width()), causal.Do{})
+	z := g.layer.Round(p.sample(batch, deviation))
+	prior := g.layer.Sample(s.At(layerScope), batch.Normal(g.width()))
 	fakes := g.generator(s.At(decoderScope), prior, &batch)
 
 	images := graph.Concatenate([]*graph.Node{batch.Images, fakes}, 0)
@@ -114,7 +110,8 @@ func (g gan) Loss(s *model.Scope, batch neural.Batch) []neural.Term {
 	if g.cycle != nil {
 		terms = append(terms, g.cycle.reconstructionLoss(s.At(decoderScope), pass.z, batch.Images)...)
 	}
-	return slices.Concat(terms, g.supervision(s, nil, pass.posterior.mean, batch.Labels, g.weights), pass.penalty)
+	read := pass.posterior.mean
+	return slices.Concat(terms, g.supervision(s, read, read, batch.Labels, g.weights), pass.penalty)
 }
 
 // softplus is log(1 + eˣ), without overflow.

@@ -101,17 +101,41 @@ func Counterfactual(
 	})
 }
 
+// Generate is [Generator.Generate] for a batch whose first images have the given names.
+// A [Model] takes from each name the draws that its binary and categorical children follow.
+func Generate(
+	ctx context.Context, g Generator, batch *tensors.Tensor, names []string, dos []dataset.Do, use Use,
+) error {
+	if m, ok := g.(*Model); ok {
+		return m.generate(ctx, batch, names, dos, use)
+	}
+	return g.Generate(ctx, batch, len(names), dos, use)
+}
+
+func namesOfImages(images []*picture.Image) (names []string) {
+	for _, image := range images {
+		names = append(names, image.Name)
+	}
+	return names
+}
+
 // Pictures is [Generator.Generate] with the results on the host: n images for each intervention.
 // With no intervention it reconstructs.
 func Pictures(
 	ctx context.Context, g Generator, batch *tensors.Tensor, n int, dos ...dataset.Do,
 ) ([][]*picture.Image, error) {
+	return namedPictures(ctx, g, batch, make([]string, n), dos)
+}
+
+func namedPictures(
+	ctx context.Context, g Generator, batch *tensors.Tensor, names []string, dos []dataset.Do,
+) ([][]*picture.Image, error) {
 	if len(dos) == 0 {
 		dos = []dataset.Do{nil}
 	}
 	all := make([][]*picture.Image, len(dos))
-	err := g.Generate(ctx, batch, n, dos, func(k int, drawn *tensors.Tensor) (err error) {
-		all[k], err = engine.Unpack(drawn, n)
+	err := Generate(ctx, g, batch, names, dos, func(k int, drawn *tensors.Tensor) (err error) {
+		all[k], err = engine.Unpack(drawn, len(names))
 		return err
 	})
 	return all, err

@@ -54,6 +54,9 @@ func (m *Model) Computation() (Computation, error) {
 	c := Computation{Backend: m.Backend, Weights: m.Weights}
 	c.Sampler, _ = network.(Sampler)
 	c.Build = func(s *model.Scope, images *graph.Node, do causal.Do) *graph.Node {
+		if m.Config.Data.Info().Grey { // so that the gradient, and with it an attack, is grey too
+			images = grey(images)
+		}
 		eta := network.Encode(s, images)
 		z := network.Intervene(s, eta, do)
 		factual := func() *graph.Node { return network.Intervene(s, eta, causal.Do{}) }

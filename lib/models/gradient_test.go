@@ -12,6 +12,7 @@ import (
 	"cfrlab/internal/testkit"
 	"cfrlab/internal/testkit/gradient"
 	"cfrlab/internal/testkit/toy"
+	"cfrlab/lib/backend"
 	"cfrlab/lib/neural"
 )
 
@@ -34,7 +35,7 @@ func TestEveryLossGradient(t *testing.T) {
 			c.Free = new(1)
 			c = testkit.Must(c.Resolve())
 			r := newModel(c, c.Graph).recipe
-			gradient.Check(t, func(s *model.Scope, in nodes) *graph.Node {
+			loss := func(s *model.Scope, in nodes) *graph.Node {
 				var values nodes
 				batch := batchOf(in[0], in[1], r.draws)
 				// Only the first phase: a GAN's second holds its importance weights still, by design.
@@ -42,7 +43,12 @@ func TestEveryLossGradient(t *testing.T) {
 					values = append(values, term.Value)
 				}
 				return graph.Stack(values, 0)
-			}, []int{2, 9, 10, 3}, []int{2, 3})
+			}
+			gradient.OnEachBackend(t, func(t *testing.T, on backend.Name) {
+				if on == backend.Go || testedOnXLA(c) {
+					gradient.CheckOn(t, on, loss, []int{4, 9, 10, 3}, []int{4, 3})
+				}
+			})
 		})
 	}
 }

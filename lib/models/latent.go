@@ -2,6 +2,7 @@ package models
 
 import (
 	"math"
+	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/model"
@@ -43,6 +44,7 @@ type lossWeights struct {
 func (c Config) latent(g *dag.Graph) latent {
 	k := c.kind()
 	l := latent{layer: causal.Layer{Graph: g}, free: *c.Free, supervised: c.Intervenes()}
+	l.layer.Classes = c.classes(g)
 	switch c.Edges {
 	case Given:
 		l.layer.Edges = causal.Given
@@ -64,6 +66,24 @@ func (c Config) latent(g *dag.Graph) latent {
 	return l
 }
 
+// classes returns the [causal.Layer.Classes] of a resolved c on the graph g.
+func (c Config) classes(g *dag.Graph) []int {
+	if !c.Intervenes() || c.Network != nil {
+		return nil
+	}
+	classes := make([]int, g.Len())
+	rounding := c.architecture().rounding
+	for i, v := range c.Data.Info().Variables {
+		if v.IsCategory() || rounding == roundAll || rounding == roundChildren && len(g.Parents(i)) > 0 {
+			classes[i] = len(v.Values())
+		}
+	}
+	if slices.Max(classes) == 0 {
+		return nil
+	}
+	return classes
+}
+
 // sized gives each variable a block of numbers. Unless the layer has a mechanism already, it gets a network
 // of the given hidden widths.
 func (l latent) sized(block int, widths ...int) latent {
@@ -81,7 +101,7 @@ func (l latent) sized(block int, widths ...int) latent {
 }
 
 // labelled is the number of latents that stand for variables, and width is the number of all.
-func (l latent) labelled() int { return l.layer.Graph.Len() * l.layer.Block }
+func (l latent) labelled() int { return l.layer.Width() }
 func (l latent) width() int    { return l.labelled() + l.free }
 
 func (l latent) Intervene(s *model.Scope, noise *graph.Node, do causal.Do) *graph.Node {
@@ -90,15 +110,13 @@ func (l latent) Intervene(s *model.Scope, noise *graph.Node, do causal.Do) *grap
 
 // Predict implements [Mechanisms], on the mean of each block.
 func (l latent) Predict(s *model.Scope, values *graph.Node) *graph.Node {
-	blocks := l.layer.Predict(s.At(layerScope), l.repeated(values))
-	return graph.ReduceMean(graph.Reshape(blocks, -1, l.layer.Graph.Len(), l.layer.Block), 2)
-}
-
-// repeated fills each block with its label.
-func (l latent) repeated(labels *graph.Node) *graph.Node {
-	rows, variables := labels.Shape().Dim(0), labels.Shape().Dim(1)
-	blocks := graph.BroadcastToDims(graph.Reshape(labels, rows, variables, 1), rows, variables, l.layer.Block)
-	return graph.Reshape(blocks, rows, -1)
+	blocks := l.layer.Blocks(l.layer.Predict(s.At(layerScope), l.layer.Fill(values)))
+	for i, block := range blocks {
+		if !l.layer.IsCategory(i) {
+			blocks[i] = graph.ReduceAndKeep(block, graph.ReduceMean, 1)
+		}
+	}
+	return graph.Concatenate(blocks, 1)
 }
 
 // posterior is the Gaussian that an encoder gives for a latent.
@@ -153,7 +171,7 @@ func term(name string, weight float64, value *graph.Node, trains ...string) neur
 
 // labelError is the squared distance of z from the labels.
 func (l latent) labelError(z, labels *graph.Node) *graph.Node {
-	return neural.SquaredError(neural.Columns(z, 0, l.labelled()), l.repeated(labels))
+	return neural.SquaredError(neural.Columns(z, 0, l.labelled()), l.layer.Fill(labels))
 }
 
 // supervision returns the terms that use labels: z must match them, and the mechanisms must predict them.
@@ -162,21 +180,25 @@ func (l latent) supervision(s *model.Scope, noise, z, labels *graph.Node, w loss
 		return nil
 	}
 	s = s.At(layerScope)
-	alignment := l.labelError(z, labels)
-	prediction := l.labelError(l.layer.Predict(s, l.repeated(labels)), labels)
+	alignment := l.labelError(l.layer.Unround(z, noise), labels)
+	prediction := l.labelError(l.layer.Predict(s, l.layer.Fill(labels)), labels)
 	if l.masked {
 		// CausalVAE asks the same of its linear layer, Pη.
 		linear := l.layer
 		linear.Mechanism = causal.Sum
-		alignment = graph.Add(alignment, l.labelError(linear.Solve(s, noise, causal.Do{}), labels))
+		linearZ := linear.Unround(linear.Solve(s, noise, causal.Do{}), noise)
+		alignment = graph.Add(alignment, l.labelError(linearZ, labels))
 		// The mask's own error weighs at most 1. One η must align both z and Pη, which a mask that is
 		// far from linear would prevent.
 		prediction = graph.MulScalar(prediction, min(1, 1/w.mechanisms))
-		prediction = graph.Add(prediction, l.labelError(linear.Predict(s, l.repeated(labels)), labels))
+		prediction = graph.Add(prediction, l.labelError(linear.Predict(s, l.layer.Fill(labels)), labels))
 	}
 	terms := []neural.Term{term("labels", w.align, alignment)}
 	if w.mechanisms > 0 && len(l.layer.Graph.Edges()) > 0 {
 		terms = append(terms, term("mechanisms", w.mechanisms, prediction))
+	}
+	if l.layer.Classes != nil {
+		terms = append(terms, term("classes", 1, l.layer.CrossEntropy(s, l.layer.Fill(labels))))
 	}
 	return terms
 }

@@ -7,7 +7,7 @@
 //
 // Start with model.go, which has [Train]. generator.go has the interface through which any model is measured.
 // A family (vae.go, gan.go, diffusion.go) says how a kind of model is put together and what its loss is.
-// A profile (quick.go, paper.go) gives each family its networks and its schedule.
+// A profile (quick.go, photo.go, paper.go) gives each family its networks and its schedule.
 package models
 
 import (
@@ -80,7 +80,7 @@ func obtain(ctx context.Context, c Config, train engine.Trainer) (*Model, error)
 	m.Trained, err = train(ctx, engine.Job{
 		Title: fmt.Sprintf("%s (%s, seed %d)", c.Name, c.Data.Info().Name, c.Seed),
 		Kind:  modelKind, Version: version, Set: c.Data, Seed: c.Seed, Backend: c.Backend, Heavy: m.heavy(),
-		Schedule: m.recipe.schedule, Draws: m.recipe.draws, Phases: m.recipe.phases,
+		Schedule: m.recipe.schedule, Draws: m.recipe.draws, Pairs: m.recipe.pairs, Phases: m.recipe.phases,
 	})
 	if err != nil {
 		return nil, err
@@ -91,13 +91,19 @@ func obtain(ctx context.Context, c Config, train engine.Trainer) (*Model, error)
 
 // structure returns the graph that goes into the causal layer of a resolved c.
 func (c Config) structure(ctx context.Context, train engine.Trainer) (*dag.Graph, error) {
-	switch {
-	case !c.Causal():
-		return dag.New(c.Graph.Names(), nil)
-	case c.Edges == Discovered:
+	if c.Edges == Discovered {
 		return discover(ctx, c, train)
 	}
-	return c.Graph, nil
+	return c.layerGraph(), nil
+}
+
+// layerGraph is the graph of a resolved c, without its edges if the model is a twin.
+func (c Config) layerGraph() *dag.Graph {
+	if c.Causal() {
+		return c.Graph
+	}
+	edgeless, _ := dag.New(c.Graph.Names(), nil) // the names are those of a graph
+	return edgeless
 }
 
 // newModel returns the model of a resolved c on the graph g, with no weights yet.
@@ -110,6 +116,9 @@ func newModel(c Config, g *dag.Graph) *Model {
 	r.schedule.Rate = cmp.Or(c.Rate, r.schedule.Rate)
 	if r.phases == nil && r.network != nil {
 		r.phases = []engine.Phase{{Loss: r.network.Loss}}
+	}
+	if info.Grey && c.Network == nil && !r.grey {
+		r = r.keptGrey()
 	}
 	return &Model{Config: c, Graph: g, recipe: r, ranges: rangesOnce(c.Data)}
 }
@@ -132,6 +141,9 @@ func (m *Model) version(ctx context.Context) (any, error) {
 		}
 	}
 	version := []any{c.Model, c.kind().version, c.Profile, c.Layer, c.Edges, *c.Free, edges}
+	if classes := m.recipe.layer.Classes; classes != nil {
+		version = append(version, "Gumbel-max 1", classes)
+	}
 	return append(version, m.recipe.version...), nil
 }
 
@@ -145,7 +157,7 @@ func (m *Model) compile() {
 		return network.Encode(s, engine.Unit(in[0]))
 	})
 	m.intervene = m.newFunction(func(s *model.Scope, in []*graph.Node) *graph.Node {
-		return network.Intervene(s, in[0], causal.Do{Set: in[1], Value: in[2]})
+		return network.Intervene(s, in[0], causal.Do{Set: in[1], Value: in[2], Chance: in[3]})
 	})
 	m.decoder = m.recipe.decoding.compile(m.newFunction)
 }

@@ -21,7 +21,7 @@ type Network interface {
 	// Encode abducts the noise η of each image. It draws nothing at random.
 	Encode(s *model.Scope, images *graph.Node) *graph.Node
 	// Intervene returns the latent z of that noise under do: [batch, width], with
-	// first a number for each variable, in the data set's order.
+	// first a number for each variable, in the data set's order. A category's is the position of its value.
 	Intervene(s *model.Scope, noise *graph.Node, do causal.Do) *graph.Node
 	// Decode draws the images of z.
 	Decode(s *model.Scope, z *graph.Node) *graph.Node
@@ -39,7 +39,8 @@ type Sampler interface {
 // Mechanisms is a [Network] that can show its structural equations.
 type Mechanisms interface {
 	// Predict gives every variable from the given values of its parents, with no
-	// noise. Both are [batch, variables], in normalised units.
+	// noise. Both are [batch, variables], in normalised units, but in the result a category has a column for
+	// the probability of each of its values.
 	Predict(s *model.Scope, values *graph.Node) *graph.Node
 }
 
@@ -56,7 +57,7 @@ const usersDraws = 1000
 // usersArchitecture trains Config.Network on the quick profile's schedule.
 var usersArchitecture = &architecture{recipe: func(d design) recipe {
 	network := d.config.Network(d.info)
-	return recipe{network: network, decoding: onePass{network}, schedule: quickSchedule, draws: usersDraws, block: 1}
+	return recipe{network: network, decoding: onePass{network}, schedule: quickSchedule, draws: usersDraws}
 }}
 
 // digest identifies a user's network by all the graphs that it builds, with their constants.

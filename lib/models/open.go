@@ -138,7 +138,7 @@ func (d *description) trainingData() (described, error) {
 	data := d.Data
 	info := dataset.Info{
 		Name: data.Name, Key: data.Key, Benchmark: data.Benchmark, W: data.Size[0], H: data.Size[1],
-		Free: data.Free, Variables: data.Variables,
+		Free: data.Free, Grey: data.Grey, Variables: data.Variables,
 	}
 	if isCelebA(info) {
 		info.Frame = celeba.CropCentre
@@ -202,6 +202,9 @@ func (m *Model) useOn(ctx context.Context, set dataset.Set) error {
 	if own.W != other.W || own.H != other.H {
 		return fmt.Errorf("it takes images of %d×%d, but those of %s are %d×%d; %s",
 			own.W, own.H, other.Name, other.W, other.H, advice)
+	}
+	if own.Grey && !other.Grey {
+		return fmt.Errorf("it draws grey images, but those of %s have colour; %s", other.Name, advice)
 	}
 	if !slices.Equal(slices.Sorted(slices.Values(own.Names())), slices.Sorted(slices.Values(other.Names()))) {
 		return fmt.Errorf("its variables are %s, but those of %s are %s; %s",

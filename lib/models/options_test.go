@@ -60,7 +60,7 @@ func (f faces) Image(i int) (*picture.Image, error) {
 func TestABinaryVariableFlipsAndTheIdentityStays(t *testing.T) {
 	testkit.EmptyStore(t)
 	ctx, data := t.Context(), faces{}
-	m := testkit.Must(models.Train(ctx, models.Config{Data: data, Steps: 1500}))
+	m := testkit.Must(models.Train(ctx, models.Config{Data: data, Profile: models.Quick, Steps: 1500}))
 	inputs := testkit.Must(dataset.Sample(ctx, data, 30))
 	yes := testkit.Must(dataset.FromRaw(data, dataset.Do{"a": 1}))
 	const middle = rowLength / 2

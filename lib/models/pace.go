@@ -30,14 +30,14 @@ func (m *Model) Pace(ctx context.Context) (encode, draw time.Duration, err error
 	defer engine.Free(images)
 
 	encode, err = engine.Throughput(ctx, rows, func() error {
-		abducted, err := timed.abduct(ctx, images)
+		abducted, err := timed.abduct(ctx, images, nil)
 		abducted.free()
 		return err
 	})
 	if err != nil {
 		return 0, 0, err
 	}
-	abducted, err := timed.abduct(ctx, images)
+	abducted, err := timed.abduct(ctx, images, nil)
 	defer abducted.free()
 	if err != nil {
 		return 0, 0, err

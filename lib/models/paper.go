@@ -14,10 +14,10 @@ var paperProfile = &profile{
 	name:     Paper,
 	defaults: Defaults{Features: "inception-tuned", Published: true},
 	large:    true,
-	vae:      &architecture{recipe: paperVAE, free: paperFree},
-	gan:      &architecture{recipe: paperGAN, free: dearFree, heavy: true},
+	vae:      &architecture{recipe: paperVAE, free: paperFree, rounding: roundNone},
+	gan:      &architecture{recipe: paperGAN, free: dearFree, heavy: true, rounding: roundNone},
 	diffusion: &architecture{
-		recipe: paperDiffusion, free: paperFree, heavy: true,
+		recipe: paperDiffusion, free: paperFree, heavy: true, rounding: roundNone,
 		noGradient: "no gradient through its 500 steps fits in memory, so attack its quick profile",
 	},
 }

@@ -64,6 +64,7 @@ type uNet struct {
 }
 
 func (u uNet) prepare(s *model.Scope, images, z *graph.Node) denoising {
+	s = s.At(decoderScope)
 	estimate := func(noisy, t *graph.Node) *graph.Node {
 		return graph.Sub(noisy, scaleEach(u.noise(s, noisy, t, z), sigmaAt(t)))
 	}

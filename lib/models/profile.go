@@ -2,16 +2,19 @@ package models
 
 import (
 	"cfrlab/internal/engine"
+	"cfrlab/lib/causal"
 	"cfrlab/lib/dataset"
+	"cmp"
 )
 
 // Profile names a set of networks and schedules, with the defaults of a study that suit them.
 type Profile string
 
-// profiles lists the profiles, of which the first is the default. To add one, describe it in a file of its own
-// and list it here. It then has a name for --profile, and the contract and gradient tests cover it.
+// profiles lists the profiles. To add one, describe it in a file of its own and list it here.
+// It then has a name for --profile, and the contract and gradient tests cover it.
 var profiles = []*profile{
 	quickProfile,
+	photoProfile,
 	paperProfile,
 }
 
@@ -43,7 +46,20 @@ type architecture struct {
 	heavy bool
 	// noGradient says why the model cannot be attacked. It is empty if it can.
 	noGradient string
+	// notCovered says why the margin theorem does not apply, where that is not the family's reason.
+	notCovered string
+	rounding   rounding
 }
+
+// rounding says which binary variables are always exactly −1 or 1. A category always has one of its values.
+type rounding int
+
+const (
+	roundChildren rounding = iota // a root has no mechanism that could leave it half way
+	roundAll
+	// roundNone treats them as numbers, as the papers' authors do. Only then does the margin theorem apply.
+	roundNone
+)
 
 // design is what an architecture needs to know of a model.
 type design struct {
@@ -59,7 +75,9 @@ type recipe struct {
 	schedule engine.Schedule
 	phases   []engine.Phase // by default the network's loss alone
 	draws    int            // the normal draws that a training step takes for each image
-	block    int            // the latent numbers for each variable
+	grey     bool           // the networks draw grey images by themselves
+	pairs    bool           // a training step takes a partner for each image
+	layer    *causal.Layer  // says how z is laid out; if it is nil, each variable has one number
 	side     int            // of the square that the networks resize images to, or 0
 	// version lists what tells this recipe's stored models from others of the same model and profile.
 	version []any
@@ -67,7 +85,15 @@ type recipe struct {
 	abridged *abridgement
 }
 
-// Profiles lists the profiles, the default first.
+// chances is the number of draws that variable v takes in a counterfactual.
+func (r recipe) chances(v int) int {
+	if r.layer == nil {
+		return 0
+	}
+	return r.layer.Chances(v)
+}
+
+// Profiles lists the profiles.
 func Profiles() (names []Profile) {
 	for _, p := range profiles {
 		names = append(names, p.name)
@@ -75,10 +101,26 @@ func Profiles() (names []Profile) {
 	return names
 }
 
-// Resolve checks the name, and fills in the default.
+// Resolve checks the name and corrects its letter case. An empty name stays empty: the default depends on the data.
 func (p Profile) Resolve() (Profile, error) {
+	if p == "" {
+		return p, nil
+	}
 	err := choose("profile", &p, Profiles()...)
 	return p, err
+}
+
+// defaultProfile is [Photo] for images that show more than their labels, and otherwise [Quick].
+func (c Config) defaultProfile() Profile {
+	if c.Data == nil || c.Network != nil || c.Lipschitz != nil {
+		return Quick
+	}
+	info := c.Data.Info()
+	free := *cmp.Or(c.Free, &info.Free)
+	if free > 0 && (info.Free > 0 || info.Dir != "") {
+		return Photo
+	}
+	return Quick
 }
 
 // Defaults returns those of a resolved profile.

@@ -20,7 +20,7 @@ var quickProfile = &profile{
 	name:       Quick,
 	defaults:   Defaults{Features: "tuned", Images: 500},
 	vae:        &architecture{recipe: quickVAE},
-	boundedVAE: &architecture{recipe: boundedVAE},
+	boundedVAE: &architecture{recipe: boundedVAE, rounding: roundNone},
 	gan:        &architecture{recipe: quickGAN},
 	diffusion:  &architecture{recipe: quickDiffusion},
 }
@@ -193,6 +193,7 @@ func (p patchDenoiser) correct(s *model.Scope, noisy, t, levels, clipped *graph.
 }
 
 func (p patchDenoiser) prepare(s *model.Scope, images, z *graph.Node) denoising {
+	s = s.At(decoderScope)
 	levels, _ := p.levels(s, z)
 	clipped := graph.ClipScalar(levels, 0, 1)
 	return denoising{

@@ -50,6 +50,7 @@ type savedData struct {
 	Benchmark string             `json:"benchmark,omitempty"`
 	Size      [2]int             `json:"size"` // width and height
 	Free      int                `json:"free"`
+	Grey      bool               `json:"grey,omitempty"`
 	Variables []dataset.Variable `json:"variables"`
 	Ranges    dataset.Ranges     `json:"ranges"` // of the labels, in normalised units
 }
@@ -96,7 +97,7 @@ func (m *Model) Files(dir string, card results.Card) ([]guard.File, error) {
 		},
 		Data: savedData{
 			Name: info.Name, Key: info.Key, Benchmark: info.Benchmark, Size: [2]int{info.W, info.H},
-			Free: info.Free, Variables: info.Variables, Ranges: m.ranges(),
+			Free: info.Free, Grey: info.Grey, Variables: info.Variables, Ranges: m.ranges(),
 		},
 		Training: savedRun{
 			Key: m.Key, Seed: c.Seed, Backend: m.Backend, Steps: schedule.Steps, Batch: schedule.Batch,

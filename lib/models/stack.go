@@ -52,7 +52,7 @@ func fixed(f func(x *graph.Node) *graph.Node) stage {
 }
 
 // flatten turns each item of a batch into a row.
-var flatten = fixed(func(x *graph.Node) *graph.Node { return graph.Reshape(x, x.Shape().Dim(0), -1) })
+var flatten = fixed(flat)
 
 // sizedLayer is a method of [neural.Style] that takes the number of its outputs.
 type sizedLayer func(s *model.Scope, x *graph.Node, outputs int) *graph.Node

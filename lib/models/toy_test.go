@@ -20,11 +20,14 @@ func init() {
 	profiles = append(profiles, toyProfile)
 }
 
-// toyFamily is a plain autoencoder, which samples nothing. It borrows the networks of any profile's VAE.
+// toyFamily is a plain autoencoder, which samples nothing. It borrows the networks of a profile's VAE.
 var toyFamily = &family{
 	members:    []member{{name: "toy-ae", role: causalModel, version: 1}},
 	notCovered: "it samples no η",
 	architecture: func(p *profile) *architecture {
+		if p.name == Photo { // whose VAE is of another type
+			return nil
+		}
 		return &architecture{recipe: func(d design) recipe {
 			r := p.vae.recipe(d)
 			r.network = autoencoder{r.network.(vae)}
@@ -55,7 +58,7 @@ var toyProfile = &profile{
 			encoding: encoding{latent: l, encoder: softplusEncoder(trunk, l.free), weights: quickWeights},
 			decoder:  meanDecoder{latent: l, part: append(perceptron(4, 3*d.info.W*d.info.H), toImage)},
 		}
-		return network.recipe(engine.Schedule{Steps: 10, Batch: 4, Rate: 1e-4})
+		return network.recipe(engine.Schedule{Steps: 10, Batch: 4, Rate: 1e-3})
 	}},
 }
 

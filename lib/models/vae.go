@@ -31,7 +31,7 @@ type vae struct {
 func (v vae) recipe(schedule engine.Schedule) recipe {
 	return recipe{
 		network: v, decoding: onePass{v}, schedule: schedule,
-		draws: v.width(), block: v.layer.Block, version: v.bottleneckVersion(),
+		draws: v.width(), layer: &v.layer, version: v.bottleneckVersion(),
 	}
 }
 

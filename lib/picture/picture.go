@@ -18,6 +18,9 @@ type Image struct {
 	W, H  int
 	Pix   []uint8
 	Alpha []uint8 // one value a pixel, not premultiplied; nil if opaque
+	// Name is that of the data set's item or the file that the image came from, and may be empty. Corruptions
+	// keep it. A model's random draws follow from it, so an image and its corrupted copies share them.
+	Name string
 }
 
 // New returns a black image.
