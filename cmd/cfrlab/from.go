@@ -205,8 +205,8 @@ func (r *rerun) checkData(f *studyFlags, c *study.Config) {
 	if r.ownData {
 		c.Train.Graph = cmp.Or(c.Train.Graph, r.graph)
 	}
-	if !f.changed("profile") && r.recordsProfile() {
-		c.Train.Profile = models.Profile(r.recorded.Profile)
+	if !f.changed("profile") {
+		r.keepProfile(&c.Train)
 	}
 	if key := c.Train.Data.Info().Key; key != r.recorded.DatasetKey {
 		progress.Notice(ctx, "the data is not that of %s, or is read otherwise: its key was %q, and is now %q",
@@ -217,12 +217,19 @@ func (r *rerun) checkData(f *studyFlags, c *study.Config) {
 	}
 }
 
-// recordsProfile reports whether the record's profile is that of the study, and not merely that of a variant.
-func (r *rerun) recordsProfile() bool {
-	return slices.ContainsFunc(r.recorded.Models, func(model string) bool {
+// keepProfile sets the recorded profile, unless that is the default. A variant may then still have another default.
+func (r *rerun) keepProfile(train *models.Config) {
+	takesStudysProfile := func(model string) bool {
 		_, isVariant := r.recorded.Variants[model]
 		return r.recorded.BuiltIn(model) && !isVariant
-	})
+	}
+	if !slices.ContainsFunc(r.recorded.Models, takesStudysProfile) {
+		return
+	}
+	recorded := models.Profile(r.recorded.Profile)
+	if byDefault, err := train.Resolve(); err != nil || byDefault.Profile != recorded {
+		train.Profile = recorded
+	}
 }
 
 // checkKeys says which models, and whether the features, are not those of the record.

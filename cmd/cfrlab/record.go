@@ -126,7 +126,6 @@ func addTrainingFlags(v flagValues, s results.Setting) {
 	if s.Source.Flags != nil {
 		return // the rest is among the sourceFlags
 	}
-	v.set("profile", s.Profile)
 	for _, model := range s.Models {
 		settings, isVariant := s.Variants[model]
 		switch {

@@ -65,8 +65,9 @@ func gridAxes(v view, model string) figure {
 func fillGrid(f *figure, v view, model string) {
 	s := v.study
 	colours := gridScale(v)
+	barCentre := min(f.area.centre().x, fullWidth-colourBarLength) // in view, even if the grid scrolls
 	f.heatMap = &heatMap{colours: sequential, bar: &colourBar{
-		at:   point{x: f.area.centre().x - colourBarLength/2, y: f.area.bottom() + colourBarTop},
+		at:   point{x: barCentre - colourBarLength/2, y: f.area.bottom() + colourBarTop},
 		low:  tickLabel(colours.least()),
 		high: tickLabel(colours.greatest()),
 	}}
