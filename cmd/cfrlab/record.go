@@ -19,7 +19,7 @@ import (
 // No other flag is ever read from a record's source, so a file cannot name a command, an output or --force.
 var sourceFlags = []string{
 	"dataset", "size", "skip-missing", "subject",
-	"graph", "weights", "model", "variant", "profile", "lipschitz", "extrapolate",
+	"graph", "weights", "model", "variant", "profile", "lipschitz", "augment", "smooth", "extrapolate",
 }
 
 // flagValues holds the values of flags, by their names.

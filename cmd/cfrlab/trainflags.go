@@ -25,14 +25,14 @@ func addBackendFlag(cmd *cobra.Command, name *string) {
 // networkFlags shape a model that is trained here. A --variant takes them too.
 type networkFlags struct {
 	profile, layer, edges string
-	lipschitz             []string
+	lipschitz, augment    []string
 	steps, batch, free    int
-	rate                  float64
+	rate, smooth          float64
 	set                   *pflag.FlagSet
 }
 
 // trainingOnly lists the flags that do nothing unless a model is trained. --profile also sets a study's defaults.
-var trainingOnly = []string{"layer", "edges", "free", "lipschitz", "steps", "batch", "rate"}
+var trainingOnly = []string{"layer", "edges", "free", "lipschitz", "augment", "smooth", "steps", "batch", "rate"}
 
 func (f *networkFlags) add(flags *pflag.FlagSet) {
 	f.set = flags
@@ -44,6 +44,9 @@ func (f *networkFlags) add(flags *pflag.FlagSet) {
 	flags.IntVar(&f.free, "free", 0, "latents for what the labels do not cover (default the data set's)")
 	flags.StringSliceVar(&f.lipschitz, "lipschitz", nil,
 		"hold a VAE's networks to constants: default, or any of a=,b=,beta= and a fixed sigma= or a learned one's c=")
+	flags.StringSliceVar(&f.augment, "augment", nil,
+		"train on corrupted images: generic, papers (their 16), all, noise, or the names of corruptions")
+	flags.Float64Var(&f.smooth, "smooth", 0, "train on Gaussian noise of this deviation, for pixels from 0 to 1")
 	flags.IntVar(&f.batch, "batch", 0, "images in a training step (default the profile's)")
 	flags.IntVar(&f.steps, "steps", 0, "training steps (default the profile's)")
 	flags.Float64Var(&f.rate, "rate", 0, "learning rate (default the profile's)")
@@ -53,7 +56,7 @@ func (f *networkFlags) add(flags *pflag.FlagSet) {
 func (f *networkFlags) config() (c models.Config, err error) {
 	c = models.Config{
 		Profile: models.Profile(f.profile), Layer: models.Layer(f.layer), Edges: models.Edges(f.edges),
-		Steps: f.steps, Batch: f.batch, Rate: f.rate,
+		Steps: f.steps, Batch: f.batch, Rate: f.rate, Augment: f.augment, Smooth: f.smooth,
 	}
 	if f.set.Changed("free") {
 		c.Free = &f.free
@@ -173,7 +176,7 @@ func parseVariant(cmd *cobra.Command, text string) (models.Config, error) {
 
 func parseVariantFlags(cmd *cobra.Command, line string) (c models.Config, err error) {
 	const allowed = "a variant takes --model, --graph, --profile, --layer, --edges, --free, --lipschitz, " +
-		"--steps, --batch and --rate"
+		"--augment, --smooth, --steps, --batch and --rate"
 	words, err := shellwords.Parse(line)
 	if err != nil {
 		return c, err

@@ -27,7 +27,8 @@ type feed struct {
 
 	epoch int
 	order []int
-	pool  []float32
+	pool  []float32 // of the normal draws
+	noise []float32 // the pool of the distortion's noise
 
 	ahead func() ([]*tensors.Tensor, error) // waits for the batch that is being made
 }
@@ -99,6 +100,7 @@ func (f *feed) stop() {
 }
 
 // batch returns the normal draws, images and labels of a step, and then those of the partners if the job has pairs.
+// The distorted images come last, if the job has a distortion.
 func (f *feed) batch(ctx context.Context, step int) ([]*tensors.Tensor, error) {
 	chosen := make([]int, f.job.Batch)
 	for row := range chosen {
@@ -114,15 +116,27 @@ func (f *feed) batch(ctx context.Context, step int) ([]*tensors.Tensor, error) {
 		return nil, err
 	}
 	inputs := append([]*tensors.Tensor{f.draws(step)}, own...)
-	if !f.job.Pairs {
+	if f.job.Pairs {
+		partners, err := f.read(ctx, f.partners(step, chosen))
+		if err != nil {
+			return nil, err
+		}
+		inputs = append(inputs, partners...)
+	}
+	if !f.job.Distortion.Active() {
 		return inputs, nil
 	}
+	distorted, err := f.distort(ctx, step, own[0])
+	return append(inputs, distorted), err
+}
+
+// partners draws, for each of the positions, one that has the same subject.
+func (f *feed) partners(step int, positions []int) (drawn []int) {
 	rng := seed.Rand(f.job.Seed, "partners", step)
-	for row, k := range chosen {
-		chosen[row] = f.ofSubject[k][rng.IntN(len(f.ofSubject[k]))]
+	for _, k := range positions {
+		drawn = append(drawn, f.ofSubject[k][rng.IntN(len(f.ofSubject[k]))])
 	}
-	partners, err := f.read(ctx, chosen)
-	return append(inputs, partners...), err
+	return drawn
 }
 
 // read returns the images and the labels at some positions of the training items.
@@ -150,25 +164,29 @@ func (f *feed) read(ctx context.Context, positions []int) ([]*tensors.Tensor, er
 	}, nil
 }
 
+// poolSize is the number of places in a pool of normal draws that an image's noise may start at.
+const poolSize = 1 << 22
+
+func fillNormal(values []float32, rng *rand.Rand) {
+	for i := range values {
+		values[i] = float32(rng.NormFloat64())
+	}
+}
+
 // draws returns a step's normal draws. The first thousand of each image are fresh. The rest are noise for its
 // pixels, and are copied from a random place in a fixed pool, because drawing them would take longer than the step.
 func (f *feed) draws(step int) *tensors.Tensor {
-	const fresh, poolSize = 1000, 1 << 22
+	const fresh = 1000
 	width := max(1, f.job.Draws)
 	rng := seed.Rand(f.job.Seed, "draws", step)
-	fill := func(values []float32, rng *rand.Rand) {
-		for i := range values {
-			values[i] = float32(rng.NormFloat64())
-		}
-	}
 	if width > fresh && f.pool == nil {
 		f.pool = make([]float32, poolSize+width)
-		fill(f.pool, seed.Rand(f.job.Seed, "pool"))
+		fillNormal(f.pool, seed.Rand(f.job.Seed, "pool"))
 	}
 	draws := tensors.FromShape(shapes.Make(dtypes.Float32, f.job.Batch, width))
 	tensors.MustMutableFlatData(draws, func(flat []float32) {
 		for row := range slices.Chunk(flat, width) {
-			fill(row[:min(width, fresh)], rng)
+			fillNormal(row[:min(width, fresh)], rng)
 			if width > fresh {
 				copy(row[fresh:], f.pool[rng.IntN(poolSize):])
 			}

@@ -43,6 +43,9 @@ func (job Job) compile(ctx context.Context, variables *model.Store, names *[]str
 			batch.Partners = Unit(inputs[5])
 			batch.PartnerLabels = inputs[6]
 		}
+		if job.Distortion.Active() {
+			batch.Inputs = inputs[len(inputs)-1]
+		}
 		var values []*graph.Node
 		*names = nil
 		for _, phase := range job.Phases {

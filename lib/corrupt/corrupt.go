@@ -41,7 +41,7 @@ type Kind struct {
 // All lists the 19 corruptions, in the order of imagecorruptions.
 func All() []Kind {
 	return []Kind{
-		{Name: "gaussian_noise", apply: gaussianNoise},
+		{Name: GaussianNoise, apply: gaussianNoise},
 		{Name: "shot_noise", apply: shotNoise},
 		{Name: "impulse_noise", apply: impulseNoise},
 		{Name: "defocus_blur", apply: defocusBlur},

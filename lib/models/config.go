@@ -63,6 +63,12 @@ type Config struct {
 	Rate         float64
 	// Lipschitz, if set, holds a quick VAE's networks to constants. Those that are 0 get their defaults.
 	Lipschitz *Lipschitz
+	// Augment names corruptions to train on, against clean targets: "generic", "papers" for the papers' 16,
+	// or any that a study takes. See docs/hardening.md.
+	Augment []string
+	// Smooth is the deviation of Gaussian noise to train on, for pixels from 0 to 1. The noise is drawn for each
+	// value of each channel, and is not clipped. The trained model adds none by itself.
+	Smooth float64
 
 	// Network defines a model of your own, given the data set with the chosen graph. It takes no notice of
 	// Profile, Layer, Edges and Free. It is stored by the graph that it builds, so it is trained again
@@ -82,7 +88,8 @@ func (c Config) Causal() bool { return c.kind().role == causalModel }
 
 // Resolve checks c and fills in its defaults, without training.
 func (c Config) Resolve() (Config, error) {
-	for _, step := range []func() error{c.resolveNames, c.resolveData, c.resolveSizes, c.resolveLipschitz} {
+	steps := []func() error{c.resolveNames, c.resolveData, c.resolveSizes, c.resolveLipschitz, c.resolveHardening}
+	for _, step := range steps {
 		if err := step(); err != nil {
 			return c, err
 		}
@@ -198,6 +205,7 @@ func (c Config) Info() Info {
 	return Info{
 		Name: c.Name, Settings: c.settings(), Builtin: c.Network == nil, Graph: c.Graph,
 		NoDo: !c.Intervenes(), NoGraph: !c.Causal(), W: data.W, H: data.H, DataKey: data.Key, Seed: c.Seed,
+		Smooth: c.Smooth, TrainedOn: c.trainedOn(),
 	}
 }
 
@@ -209,13 +217,14 @@ type setting struct {
 
 // choices lists the settings of a resolved c that change the model, apart from its data, graph and seed.
 func (c Config) choices() []setting {
-	schedule := []setting{
+	training := []setting{
 		{flag: "steps", value: fmt.Sprint(c.Steps), isDefault: c.Steps == 0},
 		{flag: "batch", value: fmt.Sprint(c.Batch), isDefault: c.Batch == 0},
 		{flag: "rate", value: fmt.Sprint(c.Rate), isDefault: c.Rate == 0},
 	}
+	training = append(training, c.hardeningChoices()...)
 	if c.Network != nil {
-		return schedule
+		return training
 	}
 	return append([]setting{
 		{flag: "model", value: c.Model, isDefault: c.Model == c.Name},
@@ -224,7 +233,7 @@ func (c Config) choices() []setting {
 		{flag: "edges", value: string(c.Edges), isDefault: c.Edges == c.defaultEdges()},
 		{flag: "free", value: fmt.Sprint(*c.Free), isDefault: *c.Free == c.defaultFree()},
 		{flag: "lipschitz", value: lipschitzFlag(c.Lipschitz), isDefault: c.Lipschitz == nil},
-	}, schedule...)
+	}, training...)
 }
 
 // settings lists the choices of a resolved c that differ from their defaults, such as "layer general; steps 500".

@@ -56,6 +56,10 @@ type Info struct {
 	// DataKey and Seed say what the model was trained on, if Key covers that.
 	DataKey string
 	Seed    int64
+	// Smooth is the deviation of the input noise that it was trained on: see [Config.Smooth].
+	Smooth float64
+	// TrainedOn names the corruptions that it saw in training. They are no test of it, and results mark them.
+	TrainedOn []string
 	// StepLimit is the value of CFRLAB_STEP_LIMIT if that cut the training short.
 	StepLimit int
 	// OneRound says that the model answers all requests in one go, and so cannot be given its own outputs.

@@ -77,9 +77,11 @@ func obtain(ctx context.Context, c Config, train engine.Trainer) (*Model, error)
 	if err != nil {
 		return nil, err
 	}
+	distortion := c.distortion()
 	m.Trained, err = train(ctx, engine.Job{
 		Title: fmt.Sprintf("%s (%s, seed %d)", c.Name, c.Data.Info().Name, c.Seed),
-		Kind:  modelKind, Version: version, Set: c.Data, Seed: c.Seed, Backend: c.Backend, Heavy: m.heavy(),
+		Kind:  modelKind, Version: hardenedVersion(version, distortion), Set: c.Data, Distortion: distortion,
+		Seed: c.Seed, Backend: c.Backend, Heavy: m.heavy(),
 		Schedule: m.recipe.schedule, Draws: m.recipe.draws, Pairs: m.recipe.pairs, Phases: m.recipe.phases,
 	})
 	if err != nil {
@@ -111,12 +113,15 @@ func newModel(c Config, g *dag.Graph) *Model {
 	info := c.Data.Info()
 	info.Graph = g
 	r := c.architecture().recipe(design{config: c, info: info, latent: c.latent(g)})
-	r.schedule.Steps = cmp.Or(c.Steps, r.schedule.Steps)
-	r.schedule.Batch = cmp.Or(c.Batch, r.schedule.Batch)
-	r.schedule.Rate = cmp.Or(c.Rate, r.schedule.Rate)
 	if r.phases == nil && r.network != nil {
 		r.phases = []engine.Phase{{Loss: r.network.Loss}}
 	}
+	if c.distortion().Active() && r.network != nil {
+		r = r.hardened(c)
+	}
+	r.schedule.Steps = cmp.Or(c.Steps, r.schedule.Steps)
+	r.schedule.Batch = cmp.Or(c.Batch, r.schedule.Batch)
+	r.schedule.Rate = cmp.Or(c.Rate, r.schedule.Rate)
 	if info.Grey && c.Network == nil && !r.grey {
 		r = r.keptGrey()
 	}
@@ -131,7 +136,7 @@ func rangesOnce(set dataset.Set) func() dataset.Ranges {
 func (m *Model) version(ctx context.Context) (any, error) {
 	c := m.Config
 	if c.Network != nil {
-		return digest(ctx, m.recipe, c.Data.Info())
+		return digest(ctx, m.recipe, c)
 	}
 	edges := m.Graph.Edges()
 	if c.Edges != Given {

@@ -125,6 +125,7 @@ func (d *description) config(s Saved) (c Config, err error) {
 	c, err = Config{
 		Data: data, Name: cmp.Or(s.Name, filepath.Base(dir)), Seed: d.Training.Seed,
 		Model: n.Model, Profile: n.Profile, Layer: n.Layer, Edges: n.Edges, Free: &n.Free, Lipschitz: n.Lipschitz,
+		Augment: n.Augment, Smooth: n.Smooth,
 		Steps: d.Training.Steps, Backend: s.Backend, Extrapolate: s.Extrapolate,
 	}.Resolve()
 	if err == nil && c.kind().version != n.Version {

@@ -40,6 +40,8 @@ type savedNetwork struct {
 	Edges     Edges      `json:"edges"`
 	Free      int        `json:"free"`
 	Lipschitz *Lipschitz `json:"lipschitz,omitempty"`
+	Augment   []string   `json:"augment,omitempty"`
+	Smooth    float64    `json:"smooth,omitempty"`
 	Graph     string     `json:"graph"` // the one in the causal layer, as in a .dag file
 }
 
@@ -93,7 +95,7 @@ func (m *Model) Files(dir string, card results.Card) ([]guard.File, error) {
 		Format: folderFormat,
 		Network: savedNetwork{
 			Model: c.Model, Version: c.kind().version, Profile: c.Profile, Layer: c.Layer, Edges: c.Edges,
-			Free: *c.Free, Lipschitz: c.Lipschitz, Graph: m.Graph.String(),
+			Free: *c.Free, Lipschitz: c.Lipschitz, Augment: c.Augment, Smooth: c.Smooth, Graph: m.Graph.String(),
 		},
 		Data: savedData{
 			Name: info.Name, Key: info.Key, Benchmark: info.Benchmark, Size: [2]int{info.W, info.H},

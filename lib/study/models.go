@@ -89,6 +89,10 @@ func variant(base, v models.Config) models.Config {
 	v.Steps = cmp.Or(v.Steps, base.Steps)
 	v.Batch = cmp.Or(v.Batch, base.Batch)
 	v.Rate = cmp.Or(v.Rate, base.Rate)
+	v.Smooth = cmp.Or(v.Smooth, base.Smooth)
+	if v.Augment == nil {
+		v.Augment = base.Augment
+	}
 	return v
 }
 
