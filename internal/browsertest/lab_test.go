@@ -111,7 +111,7 @@ func TestCheckPassesTheCourse(t *testing.T) {
 	t.Log(output)
 	testkit.OK(t, err)
 	testkit.Holds(t, output, "ok  "+filepath.Join(clone, "notebooks", "00-tour.ipynb"),
-		"12-your-own-model.ipynb", "solutions.ipynb", "workbench.ipynb")
+		"13-identity-and-categories.ipynb", "solutions.ipynb", "workbench.ipynb")
 }
 
 // This runs outside the clone, so cells import the source that the binary unpacks.

@@ -47,6 +47,11 @@ var questions = map[string]question{
 	"11.2": {judge: number(591705), hint: "Count the clean images too: they are an 81st cell."},
 	"12.1": {judge: number(80), hint: "The program gets the labels' own units: raw = centre + c · scale."},
 	"12.2": {judge: number(250), hint: "Each intervention applies to every image, and so does the reconstruction."},
+	"13.1": {judge: word("brown"), hint: "Add each g to the logarithm of that colour's probability in old age."},
+	"13.2": {
+		judge: number(0.0625),
+		hint:  "Whoever is grey when young is grey when old. What share of the old and grey are they?",
+	},
 }
 
 var intervenedChain = function(
