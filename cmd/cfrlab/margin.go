@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -14,12 +15,14 @@ import (
 	"cfrlab/lib/models"
 	"cfrlab/lib/progress"
 	"cfrlab/lib/report"
+	"cfrlab/lib/results"
 )
 
 const marginExample = `  cfrlab margin --r 8 --k 2 --b 1.5 --c 0.5 --sigma 0.1 --eps 0.5 --dims 16
   cfrlab margin --r 8 --a 2 --graph pendulum --do angle --b 1.5 --sigma 0.1 --dims 16
   cfrlab margin --model scmvae --lipschitz default --measure
-  cfrlab margin --model mine.onnx --measure`
+  cfrlab margin --model scmvae --smooth 1 --measure
+  cfrlab margin --model mine.onnx --smooth 0.5 --out margins`
 
 // marginFlags are those of both ways to a margin: from constants, and from a model.
 type marginFlags struct {
@@ -33,13 +36,16 @@ type marginFlags struct {
 }
 
 // ofModel lists the flags that ask for the margin of a model.
-var ofModel = []string{"model", "program", "requests", "lipschitz", "measure", "out", "sweep"}
+var ofModel = []string{
+	"model", "program", "requests", "dataset", "profile", "lipschitz", "smooth", "augment", "pairs", "confidence",
+	"images", "measure", "out", "sweep",
+}
 
 func marginCommand() *cobra.Command {
 	var f marginFlags
 	cmd := &cobra.Command{
 		Use:     "margin",
-		Short:   "Certify how large a perturbation a VAE withstands, from constants or a trained model",
+		Short:   "Certify how large a perturbation a model withstands, from constants or a trained model",
 		Example: marginExample,
 		Args:    arguments(0),
 		RunE:    func(*cobra.Command, []string) error { return f.run() },
@@ -58,8 +64,13 @@ func marginCommand() *cobra.Command {
 	flags.BoolVar(&f.do.raw, "raw", false, "take the values of --do in the labels' own units, not normalised ones")
 	flags.BoolVar(&f.asked.Measure, "measure", false, "also measure the model's margins by attack")
 	flags.IntVar(&f.asked.Images, "images", 0, "number of test images (default 100)")
+	flags.Lookup("smooth").Usage = "certify by sampling, with noise of this deviation on the input; " +
+		"a built-in model is also trained with it"
+	flags.IntVar(&f.asked.Pairs, "pairs", 0, "with --smooth, pairs of noisy runs for each image (default 500)")
+	flags.Float64Var(&f.asked.Confidence, "confidence", 0,
+		"with --smooth, the confidence of each image's certificate (default 0.999)")
 	flags.StringVar(&f.out, "out", "",
-		"folder for margins.json and margins.html, which also vary r, ε and λ₁, and judge claim C7")
+		"folder for margins.json and margins.html, which also vary r and ε, and for a built-in model λ₁ (claim C7)")
 	flags.IntVar(&f.seeds, "seeds", 3, "number of seeds for claim C7")
 	flags.BoolVar(&f.asJSON, "json", false, "print JSON")
 	return cmd
@@ -75,40 +86,51 @@ func (f *marginFlags) run() error {
 			"to choose those, use --lipschitz", ofConstants[constantFlag], ofModel[modelFlag])
 	}
 	defer f.close()
-	err := f.fromModel()
-	if errors.Is(err, models.ErrNotCovered) && len(f.programs)+len(f.requests) == 0 {
-		return fmt.Errorf("%w; --measure still attacks it", err)
+	return f.fromModel()
+}
+
+// checkModelFlags refuses what the library would take for its default, and a model that cannot answer so much.
+func (f *marginFlags) checkModelFlags() error {
+	switch {
+	case f.changed("r") && f.asked.R == 0 || f.asked.Eps == 0:
+		return errors.New("for a model, --r and --eps must be above 0")
+	case f.changed("pairs") && f.asked.Pairs == 0 || f.changed("confidence") && f.asked.Confidence == 0:
+		return errors.New("--pairs and --confidence must be above 0")
+	case len(f.requests) > 0:
+		return errors.New("a margin takes too many runs for --requests: use --program, or export the model to ONNX")
 	}
-	return err
+	return margins.CheckSeeds(f.seeds)
 }
 
 func (f *marginFlags) fromModel() error {
-	if f.changed("r") && f.asked.R == 0 || f.asked.Eps == 0 { // which the library would take for its default
-		return errors.New("for a model, --r and --eps must be above 0")
+	if err := f.checkModelFlags(); err != nil {
+		return err
 	}
+	f.smoothsOutside = true
 	choice, err := f.one(withImages)
 	if err != nil {
 		return err
 	}
 	ctx := f.cmd.Context() // which now knows the inputs
 	f.asked.Data = choice.config.Data
-	f.asked.Measure = f.asked.Measure || f.out != ""
+	f.asked.Smooth = f.network.smooth
+	f.asked.Seed = f.seed
+	f.asked.Measure = f.asked.Measure || f.attacksUnasked(choice)
 	if f.changed("do") || f.changed("sweep") {
 		if f.asked.Dos, err = f.do.interventions(choice); err != nil {
 			return err
 		}
 	}
-	switch {
-	case choice.outside == nil:
+	if choice.outside == nil {
 		err = f.asked.Check(ctx, choice.config)
-	case f.out != "":
-		err = errors.New("--out trains twins and variants of a built-in model: for another, use --measure and --json")
+	} else {
+		err = choice.check(f.asked.Dos...)
 	}
 	if err != nil {
 		return err
 	}
 	if f.out != "" {
-		return f.survey(choice.config)
+		return f.survey(choice)
 	}
 	m, err := choice.model(f.cmd)
 	if err != nil {
@@ -121,25 +143,58 @@ func (f *marginFlags) fromModel() error {
 	return show(f.cmd, f.asJSON, r, filled(r.Table(), r.ConstantTable())...)
 }
 
-func (f *marginFlags) survey(c models.Config) error {
-	if err := margins.CheckSurvey(c, f.seeds); err != nil {
-		return err
+// attacksUnasked reports whether a model is attacked without --measure. One that has gradients is attacked
+// for --out, and if it can have no certificate.
+func (f *marginFlags) attacksUnasked(c chosen) bool {
+	var noGradient, noBound error
+	sigma := f.asked.Smooth
+	if c.outside == nil {
+		noGradient = c.config.Attackable()
+		noBound = c.config.Covered()
+	} else {
+		_, noGradient = models.ComputationOf(c.outside)
+		noBound = models.Covered(c.outside)
+		sigma = cmp.Or(sigma, c.outside.Info().Smooth)
 	}
+	return noGradient == nil && (f.out != "" || noBound != nil && sigma == 0)
+}
+
+// surveySettings is all that tells one survey from another.
+func (f *marginFlags) surveySettings(choice chosen) []any {
+	c, asked := choice.config, f.asked
+	var settings []any
+	if choice.outside == nil {
+		settings = []any{c.Data.Info().Key, c.Graph.String(), c.Model, c.Info().Settings, engine.Limit(), c.Seed}
+	} else {
+		info := choice.outside.Info()
+		settings = []any{c.Data.Info().Key, info.Name, info.Key, f.programs, c.Seed}
+	}
+	settings = append(settings, asked.R, asked.Eps, asked.Images, asked.Dos, f.seeds)
+	if asked.Smooth != 0 || asked.Pairs != 0 || asked.Confidence != 0 {
+		settings = append(settings, asked.Smooth, asked.Pairs, asked.Confidence)
+	}
+	return settings
+}
+
+func (f *marginFlags) survey(choice chosen) error {
 	ctx := f.cmd.Context()
-	outputs, err := report.PrepareMargins(ctx, f.out,
-		c.Data.Info().Key, c.Graph.String(), c.Model, c.Info().Settings, engine.Limit(), c.Seed,
-		f.asked.R, f.asked.Eps, f.asked.Images, f.asked.Dos, f.seeds)
+	outputs, err := report.PrepareMargins(ctx, f.out, f.surveySettings(choice)...)
 	if err != nil {
 		return err
 	}
 	if err := os.MkdirAll(f.out, 0o777); err != nil {
 		return err
 	}
-	m, err := models.Train(ctx, c)
+	m, err := choice.model(f.cmd)
 	if err != nil {
 		return err
 	}
-	s, err := margins.Survey(ctx, m, f.asked, f.seeds)
+	var s *results.MarginSurvey
+	if choice.outside == nil {
+		s, err = margins.SurveyBuiltin(ctx, m.(*models.Model), f.asked, f.seeds)
+	} else {
+		s, err = margins.Survey(ctx, m, f.asked)
+	}
 	if err != nil {
 		return err
 	}
@@ -150,6 +205,9 @@ func (f *marginFlags) survey(c models.Config) error {
 	if err := outputs.Write(files...); err != nil {
 		return err
 	}
+	if s.NoLambda1 != "" {
+		progress.Note(ctx, "claim C7 is not tested: %s", s.NoLambda1)
+	}
 	progress.Note(ctx, "the report is %s", filepath.Join(f.out, report.MarginPage))
-	return show(f.cmd, f.asJSON, s, filled(s.Table(), s.ConstantTable(), s.Lambda1.Table())...)
+	return show(f.cmd, f.asJSON, s, filled(s.Table(), s.ConstantTable(), s.Lambda1Table())...)
 }

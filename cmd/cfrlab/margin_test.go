@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"cfrlab/internal/testkit"
+	"cfrlab/lib/results"
 )
 
 func TestMarginFromConstants(t *testing.T) {
@@ -36,4 +37,28 @@ func TestMarginsOfAModel(t *testing.T) {
 	}
 	testkit.Holds(t, succeed(t, "margin --out o --seeds 2"+model), "do(a = 0.5)", "global", "C7")
 	testkit.Holds(t, read("o/margins.html"), "Margin against λ₁", "Margin against ε", "Margins by model")
+}
+
+func TestMarginsAreWrittenForAProgramAndWithoutEdges(t *testing.T) {
+	workspace(t)
+	t.Setenv("CFRLAB_STEP_LIMIT", "5")
+	writeSet(t, "set", "")
+	writeEcho(t)
+	const small = " --dataset set --images 2 --do a=0.5 --json"
+
+	// The program echoes its noisy input, and no two images lie as far apart as this r.
+	const program = "margin --program echo='python serve.py' --smooth 0.1 --pairs 20 --r 1000 --out program"
+	got := decode[results.MarginSurvey](t, program+small)
+	const ceiling = 0.1 * 0.5474 // σ·Φ⁻¹(0.001^(1/20))
+	testkit.Near(t, "the certificate", got.Interventions[0].Sampled.Median, ceiling, 1e-4)
+	testkit.Holds(t, read("program/margins.html"), "certified by sampling", "Margin against r")
+
+	// The papers' theorem does not cover a GAN, so it is attacked instead.
+	write(t, "apart.dag", "a\nb")
+	got = decode[results.MarginSurvey](t, "margin --model bigan --profile quick --dataset set --images 2 --json")
+	if got.Refusal == "" || len(got.Interventions[0].Measured) != 2 {
+		t.Error(got.Table())
+	}
+	succeed(t, "margin --model supervised-vae --profile quick --graph apart.dag --out apart"+small)
+	testkit.Holds(t, read("apart/margins.html"), "the graph has no edges", "Margin against ε")
 }

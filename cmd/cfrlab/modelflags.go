@@ -22,6 +22,8 @@ import (
 type modelFlags struct {
 	trainFlags
 	programs, requests []string
+	// smoothsOutside says that --smooth also applies to a model that is not trained here, as noise to add.
+	smoothsOutside bool
 
 	started []*program.Program
 	folders []*program.Requests
@@ -84,7 +86,8 @@ func (f modelFlags) outsideCount(paths []string) int {
 
 // refuseTrainingFlags is for a command that trains nothing, where such a flag would be silently ignored.
 func (f modelFlags) refuseTrainingFlags() error {
-	if i := slices.IndexFunc(trainingOnly, f.changed); i >= 0 {
+	ignored := func(flag string) bool { return f.changed(flag) && !(flag == "smooth" && f.smoothsOutside) }
+	if i := slices.IndexFunc(trainingOnly, ignored); i >= 0 {
 		return fmt.Errorf("--%s says how to train, and no model is trained here: leave it out, or add a built-in model",
 			trainingOnly[i])
 	}

@@ -54,4 +54,5 @@ func TestAProgramAndAFolderOfRequestsGiveTheSameResults(t *testing.T) {
 	input, drawn := testkit.Must(picture.Read("in/a.png")), testkit.Must(picture.Read("out/a.png"))
 	testkit.Near(t, "the difference from the input", picture.MeanDifference(input, drawn), 0, 0)
 	fails(t, "margin --program echo='python serve.py' --measure", "no gradients", "ONNX")
+	fails(t, "margin --program echo='python serve.py'", "--smooth SIGMA")
 }

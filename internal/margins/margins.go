@@ -1,15 +1,13 @@
-// Package margins finds the robustness margins of a model on test images. It certifies them from below, with the
-// bounds of package margin, and measures them from above, with package attack. Start with [Find].
+// Package margins finds the robustness margins of a model on test images. It certifies them from below, by the
+// papers' bound (lipschitz.go) and by sampling (smoothing.go). It measures them from above, with package attack.
+// Start with [Find].
 package margins
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
-	"slices"
-
-	"gonum.org/v1/gonum/floats"
+	"fmt"
 
 	"cfrlab/internal/grid"
 	"cfrlab/internal/identity"
@@ -21,7 +19,6 @@ import (
 	"cfrlab/lib/models"
 	"cfrlab/lib/picture"
 	"cfrlab/lib/progress"
-	"cfrlab/lib/truth"
 )
 
 // version must change with the way a margin is found.
@@ -45,19 +42,30 @@ type Config struct {
 	ReconstructionOnly bool
 	// Measure also attacks the model, which then need not be one that can be certified.
 	Measure bool
+
+	// Smooth is the deviation σ of the noise that is added to the input, for a certificate by sampling.
+	// By default it is the one that the model was trained with, if any.
+	Smooth float64
+	// Pairs is the number of pairs of noisy runs for each image, by default 500.
+	Pairs int
+	// Confidence is that of each certificate by sampling, by default 0.999.
+	Confidence float64
+	// Seed is that of the noise, by default the model's.
+	Seed int64
 }
 
 // plan is a checked Config.
 type plan struct {
 	Config
 	images   []*picture.Image
-	subjects [][]int // of the images
-	typical  float64 // the distance between two test images
+	subjects [][]int           // of the images
+	typical  float64           // the distance between two test images
+	noise    *margin.Smoothing // nil if the model is not smoothed
 }
 
 // Check returns what is wrong with c for the model of a resolved training, without training it.
 func (c Config) Check(ctx context.Context, training models.Config) error {
-	refusal := training.Covered()
+	refusal := c.uncertifiable(training.Info(), training.Covered())
 	if c.Measure {
 		refusal = training.Attackable()
 	}
@@ -81,6 +89,9 @@ func (c Config) plan(ctx context.Context, model models.Info) (p plan, err error)
 		if _, err := attack.Samples(c.Eps); err != nil {
 			return p, err
 		}
+	}
+	if p.noise, err = c.smoothing(model); err != nil {
+		return p, err
 	}
 	if c.Dos == nil {
 		c.Dos = c.defaultDos(model)
@@ -133,24 +144,18 @@ func typicalDistance(ctx context.Context, set dataset.Set, items []int) (float64
 	return margin.Median(distances), nil
 }
 
-// Find certifies a model on test images, from upper bounds on its constants.
-// If asked, it also measures its margins by attack.
+// Find certifies a model on test images: by the papers' bound if their theorem covers it, and by sampling if it is
+// smoothed. If asked, it also measures its margins by attack.
 func Find(ctx context.Context, g models.Generator, c Config) (*margin.Report, error) {
-	m, ours := g.(*models.Model)
+	trained, ours := g.(*models.Model)
 	if ours && c.Data == nil {
-		c.Data = m.Config.Data
+		c.Data = trained.Config.Data
 	}
-	refusal := models.Covered(g)
-	if refusal != nil && !c.Measure {
-		return nil, refusal
+	refusal := covered(g)
+	if err := c.uncertifiable(g.Info(), refusal); err != nil {
+		return nil, err
 	}
-	var attacker *attack.Attacker
 	var err error
-	if c.Measure {
-		if attacker, err = attack.New(g); err != nil {
-			return nil, err
-		}
-	}
 	if c.Data != nil {
 		if c.Data, err = dataset.Validate(ctx, c.Data); err != nil {
 			return nil, err
@@ -160,35 +165,88 @@ func Find(ctx context.Context, g models.Generator, c Config) (*margin.Report, er
 	if err != nil {
 		return nil, err
 	}
-	identified, err := identity.Of(ctx, g, c.Data, c.Data.Info().DefaultC())
+	var attacker attacker
+	if c.Measure {
+		if attacker, err = p.newAttacker(g); err != nil {
+			return nil, err
+		}
+	}
+	m, err := p.identify(ctx, g)
 	if err != nil {
 		return nil, err
 	}
-	key := identified.StoreKey(c.Data, g.Info().Seed)
 
 	r := p.newReport(g.Info())
 	if ours {
-		r.Lipschitz = m.Config.Lipschitz
+		r.Lipschitz = trained.Config.Lipschitz
 	}
-	e, err := p.examine(ctx, g, key)
-	if err != nil {
+	if err := p.addQuality(ctx, m, r); err != nil {
 		return nil, err
 	}
-	r.Reconstruction = e.Reconstruction
-	r.MeanImage = e.MeanImage
-	if err := p.mark(ctx, identified, r); err != nil {
-		return nil, err
-	}
-	r.Marks = r.AllMarks() // so that its JSON has them all
 	if refusal != nil {
 		r.Refusal = refusal.Error()
-	} else if err := p.certify(g.(models.Certifiable), e, r); err != nil {
+	} else if err := p.bound(ctx, m, r); err != nil {
 		return nil, err
 	}
+	if p.noise != nil {
+		if err := p.sample(ctx, m, r); err != nil {
+			return nil, err
+		}
+	}
 	if c.Measure {
-		err = p.measure(ctx, attacker, key, r)
+		err = p.measure(ctx, attacker, m, r)
 	}
 	return r, err
+}
+
+// covered returns why the papers' bound cannot be computed for a model, if it cannot.
+func covered(g models.Generator) error {
+	if err := models.Covered(g); err != nil || g.Info().Side == 0 {
+		return err
+	}
+	_, err := g.(models.Certifiable).Bounds() // which refuses a model that resizes its images
+	return err
+}
+
+// uncertifiable returns an error if there is nothing to find: the papers' bound is refused,
+// the model is not smoothed, and no attack was asked for.
+func (c Config) uncertifiable(model models.Info, refusal error) error {
+	if refusal == nil || c.Measure || cmp.Or(c.Smooth, model.Smooth) != 0 {
+		return nil
+	}
+	return fmt.Errorf("%w. %s", refusal, margin.SmoothAdvice)
+}
+
+// subject is the model whose margins are found.
+type subject struct {
+	// Model is the smoothed model, or base itself if no noise is added.
+	identity.Model
+	base models.Generator
+	key  string // stands for Model in the key of a result
+}
+
+func (p plan) identify(ctx context.Context, g models.Generator) (subject, error) {
+	measured := g
+	if p.noise != nil {
+		measured = p.smoothed(g)
+	}
+	identified, err := identity.Of(ctx, measured, p.Data, p.Data.Info().DefaultC())
+	if err != nil {
+		return subject{}, err
+	}
+	key := identified.StoreKey(p.Data, g.Info().Seed)
+	if p.noise != nil { // a model that is known by its answers may give the same ones under two noises
+		key += fmt.Sprintf(", σ = %v, seed %d", p.noise.Sigma, p.smoothed(g).Seed)
+	}
+	return subject{Model: identified, base: g, key: key}, nil
+}
+
+// stored is [store.Get], unless the model is random. Nothing of such a model is stored.
+func stored[T any](ctx context.Context, m subject, key store.Key, compute func() (T, error)) (T, error) {
+	if m.Random {
+		return compute()
+	}
+	return store.Get(ctx, key, compute)
 }
 
 func (p plan) newReport(model models.Info) *margin.Report {
@@ -196,7 +254,7 @@ func (p plan) newReport(model models.Info) *margin.Report {
 	r := &margin.Report{
 		Model: model.Name, Dataset: info.Name, Seed: model.Seed, StepLimit: model.StepLimit,
 		Demand: p.demand(), N: len(p.images), Level: margin.Level(3 * info.W * info.H), Typical: p.typical,
-		Subjects: p.subjects,
+		Subjects: p.subjects, Smoothing: p.noise,
 	}
 	for _, do := range p.Dos {
 		_, name := grid.DescribeDo(info, do)
@@ -205,101 +263,30 @@ func (p plan) newReport(model models.Info) *margin.Report {
 	return r
 }
 
-// examined is all that a report needs of a model and that r and ε do not change.
-type examined struct {
-	Reconstruction, MeanImage float64
-	// The rest is filled in only for a model that can be certified.
-	Bounds     models.Bounds
-	Slopes     attack.Slopes
-	Deviations [][]float64
+// attacker is [attack.Attacker] or [attack.Smoothed].
+type attacker interface {
+	Margins(ctx context.Context, images []*picture.Image, do dataset.Do, demand margin.Demand) ([]float64, error)
 }
 
-func (p plan) examine(ctx context.Context, g models.Generator, modelKey string) (examined, error) {
-	key, err := store.NewKey("constants", version, modelKey, len(p.images), p.Dos)
-	if err != nil {
-		return examined{}, err
+func (p plan) newAttacker(g models.Generator) (attacker, error) {
+	if p.noise != nil {
+		return attack.NewSmoothed(p.smoothed(g))
 	}
-	return store.Get(ctx, key, func() (e examined, err error) {
-		drawn, err := models.Counterfactual(ctx, g, p.images)
-		if err != nil {
-			return e, err
-		}
-		mean, err := dataset.MeanImage(ctx, p.Data)
-		if err != nil {
-			return e, err
-		}
-		e.Reconstruction = truth.Difference(p.images, drawn...)
-		e.MeanImage = truth.Difference(p.images, mean)
-		if covered := models.Covered(g) == nil; !covered {
-			return e, nil
-		}
-		if e.Bounds, err = g.(models.Certifiable).Bounds(); err != nil {
-			return e, err
-		}
-		if e.Deviations, err = attack.Deviations(ctx, g, p.images); err != nil {
-			return e, err
-		}
-		e.Slopes, err = attack.SampleSlopes(ctx, g, p.images, p.Dos)
-		return e, err
-	})
-}
-
-// certify fills in the report's constants, and a certificate for each image under each intervention.
-func (p plan) certify(m models.Certifiable, e examined, r *margin.Report) error {
-	r.A = margin.Bound{Upper: e.Bounds.Decoder, Sampled: e.Slopes.Decoder}
-	r.B = margin.Bound{Upper: e.Bounds.Mean, Sampled: e.Slopes.Mean}
-	r.C.Sampled = e.Slopes.Deviation
-	r.Global = e.Bounds.Deviation == 0
-	for k, do := range p.Dos {
-		gain, err := m.Gain(do)
-		if err != nil {
-			return err
-		}
-		under := &r.Interventions[k]
-		under.Gain = margin.Bound{Upper: gain, Sampled: e.Slopes.Gain[k]}
-		under.K = margin.Bound{Upper: r.A.Upper * gain, Sampled: e.Slopes.K[k]}
-		for _, sigma := range e.Deviations {
-			constants, reach := constantsAt(e.Bounds, under.K.Upper, sigma)
-			c, err := constants.Certify(r.Demand)
-			if err != nil {
-				return err
-			}
-			c = margin.Certificate{M1: min(c.M1, reach), M2: min(c.M2, reach), Margin: min(c.Margin, reach)}
-			under.Certified = append(under.Certified, c.Margin)
-			r.C.Upper = max(r.C.Upper, constants.C)
-			if under.Certificate == nil || c.Margin < under.Margin {
-				under.Certificate = &c
-			}
-		}
-	}
-	r.Certificate = r.Interventions[0].Certificate
-	return nil
-}
-
-// constantsAt returns the theorem's constants at an image whose deviations are sigma,
-// and the distance from that image within which they hold.
-func constantsAt(b models.Bounds, k float64, sigma []float64) (constants margin.Constants, reach float64) {
-	constants = margin.Constants{K: k, B: b.Mean, C: b.Deviation, S: floats.Norm(sigma, 2), Dims: len(sigma)}
-	if !b.Logarithmic {
-		return constants, math.Inf(1)
-	}
-	// Within this reach ln σ moves by at most 1, so no σ grows by more than a factor of e.
-	constants.C = math.E * slices.Max(sigma) * b.Deviation
-	return constants, 1 / b.Deviation
+	return attack.New(g)
 }
 
 // measure fills in the margins that the attack finds.
-func (p plan) measure(ctx context.Context, attacker *attack.Attacker, modelKey string, r *margin.Report) error {
+func (p plan) measure(ctx context.Context, attacker attacker, m subject, r *margin.Report) error {
 	blackToWhite := 255 * r.Level
 	task := progress.Start(ctx, "attacking "+r.Label(), 0, len(p.Dos))
 	for k, do := range p.Dos {
 		under := &r.Interventions[k]
 		_, inNumbers := grid.DescribeDo(dataset.Info{}, do)
-		key, err := store.NewKey("margins", version, attack.Version, modelKey, len(p.images), r.Demand, inNumbers)
+		key, err := store.NewKey("margins", version, attack.Version, m.key, len(p.images), r.Demand, inNumbers)
 		if err != nil {
 			return err
 		}
-		measured, err := store.Get(ctx, key, func() ([]float64, error) {
+		measured, err := stored(ctx, m, key, func() ([]float64, error) {
 			return attacker.Margins(ctx, p.images, do, r.Demand)
 		})
 		if err != nil {

@@ -4,6 +4,7 @@
 //	maximise ‖F(x + δ) − F(x)‖ over ‖δ‖ ≤ norm, with x + δ within 0 and 1
 //
 // It takes any model that is [models.Differentiable]. Start with attack.go; ascent.go has the optimisation.
+// smoothed.go attacks a model that adds noise to its input.
 package attack
 
 import (

@@ -12,27 +12,46 @@ import (
 	"cfrlab/lib/table"
 )
 
-const marginCaption = "Higher is more robust. The true margin lies between the certified one, which holds for " +
-	"every image, and the measured one, which is their median. Setting: "
+// marginCaption says what the margins of a report mean, up to the end of its setting.
+func marginCaption(r *margin.Report) string {
+	s := r.Smoothing
+	if s == nil {
+		return "Higher is more robust. The true margin lies between the certified one, which holds for " +
+			"every image, and the measured one, which is their median. Setting: " + r.Describe()
+	}
+	return fmt.Sprintf("Higher is more robust. The smoothed model's margin lies between the one that sampling "+
+		"certifies, from %d pairs with %.12g%% confidence for each image, and the measured one. Both are medians. "+
+		"The papers' bound is for the model without noise. Setting: %s", s.Pairs, 100*s.Confidence, r.Describe())
+}
 
-// Each kind of margin has its own colour, also in a chart that lacks the other kind.
+// Each kind of margin has its own colour, also in a chart that lacks the other kinds.
 const (
-	certifiedColour = "#7b6fd0"
-	measuredColour  = "#44aa99"
+	boundColour    = "#7b6fd0"
+	sampledColour  = "#dd8a33"
+	measuredColour = "#44aa99"
 )
 
 // marginSeries is the certified and the measured margins of some entries. A kind that none of them has is left out.
 func marginSeries(entries []margin.Intervened) []Series {
-	certified := Series{Name: "certified", Colour: certifiedColour}
+	bound := Series{Name: "certified", Colour: boundColour}
+	sampled := Series{Name: "certified by sampling", Colour: sampledColour}
 	measured := Series{Name: "measured", Colour: measuredColour}
 	for _, entry := range entries {
-		certified.Add(entry.Least())
+		bound.Add(entry.Least())
+		sampled.Add(entry.SampledMedian())
 		measured.Add(entry.Median())
 		measured.Marks = append(measured.Marks, entry.Marks)
 	}
-	certified.Marks = measured.Marks
+	bound.Marks = measured.Marks
+	sampled.Marks = measured.Marks
 	empty := func(s Series) bool { return !slices.ContainsFunc(s.Values, finite) }
-	return slices.DeleteFunc([]Series{certified, measured}, empty)
+	if !empty(sampled) {
+		bound.Name = "papers' bound"
+	}
+	if !empty(sampled) && !slices.ContainsFunc(bound.Values, func(value float64) bool { return value > 0 }) {
+		bound.Name += " (0)" // which has no bar to see
+	}
+	return slices.DeleteFunc([]Series{bound, sampled, measured}, empty)
 }
 
 // Margins draws one model's margins under each intervention.
@@ -50,7 +69,7 @@ func Margins(r *margin.Report) *Chart {
 	axes := Axes{Title: "Margins of " + r.Label(), X: "intervention", Y: "margin"}
 	c := LogBars(axes, interventions, marginSeries(entries)...)
 	c.figure.subject = r.Model
-	c.Caption = marginCaption + r.Describe() + "."
+	c.Caption = marginCaption(r) + "." + qualityCaption(r)
 	return c
 }
 
@@ -67,8 +86,21 @@ func MarginsOfModels(reports ...*margin.Report) *Chart {
 	}
 	axes := Axes{Title: "Margins by model: " + entries[0].Name, X: "model", Y: "margin"}
 	c := LogBars(axes, models, marginSeries(entries)...)
-	c.Caption = marginCaption + reports[0].Describe() + "."
+	described := reports[0]
+	if i := slices.IndexFunc(reports, func(r *margin.Report) bool { return r.Smoothing != nil }); i >= 0 {
+		described = reports[i]
+	}
+	c.Caption = marginCaption(described) + "." + qualityCaption(reports...)
 	return c
+}
+
+// qualityCaption gives the errors of the reports' models, since a model that ignores its input has an endless margin.
+func qualityCaption(reports ...*margin.Report) string {
+	text := " Reconstruction errors, in levels: "
+	for _, r := range reports {
+		text += fmt.Sprintf("%s %s, ", r.Name(), table.Number(r.Reconstruction))
+	}
+	return text + "the mean image " + table.Number(reports[0].MeanImage) + "."
 }
 
 // firstWithAllMarks returns a report's first intervention, with the model's marks beside its own.
@@ -127,9 +159,13 @@ func MarginsAgainst(x Variable, reports ...*margin.Report) *Chart {
 		entries = append(entries, entry)
 	}
 	axes := Axes{Title: "Margin against " + x.name + ": " + reports[0].Name(), X: x.name, Y: "margin"}
-	c := LogLines(axes, xs, marginSeries(entries)...)
+	series := marginSeries(entries)
+	c := LogLines(axes, xs, series...)
+	if anyValue(series, func(margin float64) bool { return margin == 0 }) { // which a logarithmic axis would hide
+		c = Lines(axes, xs, series...)
+	}
 	c.figure.subject = reports[0].Model
-	c.Caption = marginCaption + reports[0].Describe() + ", but for " + x.name + "."
+	c.Caption = marginCaption(reports[0]) + ", but for " + x.name + "."
 	return c
 }
 
@@ -147,6 +183,10 @@ func pool(a, b margin.Intervened) margin.Intervened {
 	a.Marks = slices.Compact(slices.Concat(a.Marks, b.Marks))
 	if b.Certificate == nil || b.Least() < a.Least() {
 		a.Certificate = b.Certificate
+	}
+	if a.Sampled != nil && b.Sampled != nil {
+		a.Sampled = &margin.Sampled{Certified: slices.Concat(a.Sampled.Certified, b.Sampled.Certified)}
+		a.Sampled.Median = margin.Median(a.Sampled.Certified)
 	}
 	return a
 }

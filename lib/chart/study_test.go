@@ -98,6 +98,15 @@ func TestAMeasuredMarginNeverLooksCertified(t *testing.T) {
 	same(t, "colour of measured alone", alone[0].ItemStyle.Color, both[1].ItemStyle.Color)
 }
 
+func TestTheTwoCertificatesStandSideBySideAndAMarginOfZeroIsDrawn(t *testing.T) {
+	r := report(0.1, 5)
+	r.Smoothing = &margin.Smoothing{Sigma: 1, Pairs: 500, Confidence: 0.999}
+	r.Interventions[0].Sampled = &margin.Sampled{Median: 2}
+	testkit.Holds(t, Margins(r).CSV(), "papers' bound,certified by sampling,measured", "0.1,2,5")
+	testkit.Holds(t, Margins(r).Caption, "99.9% confidence", "Reconstruction errors")
+	testkit.OK(t, MarginsAgainst(R, report(0, 0)).Err())
+}
+
 func TestPooledReportsShowTheCertificateThatHoldsForAll(t *testing.T) {
 	c := MarginsAgainst(R, report(2, 5), report(1, 6, 7))
 	same(t, "data", c.CSV(), "r,certified,measured\n0,1,6\n")

@@ -1,5 +1,5 @@
-// Package margin bounds how large a perturbation a VAE withstands, and reports margins that were certified and
-// measured. The bounds are paper 2's, with its misprints corrected; docs/margins.md derives them.
+// Package margin bounds how large a perturbation a model withstands, and reports margins that were certified and
+// measured. The bounds for a VAE are paper 2's, with its misprints corrected; docs/margins.md derives them.
 //
 // A model F samples η from its encoder, and sends it through the causal layer and the decoder.
 // Its margin at an image x is the largest d for which
@@ -7,6 +7,7 @@
 //	P[‖F(x+δ) − F(x)‖₂ ≤ r] ≥ ε  for every ‖δ‖₂ ≤ d
 //
 // Read bounds.go first, for the bounds on that probability, and then certificate.go, which solves them for d.
+// smoothing.go certifies the same margin by sampling, for any model with noise on its input.
 package margin
 
 import (

@@ -59,7 +59,11 @@ type Report struct {
 	Reconstruction float64 `json:"reconstruction_error"`
 	MeanImage      float64 `json:"mean_image_error"`
 
-	// Refusal says why the model has no certificate, if it has none.
+	// Smoothing is set if noise was added to the model's input. The errors, the marks and the measured margins are
+	// then those of the smoothed model. The papers' bound is always that of the model without the noise.
+	Smoothing *Smoothing `json:"smoothing,omitempty"`
+
+	// Refusal says why the papers' bound gives the model no certificate, if it gives none.
 	Refusal string `json:"refusal,omitempty"`
 	// Certificate is that of the first of Interventions.
 	*Certificate
@@ -76,6 +80,9 @@ type Intervened struct {
 	Name string `json:"intervention"`
 	// Marks are failures of the variables that it sets, such as "smile: not learned".
 	Marks []string `json:"marks,omitempty"`
+	// Error is the counterfactual error of the variable that it sets, from the model's quality card, if that has one.
+	// 0 is perfect and 1 is doing nothing. For several variables it is the largest.
+	Error *float64 `json:"counterfactual_error,omitempty"`
 	// Gain is the Lipschitz constant of the causal layer, which is λ₁ if the layer is linear.
 	// K is the constant of the layer and the decoder together.
 	Gain Bound `json:"gain,omitzero"`
@@ -86,6 +93,8 @@ type Intervened struct {
 	// If no attack broke an image, its measured margin is the distance from black to white.
 	Certified []float64 `json:"certified,omitempty"`
 	Measured  []float64 `json:"measured,omitempty"`
+	// Sampled is the certificates by sampling, if the model is smoothed.
+	Sampled *Sampled `json:"sampled,omitempty"`
 }
 
 // Label is the intervention's name, with its marks.
@@ -94,12 +103,20 @@ func (i Intervened) Label() string { return table.Marked(i.Name, i.Marks...) }
 // Median is the middle of the measured margins, or NaN if there are none.
 func (i Intervened) Median() float64 { return Median(i.Measured) }
 
-// Least is the certified margin, or NaN if there is none.
+// Least is the margin that the papers' bound certifies, or NaN if there is none.
 func (i Intervened) Least() float64 {
 	if i.Certificate == nil {
 		return math.NaN()
 	}
 	return i.Margin
+}
+
+// SampledMedian is the middle of the margins that sampling certifies, or NaN if there are none.
+func (i Intervened) SampledMedian() float64 {
+	if i.Sampled == nil {
+		return math.NaN()
+	}
+	return i.Sampled.Median
 }
 
 // Median is the middle of values, or NaN if there are none.
@@ -114,6 +131,9 @@ func Median(values []float64) float64 {
 func (r *Report) Describe() string {
 	text := fmt.Sprintf("%s, r = %.3g, ε = %v, %d test images", r.Dataset, r.R, r.Eps, r.N)
 	text += verdict.OfSubjects(len(r.Subjects))
+	if s := r.Smoothing; s != nil {
+		text += fmt.Sprintf(", noise σ = %v", s.Sigma)
+	}
 	if r.StepLimit > 0 {
 		text += ", " + CutShort(r.StepLimit)
 	}
@@ -140,12 +160,16 @@ func (r *Report) AllMarks() []string {
 	return r.Marks
 }
 
-// Name is the model's, with whether it is constrained.
+// Name is the model's, with whether it is constrained and whether it is smoothed.
 func (r *Report) Name() string {
+	name := r.Model
 	if r.Lipschitz != nil {
-		return "constrained " + r.Model
+		name = "constrained " + name
 	}
-	return r.Model
+	if r.Smoothing != nil {
+		name = "smoothed " + name
+	}
+	return name
 }
 
 // Label is [Report.Name] with the model's own marks.

@@ -3,7 +3,6 @@ package report
 import (
 	"context"
 	"path/filepath"
-	"slices"
 
 	"cfrlab/lib/chart"
 	"cfrlab/lib/guard"
@@ -15,7 +14,7 @@ const MarginPage = "margins.html"
 
 const (
 	marginSummary = "margins.json"
-	marginFormat  = 1
+	marginFormat  = 2
 )
 
 // WriteMargins saves margins.json and margins.html in dir. A survey does not hold all
@@ -45,12 +44,20 @@ func MarginFiles(ctx context.Context, s *results.MarginSurvey, dir string) ([]gu
 		return nil, err
 	}
 	var p page
-	p.add(Heading("Under each intervention"), chart.Margins(s.Report), s.Table(), s.ConstantTable())
+	p.add(Heading("Under each intervention"), chart.Margins(s.Report), s.Table())
+	if s.Refusal == "" {
+		p.add(s.ConstantTable())
+	}
 	p.add(Heading("What is demanded"),
 		chart.MarginsAgainst(chart.R, s.ByR...), chart.MarginsAgainst(chart.Eps, s.ByEps...))
-	p.add(Heading("Causal against plain"), chart.MarginsOfModels(s.ByModel...))
-	p.add(Heading("Against λ₁"),
-		chart.MarginsAgainst(chart.Lambda1, slices.Concat(s.Lambda1.Reports...)...), s.Lambda1.Table())
+	if len(s.ByModel) > 0 {
+		p.add(Heading("Causal against plain"), chart.MarginsOfModels(s.ByModel...))
+	}
+	if s.Lambda1 != nil {
+		p.add(Heading("Against λ₁"), chart.MarginsAgainstLambda1(s.Lambda1), s.Lambda1.Table())
+	} else if s.NoLambda1 != "" {
+		p.add(Heading("Against λ₁"), Paragraph("Claim C7 is not tested: "+s.NoLambda1+"."))
+	}
 	text, err := render(ctx, "Margins of "+s.Label()+" on "+s.Dataset, p.shown())
 	if err != nil {
 		return nil, err

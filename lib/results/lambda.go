@@ -12,10 +12,21 @@ import (
 // MarginSurvey is the content of margins.json: a model's report, and how its margins move.
 type MarginSurvey struct {
 	*margin.Report
-	ByR     []*margin.Report `json:"by_r"`     // for several radii
-	ByEps   []*margin.Report `json:"by_eps"`   // for several probabilities
-	ByModel []*margin.Report `json:"by_model"` // its reconstructions, and its plain twin's
-	Lambda1 *Lambda1Sweep    `json:"by_lambda1"`
+	ByR   []*margin.Report `json:"by_r"`   // for several radii
+	ByEps []*margin.Report `json:"by_eps"` // for several probabilities
+	// The rest needs a model that is trained here.
+	ByModel []*margin.Report `json:"by_model,omitempty"` // its reconstructions, and its plain twin's
+	Lambda1 *Lambda1Sweep    `json:"by_lambda1,omitempty"`
+	// NoLambda1 says why such a model has no Lambda1, if it has none.
+	NoLambda1 string `json:"no_lambda1,omitempty"`
+}
+
+// Lambda1Table is the table of Lambda1. Without one it has no rows.
+func (s *MarginSurvey) Lambda1Table() table.Table {
+	if s.Lambda1 == nil {
+		return table.Table{}
+	}
+	return s.Lambda1.Table()
 }
 
 // Lambda1Sweep is the margins of models that differ only in λ₁, and the verdict on claim C7.
