@@ -15,7 +15,7 @@ import (
 	"cfrlab/lib/picture"
 )
 
-// Distortion is what is done to a batch's images to make its [neural.Batch.Inputs]. The zero value does nothing.
+// Distortion is what is done to a batch's images to make [neural.Batch.Distorted]. The zero value does nothing.
 type Distortion struct {
 	// Corruptions are drawn from, with a severity, for each image.
 	Corruptions []corrupt.Kind
@@ -26,13 +26,21 @@ type Distortion struct {
 // Active reports whether the distortion does anything.
 func (d Distortion) Active() bool { return len(d.Corruptions) > 0 || d.Noise > 0 }
 
-// distort returns the inputs that are made of a step's images, as floats.
+// rows is how many images of a batch are distorted. Corruptions take long, and half of the batch is enough.
+func (d Distortion) rows(batch int) int {
+	if len(d.Corruptions) > 0 {
+		return (batch + 1) / 2
+	}
+	return batch
+}
+
+// distort returns distorted copies of the first of a step's images, as floats.
 func (f *feed) distort(ctx context.Context, step int, images *tensors.Tensor) (*tensors.Tensor, error) {
-	pictures, err := Unpack(images, f.job.Batch)
+	pictures, err := Unpack(images, f.job.Distortion.rows(f.job.Batch))
 	if err != nil {
 		return nil, err
 	}
-	inputs := tensors.FromShape(shapes.Make(dtypes.Float32, images.Shape().Dimensions...))
+	inputs := tensors.FromShape(shapes.Make(dtypes.Float32, len(pictures), pictures[0].H, pictures[0].W, 3))
 	size := len(pictures[0].Pix)
 	pool := f.noisePool(size)
 	tensors.MustMutableFlatData(inputs, func(flat []float32) {

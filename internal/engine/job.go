@@ -25,7 +25,7 @@ type Job struct {
 	Draws      int  // the normal draws that the phases take for each image
 	LabelsOnly bool // the batches need no images
 	Pairs      bool // the batches need a partner for each image: see [neural.Batch]
-	// Distortion makes the inputs of a batch from its images. Version must cover it.
+	// Distortion makes distorted copies of the images of a batch. Version must cover it.
 	Distortion Distortion
 	// Heavy says that a step takes seconds, so that a [Planner] times a smaller batch.
 	Heavy bool

@@ -44,7 +44,7 @@ func (job Job) compile(ctx context.Context, variables *model.Store, names *[]str
 			batch.PartnerLabels = inputs[6]
 		}
 		if job.Distortion.Active() {
-			batch.Inputs = inputs[len(inputs)-1]
+			batch.Distorted = inputs[len(inputs)-1]
 		}
 		var values []*graph.Node
 		*names = nil

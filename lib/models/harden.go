@@ -9,6 +9,7 @@ import (
 	"github.com/gomlx/gomlx/ml/model"
 
 	"cfrlab/internal/engine"
+	"cfrlab/lib/causal"
 	"cfrlab/lib/corrupt"
 	"cfrlab/lib/neural"
 )
@@ -19,13 +20,17 @@ import (
 //	drift = ‖Encode(x̃) − Encode(x)‖
 //
 // This is stability training (Zheng et al. 2016). The decoder learns from clean readings alone, so it stays sharp.
+// If the image also reaches the decoder around z, a [restorer] learns to clean it on that way.
 
 const (
-	// hardeningVersion must change with the losses, the networks or the distortions of hardened models.
+	// hardeningVersion must change with the drift.
 	hardeningVersion = "hardened 1"
 	// maxSmooth is the largest deviation of the input noise. Pixels run from 0 to 1.
-	maxSmooth   = 10
-	driftWeight = 3
+	maxSmooth = 10
+	// The weights of the drift, as shares of that of the labels. A user's network is taken to weigh those by 1.
+	augmentedDrift, smoothedDrift = 0.1, 0.3
+	// allScopes is the scope of an optimiser that trains all weights.
+	allScopes = ""
 )
 
 func (c *Config) resolveHardening() error {
@@ -86,40 +91,80 @@ func hardenedVersion(version any, d engine.Distortion) any {
 	return []any{version, hardeningVersion, keys, d.Noise}
 }
 
-// hardened adds the drift to the loss of the recipe's last phase, which is the one that trains the encoder.
+// hardened adds the terms on distorted images to the recipe's last phase, which is the one that trains the encoder.
 func (r recipe) hardened(c Config) recipe {
-	read := r.network.Encode
-	if direct, ok := r.network.(reader); ok {
-		read = direct.reading
-	}
 	r.phases = slices.Clone(r.phases)
 	last := &r.phases[len(r.phases)-1]
 	plain := last.Loss
 	last.Loss = func(s *model.Scope, batch neural.Batch) []neural.Term {
-		terms := plain(s, batch)
-		return append(terms, drift(read(s, batch.Inputs), read(s, batch.Images)))
+		distorted := batch.Distorted
+		batch.Distorted = nil
+		terms := append(plain(s, batch), r.drift(s, c, distorted, batch.Images))
+		if r.restorer != nil {
+			terms = append(terms, r.restoration(s, distorted, batch.Images))
+		}
+		return terms
+	}
+	if len(c.Augment) > 0 && (c.Profile == Quick || c.Network != nil) {
+		r.schedule.Steps += r.schedule.Steps / 2
+	}
+	if r.restorer == nil {
+		return r
+	}
+	if last.Optimisers != nil && last.Optimisers[0].Scope != allScopes {
+		last.Optimisers = append(slices.Clone(last.Optimisers), engine.Adam.On(restorerScope))
+	}
+	r.version = append(slices.Clone(r.version), restorerVersion)
+	r.decoding = restoredDecoding{restorer: *r.restorer, inner: r.decoding}
+	if r.abridged != nil {
+		abridged := *r.abridged
+		abridged.decoding = restoredDecoding{restorer: *r.restorer, inner: abridged.decoding}
+		r.abridged = &abridged
 	}
 	return r
 }
 
-// reader is a built-in network. Its reading is its encoder's output, before any causal layer.
+// reader is a built-in network.
 type reader interface {
+	// reading is the encoder's output, before any causal layer.
 	reading(s *model.Scope, images *graph.Node) *graph.Node
+	// labelWeight is the weight of the error of a reading in the network's own loss.
+	labelWeight() float64
 }
 
 func (e encoding) reading(s *model.Scope, images *graph.Node) *graph.Node { return e.Encode(s, images) }
+func (e encoding) labelWeight() float64                                   { return e.weights.align }
 
+func (g gan) labelWeight() float64 { return g.weights.align }
 func (g gan) reading(s *model.Scope, images *graph.Node) *graph.Node {
 	return g.encoder.posterior(s.At(encoderScope), images).mean
 }
 
-// drift is the mean distance between the readings of distorted and clean images. It is not squared, so that
+// drift is the mean distance between the readings of distorted and of clean images. It is not squared, so that
 // a mild distortion counts too, and an unreadable image does not outweigh the others.
-func drift(distorted, clean *graph.Node) neural.Term {
+func (r recipe) drift(s *model.Scope, c Config, distorted, clean *graph.Node) neural.Term {
 	const softening = 0.02 // below this distance the loss is quadratic
-	const allScopes = ""
-	difference := flat(graph.Sub(distorted, graph.StopGradient(clean)))
-	squares := graph.ReduceSum(graph.Square(difference), 1)
+	read := r.network.Encode
+	weight := augmentedDrift
+	if c.Smooth > 0 {
+		weight = smoothedDrift
+	}
+	if builtin, ok := r.network.(reader); ok {
+		read = builtin.reading
+		weight *= builtin.labelWeight()
+	}
+	target := neural.Rows(graph.StopGradient(read(s, clean)), 0, distorted.Shape().Dim(0))
+	squares := graph.ReduceSum(graph.Square(flat(graph.Sub(read(s, distorted), target))), 1)
 	distances := graph.Sqrt(graph.AddScalar(squares, softening*softening))
-	return term("drift", driftWeight, graph.ReduceAllMean(distances), allScopes, encoderScope)
+	return term("drift", weight, graph.ReduceAllMean(distances), allScopes, encoderScope)
+}
+
+// restoration is the restorer's loss. A quarter of its images are clean, so that it learns to leave those alone.
+func (r recipe) restoration(s *model.Scope, distorted, clean *graph.Node) neural.Term {
+	n := distorted.Shape().Dim(0)
+	kept := n / 4
+	noise := withFirstRows(r.network.Encode(s, distorted), r.network.Encode(s, clean), kept)
+	z := r.network.Intervene(s, noise, causal.Do{})
+	clean = neural.Rows(clean, 0, n)
+	return r.restorer.loss(s, withFirstRows(distorted, clean, kept), clean, z)
 }

@@ -136,7 +136,7 @@ func rangesOnce(set dataset.Set) func() dataset.Ranges {
 func (m *Model) version(ctx context.Context) (any, error) {
 	c := m.Config
 	if c.Network != nil {
-		return digest(ctx, m.recipe, c)
+		return digest(ctx, m.recipe, c.Data.Info())
 	}
 	edges := m.Graph.Edges()
 	if c.Edges != Given {

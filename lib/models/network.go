@@ -11,6 +11,7 @@ import (
 
 	"cfrlab/internal/engine"
 	"cfrlab/lib/causal"
+	"cfrlab/lib/dataset"
 	"cfrlab/lib/neural"
 )
 
@@ -61,12 +62,11 @@ var usersArchitecture = &architecture{recipe: func(d design) recipe {
 
 // digest identifies a user's network by all the graphs that it builds, with their constants.
 // Neither its name nor its program would do: a closure can capture a parameter, and a restart rebuilds the program.
-func digest(ctx context.Context, r recipe, c Config) (string, error) {
+func digest(ctx context.Context, r recipe, info dataset.Info) (string, error) {
 	network, ok := r.network.(Network)
 	if !ok {
 		return "", fmt.Errorf("the function in Config.Network returned nil")
 	}
-	info := c.Data.Info()
 	return engine.Digest(ctx, func(s *model.Scope, g *graph.Graph) []*graph.Node {
 		input := func(name string, dims ...int) *graph.Node {
 			return graph.Parameter(g, name, shapes.Make(dtypes.Float32, dims...))
@@ -75,9 +75,6 @@ func digest(ctx context.Context, r recipe, c Config) (string, error) {
 		images := input("images", rows, info.H, info.W, 3)
 		labels := input("labels", rows, variables)
 		batch := neural.NewBatch(images, labels, input("draws", rows, usersDraws), input("step"))
-		if c.distortion().Active() { // a loss may read them itself
-			batch.Inputs = input("inputs", rows, info.H, info.W, 3)
-		}
 		do := causal.Do{Set: input("set", rows, variables), Value: labels}
 
 		var outputs []*graph.Node

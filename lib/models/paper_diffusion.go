@@ -40,6 +40,7 @@ func paperDiffusion(d design) recipe {
 	// With two times, encoding takes one step and drawing two.
 	short := network.ddim
 	short.times = short.times[:2]
+	r.restorer = &restorer{layout: wholeLayout(d.info)}
 	r.abridged = &abridgement{decoding: short, encode: ddimSteps, draw: ddimSteps / 2}
 	return r.withTorchAdam()
 }

@@ -154,6 +154,11 @@ func (p photo) meanTemplate(s *model.Scope, z *graph.Node) *graph.Node {
 	return graph.AddScalar(p.paint(s.At(meanScope), p.variables(z), width, rank), midLevel)
 }
 
+// guide is the [restorer]'s.
+func (p photo) guide(s *model.Scope, z *graph.Node) *graph.Node {
+	return pixelsOf(graph.ClipScalar(p.meanTemplate(s, z), 0, 1))
+}
+
 // personalTemplate is what the free latents of z add to the mean template.
 func (p photo) personalTemplate(s *model.Scope, z *graph.Node) *graph.Node {
 	const width, rank = 256, 128
@@ -215,7 +220,8 @@ func (p photo) recipe(network trainable, decoding decoding, draws int) recipe {
 		network: network, decoding: decoding, schedule: photoSchedule, draws: p.width() + draws,
 		phases: []engine.Phase{{Loss: network.Loss, Optimisers: p.optimisers(engine.Adam)}},
 		pairs:  p.paired, grey: p.layout.patches.Grey, layer: &p.layer, side: p.layout.side(),
-		version: []any{photoVersion, p.layout.patches.Grey, p.paired},
+		restorer: &restorer{layout: p.layout, guide: p.guide},
+		version:  []any{photoVersion, p.layout.patches.Grey, p.paired},
 	}
 }
 

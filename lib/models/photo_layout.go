@@ -34,6 +34,12 @@ func newPhotoLayout(info dataset.Info) photoLayout {
 	return photoLayout{w: info.W, h: info.H, patches: patches}
 }
 
+// wholeLayout is a layout that never shrinks images.
+func wholeLayout(info dataset.Info) photoLayout {
+	patches := neural.Patches{W: info.W, H: info.H, Side: photoPatch, Grey: info.Grey}
+	return photoLayout{w: info.W, h: info.H, patches: patches}
+}
+
 // side is [recipe.side]: 0 unless images are shrunk.
 func (p photoLayout) side() int {
 	if max(p.w, p.h) > photoSide {
@@ -59,21 +65,28 @@ func (p photoLayout) pixels(images *graph.Node) *graph.Node {
 }
 
 // levels returns the logarithmic levels of images.
-func (p photoLayout) levels(images *graph.Node) *graph.Node {
+func (p photoLayout) levels(images *graph.Node) *graph.Node { return stretched(p.pixels(images)) }
+
+// stretched returns the logarithmic levels of pixels.
+func stretched(pixels *graph.Node) *graph.Node {
 	// An attack may push a pixel below black.
-	stretched := graph.MulScalar(graph.MaxScalar(p.pixels(images), 0), logStretch)
-	return graph.MulScalar(graph.Log(graph.OnePlus(stretched)), 1/math.Log1p(logStretch))
+	scaled := graph.MulScalar(graph.MaxScalar(pixels, 0), logStretch)
+	return graph.MulScalar(graph.Log(graph.OnePlus(scaled)), 1/math.Log1p(logStretch))
 }
 
 // pixelsOf undoes the logarithm of levels, and does not clip them.
 func pixelsOf(levels *graph.Node) *graph.Node {
-	stretched := graph.Exp(graph.MulScalar(levels, math.Log1p(logStretch)))
-	return graph.MulScalar(graph.AddScalar(stretched, -1), 1.0/logStretch)
+	scaled := graph.Exp(graph.MulScalar(levels, math.Log1p(logStretch)))
+	return graph.MulScalar(graph.AddScalar(scaled, -1), 1.0/logStretch)
 }
 
 // images undoes [photoLayout.levels].
 func (p photoLayout) images(levels *graph.Node) *graph.Node {
-	pixels := pixelsOf(graph.ClipScalar(levels, 0, 1))
+	return p.joined(pixelsOf(graph.ClipScalar(levels, 0, 1)))
+}
+
+// joined undoes [photoLayout.pixels].
+func (p photoLayout) joined(pixels *graph.Node) *graph.Node {
 	images := neural.Resize(p.patches.Join(pixels), p.w, p.h)
 	if p.patches.Grey {
 		return graph.Concatenate([]*graph.Node{images, images, images}, 3)

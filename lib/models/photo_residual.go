@@ -118,10 +118,5 @@ func reconstructed(n int) int { return (n + 7) / 8 }
 
 // spliced returns the first rows of own, as many as are [reconstructed], and the other rows of others.
 func spliced(own, others *graph.Node) *graph.Node {
-	n := own.Shape().Dim(0)
-	first := reconstructed(n)
-	if first == n {
-		return own
-	}
-	return graph.Concatenate([]*graph.Node{neural.Rows(own, 0, first), neural.Rows(others, first, n-first)}, 0)
+	return withFirstRows(others, own, reconstructed(own.Shape().Dim(0)))
 }

@@ -81,6 +81,8 @@ type recipe struct {
 	side     int            // of the square that the networks resize images to, or 0
 	// version lists what tells this recipe's stored models from others of the same model and profile.
 	version []any
+	// restorer must be set if the image reaches the decoder around z. Only a hardened model uses it.
+	restorer *restorer
 	// abridged, if set, is timed in place of a decoding that takes too long.
 	abridged *abridgement
 }

@@ -89,6 +89,10 @@ func quickDiffusion(d design) recipe {
 	// One draw picks the step, and each value of the image has one for its noise.
 	r := network.recipe(shortSchedule, 1+decoder.patches.Count()*decoder.patches.Size())
 	r.version = e.bottleneckVersion()
+	layout := wholeLayout(d.info)
+	r.restorer = &restorer{layout: layout, guide: func(s *model.Scope, z *graph.Node) *graph.Node {
+		return layout.pixels(decoder.decode(s.At(decoderScope), z))
+	}}
 	return r
 }
 

@@ -28,3 +28,15 @@ func rolled(x *graph.Node) *graph.Node {
 
 // firstHalf is the first half of a batch, rounded up.
 func firstHalf(x *graph.Node) *graph.Node { return neural.Rows(x, 0, (x.Shape().Dim(0)+1)/2) }
+
+// withFirstRows returns x with its first n items replaced by those of other.
+func withFirstRows(x, other *graph.Node, n int) *graph.Node {
+	rest := x.Shape().Dim(0) - n
+	switch {
+	case n == 0:
+		return x
+	case rest == 0:
+		return neural.Rows(other, 0, n)
+	}
+	return graph.Concatenate([]*graph.Node{neural.Rows(other, 0, n), neural.Rows(x, n, rest)}, 0)
+}

@@ -9,14 +9,14 @@ import (
 // Batch is what a loss is computed from.
 type Batch struct {
 	Images *graph.Node // [batch, H, W, 3], from 0 to 1
-	// Inputs is Images as an encoder should learn to read them: corrupted or noisy in a model that is augmented
-	// or smoothed, and otherwise the same. Noise may take a value outside 0 to 1.
-	Inputs *graph.Node
 	Labels *graph.Node // [batch, variables], normalised
 	Step   *graph.Node // the number of steps taken, as a float
 	// Partners has a random training image of each image's subject, and PartnerLabels its labels. An image with
 	// no subject is its own partner, as all are in a model that does not train on pairs.
 	Partners, PartnerLabels *graph.Node
+	// Distorted has corrupted or noisy copies of the first of Images, for the terms that harden a model.
+	// cfrlab adds those terms itself: in a family's own loss, or a user's, it is nil.
+	Distorted *graph.Node
 
 	draws *graph.Node
 	taken *int // how many columns of draws have been handed out
@@ -25,7 +25,7 @@ type Batch struct {
 // NewBatch returns a batch whose random numbers are the columns of draws.
 func NewBatch(images, labels, draws, step *graph.Node) Batch {
 	return Batch{
-		Images: images, Inputs: images, Labels: labels, Step: step, Partners: images, PartnerLabels: labels,
+		Images: images, Labels: labels, Step: step, Partners: images, PartnerLabels: labels,
 		draws: draws, taken: new(int),
 	}
 }

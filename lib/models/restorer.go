@@ -1,0 +1,145 @@
+package models
+
+import (
+	"context"
+
+	"github.com/gomlx/gomlx/core/graph"
+	"github.com/gomlx/gomlx/core/tensors"
+	"github.com/gomlx/gomlx/ml/model"
+
+	"cfrlab/internal/engine"
+	"cfrlab/lib/neural"
+)
+
+const (
+	// restorerVersion must change with the network or its loss.
+	restorerVersion  = "restorer 1"
+	restorerScope    = "restorer"
+	restorerChannels = 32
+)
+
+// restorer cleans an image on its way around z: before it is abducted as a diffusion model's x_T, or as the
+// photo profile's residual. Only a hardened model has one. It compares the image with a guide, which is what
+// z alone says that the image should look like.
+type restorer struct {
+	layout photoLayout
+	// guide draws the pixels of z in that layout, in the scope of the whole model. By default it is a flat background.
+	guide func(s *model.Scope, z *graph.Node) *graph.Node
+}
+
+// guidePixels returns the guide of z, laid out like the pixels of the image.
+func (r restorer) guidePixels(s *model.Scope, z, pixels *graph.Node) *graph.Node {
+	if r.guide == nil {
+		return graph.BroadcastToShape(neural.Background(s, pixels), pixels.Shape())
+	}
+	return r.guide(s, z)
+}
+
+// moments returns the mean and the standard deviation of each image, as [batch, 1].
+func moments(pixels *graph.Node) (mean, deviation *graph.Node) {
+	const leastVariance = 1e-5
+	values := flat(pixels)
+	mean = graph.ReduceAndKeep(values, graph.ReduceMean, 1)
+	variance := graph.ReduceAndKeep(graph.Square(graph.Sub(values, mean)), graph.ReduceMean, 1)
+	return mean, graph.Sqrt(graph.AddScalar(variance, leastVariance))
+}
+
+// shiftEach adds to every image of x its own offset, which is [batch, 1].
+func shiftEach(x, offset *graph.Node) *graph.Node {
+	return graph.Reshape(graph.Add(flat(x), offset), x.Shape().Dimensions...)
+}
+
+// restore returns the clean pixels that it expects. Both arguments are laid out by [photoLayout.pixels].
+func (r restorer) restore(s *model.Scope, pixels, guide *graph.Node) *graph.Node {
+	const differenceGain = 8 // gives a typical difference from the guide a size near 1
+	s = s.At(restorerScope)
+	size := r.layout.patches.Size()
+
+	// The image with the guide's mean and contrast.
+	mean, deviation := moments(pixels)
+	guideMean, guideDeviation := moments(guide)
+	standard := scaleEach(shiftEach(pixels, graph.Neg(mean)), graph.Reciprocal(deviation))
+	matched := shiftEach(scaleEach(standard, guideDeviation), guideMean)
+
+	// A summary of the whole image says what is wrong with it, and so how much to change it.
+	mismatch := graph.MulScalar(graph.Sub(matched, guide), differenceGain)
+	seen := graph.Concatenate([]*graph.Node{centred(stretched(pixels)), standard, mismatch}, 3)
+	unbiased := neural.Style{Gain: 1, NoBias: true}
+	x := unbiased.Dense(s.At("input"), seen, restorerChannels)
+	statistics := []*graph.Node{mean, guideMean, graph.Log(deviation), graph.Log(guideDeviation)}
+	statistics = append(statistics, r.energies(s, standard))
+	summary := neural.Hidden(s.At("summary"), graph.Concatenate(statistics, 1), conditionWidth, conditionWidth)
+	share := func(scope string) *graph.Node { return graph.Sigmoid(neural.Output(s.At("%s", scope), summary, 1)) }
+	x = neural.Modulated(s.At("block"), x, summary)
+
+	// What differs from the guide is filtered, and each square decides how much of each filter to keep.
+	base := graph.Add(pixels, scaleEach(graph.Sub(matched, pixels), share("match")))
+	difference := graph.MulScalar(graph.Sub(base, guide), differenceGain)
+	filtered := unbiased.Conv(s.At("filters"), graph.StopGradient(difference), restorerChannels, 1, 1)
+	gates := neural.Torch.Dense(s.At("gates"), x, restorerChannels)
+	imageGates := neural.Output(s.At("image gates"), summary, restorerChannels)
+	imageGates = graph.Reshape(imageGates, -1, 1, 1, restorerChannels)
+	filtered = graph.Mul(filtered, graph.Add(graph.Tanh(gates), imageGates))
+	small := neural.Style{Gain: neural.Small.Gain, NoBias: true}
+	correction := small.Dense(s.At("correction"), graph.Concatenate([]*graph.Node{filtered, x}, 3), size)
+	kept := graph.Add(scaleEach(difference, share("keep")), correction)
+	estimate := graph.Add(guide, graph.MulScalar(kept, 1.0/differenceGain))
+
+	// A clean image passes unchanged once this share is 0.
+	return graph.Add(pixels, scaleEach(graph.Sub(estimate, pixels), share("change")))
+}
+
+// energies is the logarithm of the mean response of some learned filters. It tells noise and blur from detail.
+func (r restorer) energies(s *model.Scope, standard *graph.Node) *graph.Node {
+	const filters, floor = 16, 1e-3
+	unbiased := neural.Style{Gain: 1, NoBias: true}
+	responses := graph.Abs(unbiased.Dense(s.At("energies"), r.layout.detail(standard), filters))
+	means := graph.ReduceMean(graph.Reshape(responses, standard.Shape().Dim(0), -1, filters), 1)
+	return graph.AddScalar(graph.Log(graph.AddScalar(means, floor)), 2)
+}
+
+// loss compares restored images with the clean ones. z is what the encoder read from the distorted ones.
+// It takes the root of each image's error, so that an image which needs little change is not spoiled.
+func (r restorer) loss(s *model.Scope, distorted, clean, z *graph.Node) neural.Term {
+	const weight, floor, levelShare = 10, 1e-4, 0.5
+	pixels, wanted := r.layout.pixels(distorted), r.layout.pixels(clean)
+	restored := r.restore(s, pixels, graph.StopGradient(r.guidePixels(s, z, pixels)))
+	levelErrors := graph.Abs(graph.Sub(stretched(restored), stretched(wanted)))
+	errors := graph.Add(graph.Abs(graph.Sub(restored, wanted)), graph.MulScalar(levelErrors, levelShare))
+	roots := graph.Sqrt(graph.AddScalar(graph.ReduceMean(flat(errors), 1), floor))
+	return term("restoration", weight, graph.ReduceAllMean(roots), allScopes, restorerScope)
+}
+
+// images restores images, given the latents that were read from them.
+func (r restorer) images(s *model.Scope, images, z *graph.Node) *graph.Node {
+	pixels := r.layout.pixels(images)
+	restored := r.restore(s, pixels, r.guidePixels(s, z, pixels))
+	return r.layout.joined(graph.ClipScalar(restored, 0, 1))
+}
+
+// restoredDecoding gives another decoding restored images to abduct its noise from.
+type restoredDecoding struct {
+	restorer restorer
+	inner    decoding
+}
+
+func (d restoredDecoding) build(s *model.Scope, images, z *graph.Node, factual func() *graph.Node) *graph.Node {
+	read := factual()
+	return d.inner.build(s, d.restorer.images(s, images, read), z, func() *graph.Node { return read })
+}
+
+func (d restoredDecoding) compile(newFunction func(engine.Builder) *engine.Function) compiledDecoder {
+	inner := d.inner.compile(newFunction)
+	restore := newFunction(func(s *model.Scope, in []*graph.Node) *graph.Node {
+		return d.restorer.images(s, engine.Unit(in[0]), in[1])
+	})
+	abduct := func(ctx context.Context, images, factual *tensors.Tensor) (*tensors.Tensor, error) {
+		restored, err := restore.Call(ctx, images, factual)
+		if err != nil {
+			return nil, err
+		}
+		defer engine.Free(restored)
+		return inner.abduct(ctx, restored, factual)
+	}
+	return compiledDecoder{abduct: abduct, decode: inner.decode}
+}
