@@ -20,6 +20,7 @@ import (
 const compareExample = `  cfrlab compare scmvae causalvae --seeds 3
   cfrlab compare mine.onnx scmvae --program theirs='python serve.py' --out results
   cfrlab compare scmvae --variant held='--lipschitz default'
+  cfrlab compare scmvae --variant hardened='--augment generic'
   cfrlab compare results
   cfrlab compare before:scmvae after:scmvae`
 

@@ -126,6 +126,8 @@ func addTrainingFlags(v flagValues, s results.Setting) {
 	if s.Source.Flags != nil {
 		return // the rest is among the sourceFlags
 	}
+	v["augment"] = s.Augment
+	v.set("smooth", s.Smooth)
 	for _, model := range s.Models {
 		settings, isVariant := s.Variants[model]
 		switch {

@@ -164,8 +164,13 @@ func (t Task) Run(ctx context.Context) error {
 
 // Fetch installs all that the study would fetch on first use, for nodes that cannot reach the network.
 func Fetch(ctx context.Context, p grid.Plan) error {
-	if frost := slices.Index(corrupt.Names(p.Corruptions), "frost"); frost >= 0 {
-		if _, err := p.Corruptions[frost].Apply(ctx, picture.White(1, 1), 1, 0, ""); err != nil {
+	used := slices.Clone(p.Corruptions)
+	for _, training := range p.Trainings {
+		trainedOn, _ := corrupt.ForTraining(training.Augment...) // the plan has checked the names
+		used = append(used, trainedOn...)
+	}
+	if frost := slices.Index(corrupt.Names(used), "frost"); frost >= 0 {
+		if _, err := used[frost].Apply(ctx, picture.White(1, 1), 1, 0, ""); err != nil {
 			return err
 		}
 	}

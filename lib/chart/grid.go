@@ -32,6 +32,9 @@ func Grid(s *results.Study, model string) *Chart {
 		if marks := v.variableMarks(model, s.Measured(model)...); marks != "" {
 			f.addFootnotes(marks)
 		}
+		if trained := results.TrainedOnText(s.TrainedAmong(model, nil)); trained != "" {
+			f.addFootnotes(trained)
+		}
 		caption := "Darker is less robust; the colour scale is logarithmic. " + v.setting(model)
 		return &Chart{figure: f, Caption: caption}
 	})
@@ -42,6 +45,11 @@ func Grid(s *results.Study, model string) *Chart {
 func gridAxes(v view, model string) figure {
 	s := v.study
 	rows := shorten(s.Corruptions, maxGridLabel)
+	for k, corruption := range s.Corruptions {
+		if s.Trained(model, corruption) {
+			rows[k] += " " + dagger
+		}
+	}
 	cases := v.cases(s.Measured(model))
 	blocks := shorten(Labels(cases...), maxBlockLabel)
 	for k, one := range cases {
@@ -77,7 +85,7 @@ func fillGrid(f *figure, v view, model string) {
 	for _, one := range cases {
 		marksOfCases = append(marksOfCases, table.JoinMarks(s.Marks(model, one.Intervention)))
 	}
-	var values, marks []string
+	var values, marks, trainedOn []string
 	for row, corruption := range s.Corruptions {
 		for column := range f.bottom.categories {
 			one, mark := cases[column/len(s.Severities)], marksOfCases[column/len(s.Severities)]
@@ -93,6 +101,11 @@ func fillGrid(f *figure, v view, model string) {
 			if mark != "" {
 				tip += "\n" + dagger + " " + mark
 			}
+			trained := ""
+			if s.Trained(model, corruption) {
+				trained = "true"
+				tip += "\n" + dagger + " " + results.TrainedOnMark
+			}
 			f.heatMap.cells = append(f.heatMap.cells, cell{
 				column: column, row: row, share: colours.share(max(distance, colours.least())), tip: tip,
 			})
@@ -101,10 +114,12 @@ func fillGrid(f *figure, v view, model string) {
 			})
 			values = append(values, sheet.Text(one.Value))
 			marks = append(marks, mark)
+			trainedOn = append(trainedOn, trained)
 		}
 	}
 	sheet.AddColumn(f.data, "value", values)
 	sheet.AddColumn(f.data, "marks", marks)
+	sheet.AddColumn(f.data, "trained_on", trainedOn)
 }
 
 // gridScale covers the study's positive distances, down to a millionth of the greatest.

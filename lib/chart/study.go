@@ -81,6 +81,11 @@ func (v view) overCorruptions(f results.Filter) Series {
 	for _, corruption := range v.study.Corruptions {
 		f.Corruptions = []string{corruption}
 		series.AddWithSpread(v.spread(f))
+		var marks []string
+		if v.study.Trained(f.Model, corruption) {
+			marks = []string{results.TrainedOnMark}
+		}
+		series.Marks = append(series.Marks, marks)
 	}
 	return series
 }
@@ -93,6 +98,9 @@ func (v view) overInterventions(f results.Filter) Series {
 		f.Value = one.Value
 		series.AddWithSpread(v.spread(f))
 		marks := allMarks(v.study.CardsOf(f.Model), v.study.Variables(one.Intervention)...)
+		if trained := results.TrainedOnText(v.study.TrainedAmong(f.Model, f.Corruptions)); trained != "" {
+			marks = append(marks, trained)
+		}
 		series.Marks = append(series.Marks, marks)
 	}
 	return series
@@ -236,7 +244,7 @@ func Evidence(e *results.Evidence) Panels {
 	}
 
 	caption := "Lower is better. Whiskers are ± one standard deviation over seeds. " +
-		markCaption(e.HasMarks()) + "Setting: " + e.Describe() + "."
+		markCaption(e.HasMarks()) + trainedOnCaption(e.Setting, e.Models) + "Setting: " + e.Describe() + "."
 	p := Panels{Caption: caption}
 	if anyValue(allErrors, finite) {
 		axes := Axes{Title: "How right the counterfactuals are", X: "intervention", Y: "counterfactual error"}

@@ -113,7 +113,15 @@ func (v view) titleEnd() string {
 func (v view) setting(models ...string) string {
 	setting := v.study.Setting
 	setting.C = v.c
-	return markCaption(slices.ContainsFunc(models, v.study.HasMarks)) + "Setting: " + setting.Describe() + "."
+	notes := markCaption(slices.ContainsFunc(models, v.study.HasMarks)) + trainedOnCaption(setting, models)
+	return notes + "Setting: " + setting.Describe() + "."
+}
+
+func trainedOnCaption(s results.Setting, models []string) (text string) {
+	for _, note := range s.TrainedOnNotes(models...) {
+		text += note + " "
+	}
+	return text
 }
 
 func markCaption(marked bool) string {

@@ -111,6 +111,8 @@ func (j *judge) obstacle(models []string) string {
 		switch {
 		case card.StepLimit > 0:
 			return margin.CutShort(card.StepLimit)
+		case len(j.study.TrainedOn[card.Model]) > 0:
+			return card.Model + " " + results.TrainedOnText(j.study.TrainedOn[card.Model])
 		case card.MeanImage < minImageVariation:
 			return sameImages
 		case len(card.Marks()) > 0:

@@ -88,6 +88,8 @@ type Ratios struct {
 	// weigh as much as one variable.
 	ByIntervention []Ratio `json:"by_intervention,omitempty"`
 	ByCorruption   []Ratio `json:"by_corruption"`
+	// Unseen is the ratio over the corruptions that neither model trained on. It is nil if that is all or none.
+	Unseen *Ratio `json:"unseen,omitempty"`
 }
 
 // Models compares the named models of one study, or all of them.

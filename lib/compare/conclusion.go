@@ -50,7 +50,7 @@ func (c *Comparison) conclude() {
 	} else {
 		c.concludeAmongMany(k, pairs)
 	}
-	c.Conclusion = "On " + string(k) + ", " + c.Conclusion
+	c.Conclusion = "On " + string(k) + ", " + c.Conclusion + c.trainedOnCaveat(k, pairs)
 	if len(c.Models[0].Seeds) == 1 {
 		c.Conclusion += " That is on one seed: training again could change it."
 	}

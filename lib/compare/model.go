@@ -16,6 +16,8 @@ type Model struct {
 	Seeds []int64 `json:"seeds"`
 	// Flaws lists why a low distance of this model would not mean robustness. With any, it is never the more robust.
 	Flaws []string `json:"flaws"`
+	// TrainedOn lists the compared corruptions that it saw in training.
+	TrainedOn []string `json:"trained_on,omitempty"`
 	// Counterfactuals and Reconstructions are its mean distances. The first is unknown if none were compared.
 	Counterfactuals results.Optional `json:"counterfactual_distance"`
 	Reconstructions float64          `json:"reconstruction_distance"`
@@ -44,6 +46,10 @@ func (m *Model) Label() string {
 
 func (c *Comparison) newModel(e Entry, seeds []int64) (Model, error) {
 	m := Model{Name: e.Name, Seeds: seeds, Flaws: []string{}, entry: e, rows: map[cell]*results.Row{}}
+	m.TrainedOn = e.Study.TrainedAmong(e.Model, c.Setting.Corruptions)
+	if len(m.TrainedOn) > 0 {
+		c.note("%s", results.TrainedOnNote(m.Name, m.TrainedOn))
+	}
 	m.valuesOfC = len(c.Setting.Values)
 	for i := range e.Study.Rows {
 		r := &e.Study.Rows[i]

@@ -23,6 +23,8 @@ type Ratio struct {
 	BySeed   []float64   `json:"by_seed"`
 	// MoreRobust names the model with the lower distance, if the interval leaves out 1 and that model has no flaw.
 	MoreRobust string `json:"more_robust"`
+	// TrainedOn says, in the ratio of one corruption, that either model saw it in training.
+	TrainedOn bool `json:"trained_on,omitempty"`
 }
 
 func (r Ratio) String() string {
@@ -96,7 +98,9 @@ func (c *Comparison) interventionName(at cell) string {
 
 func (p pairing) ratios(cells []cell) *Ratios {
 	corruption := func(at cell) string { return at.corruption }
-	return &Ratios{Overall: p.ratio("", cells), ByCorruption: p.ratiosBy(cells, corruption)}
+	ratios := &Ratios{Overall: p.ratio("", cells), ByCorruption: p.ratiosBy(cells, corruption)}
+	p.markTrainedOn(ratios, cells)
+	return ratios
 }
 
 // ratiosBy has a ratio for each group of cells that share a name.

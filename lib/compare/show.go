@@ -62,6 +62,10 @@ func (c *Comparison) Table() table.Table {
 		for _, p := range c.pairs(k) {
 			r := k.of(p).Overall
 			t.Rows = append(t.Rows, []string{string(k), c.ratioName(p), r.String(), c.outcome(p, r)})
+			if unseen := k.of(p).Unseen; unseen != nil {
+				on := string(k) + ", not " + results.TrainedOnMark
+				t.Rows = append(t.Rows, []string{on, c.ratioName(p), unseen.String(), c.outcome(p, *unseen)})
+			}
 		}
 	}
 	return t
@@ -118,7 +122,21 @@ func (c *Comparison) byCorruption() breakdown {
 func (c *Comparison) InterventionTable() table.Table { return c.breakdownTable(c.byIntervention()) }
 
 // CorruptionTable sets the first model against each other one, under each corruption.
-func (c *Comparison) CorruptionTable() table.Table { return c.breakdownTable(c.byCorruption()) }
+func (c *Comparison) CorruptionTable() table.Table {
+	b := c.byCorruption()
+	t := c.breakdownTable(b)
+	for k, ratios := range b.ratios {
+		var values []float64
+		for _, r := range ratios {
+			values = append(values, r.Value.Value)
+		}
+		if len(values) > 1 && slices.Min(values) > 0 {
+			mean := table.Number(stat.GeometricMean(values, nil))
+			t.Notes = append(t.Notes, fmt.Sprintf("The geometric mean of %s is %s.", c.ratioName(b.pairs[k]), mean))
+		}
+	}
+	return t
+}
 
 func (c *Comparison) breakdownTable(b breakdown) table.Table {
 	t := table.Table{
@@ -132,7 +150,7 @@ func (c *Comparison) breakdownTable(b breakdown) table.Table {
 	for i, name := range b.rows {
 		row := []string{name}
 		for _, ratios := range b.ratios {
-			row = append(row, ratios[i].String())
+			row = append(row, ratios[i].marked())
 		}
 		t.Rows = append(t.Rows, row)
 	}
@@ -214,7 +232,7 @@ func (c *Comparison) breakdownChart(b breakdown) *chart.Chart {
 			}
 			series.Add(math.Log2(r.Value.Value)) // an unknown ratio is 0, whose logarithm is not drawn
 			series.Intervals = append(series.Intervals, ends)
-			series.Marks = append(series.Marks, c.flawsOf(p))
+			series.Marks = append(series.Marks, append(c.flawsOf(p), r.marks()...))
 		}
 		all = append(all, series)
 	}

@@ -149,12 +149,17 @@ func holdsStudy(ctx context.Context, dir string, setting results.Setting) bool {
 // Changing what it covers makes every folder of results need --force once.
 func studyWork(s results.Setting) string {
 	_, weightsChecksum := s.PretrainedWeights()
-	return Work("study",
+	settings := []any{
 		s.DatasetKey, s.Graph,
 		sorted(s.Models), s.Profile, s.Layer, s.Edges, s.Steps, s.StepLimit, s.Batch, s.Free, s.Lipschitz, s.Seeds,
 		s.Rate, s.Variants, s.Graphs, sorted(s.Own), sorted(s.Source.ModelFiles), sorted(s.Source.Programs),
 		s.Features, weightsChecksum, s.Metric, s.N,
-		s.Values, sorted(s.Interventions), sorted(s.Corruptions), slices.Sorted(slices.Values(s.Severities)))
+		s.Values, sorted(s.Interventions), sorted(s.Corruptions), slices.Sorted(slices.Values(s.Severities)),
+	}
+	if hardening := s.Hardening(); hardening != "" {
+		settings = append(settings, hardening)
+	}
+	return Work("study", settings...)
 }
 
 func sorted(names []string) []string { return slices.Sorted(slices.Values(names)) }

@@ -100,6 +100,7 @@ func (s *Study) TwinTable() table.Table {
 		}
 		t.Rows = append(t.Rows, []string{s.Label(r.Model), s.Label(r.Twin), Ratio(r.Contrast), wins})
 	}
+	t.Notes = append(t.Notes, s.TrainedOnNotes(s.Models...)...)
 	return t
 }
 

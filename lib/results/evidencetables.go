@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"cfrlab/internal/sheet"
 	"cfrlab/lib/ers"
@@ -102,5 +103,7 @@ func (e *Evidence) CSV() []byte {
 		}
 	}
 	sheet.AddColumn(rows, "marks", marks)
+	seen := strings.Join(e.TrainedAmong(e.Models[0], nil), " ")
+	sheet.AddColumn(rows, "trained_on", slices.Repeat([]string{seen}, len(rows)-1))
 	return e.encodeCSV(rows)
 }

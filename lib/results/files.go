@@ -38,10 +38,11 @@ func (s *Study) CSV() []byte {
 		"distance", "scaled", "c", "collapsed", "low", "high", "gamma", "metric",
 		"settings", "model_key", "features_key", "floor",
 	}}
-	var values, marks []string
+	var values, marks, trainedOn []string
 	for _, r := range s.Rows {
 		values = append(values, sheet.Text(r.Value))
 		marks = append(marks, table.JoinMarks(s.Marks(r.Model, r.Intervention)))
+		trainedOn = append(trainedOn, trainedOnCell(s.Trained(r.Model, r.Corruption)))
 		c := ""
 		if s.SetsC(r.Intervention) {
 			c = sheet.Number(r.C)
@@ -57,6 +58,7 @@ func (s *Study) CSV() []byte {
 	}
 	sheet.AddColumn(rows, "value", values)
 	sheet.AddColumn(rows, "marks", marks)
+	sheet.AddColumn(rows, "trained_on", trainedOn)
 	return s.encodeCSV(rows)
 }
 

@@ -41,6 +41,8 @@ type Setting struct {
 	Rate      float64           `json:"rate,omitempty"`
 	Free      *int              `json:"free,omitempty"`
 	Lipschitz *margin.Lipschitz `json:"lipschitz,omitempty"`
+	Augment   []string          `json:"augment,omitempty"`
+	Smooth    float64           `json:"smooth,omitempty"`
 	Seeds     []int64           `json:"seeds"`
 
 	// Interventions lists the variables and the joint interventions, if any model has do, and then None.
@@ -58,6 +60,8 @@ type Setting struct {
 	Own []string `json:"own_models,omitempty"`
 	// Variants has the settings of each model that was trained otherwise than the fields above say.
 	Variants map[string]string `json:"variants,omitempty"`
+	// TrainedOn has, for each hardened model, the study's corruptions that it saw in training.
+	TrainedOn map[string][]string `json:"trained_on,omitempty"`
 	// Graphs has the graph of each model that follows another than Graph. Discovering lists those that find their own.
 	Graphs      map[string]string `json:"model_graphs,omitempty"`
 	Discovering []string          `json:"discovering,omitempty"`
@@ -120,6 +124,9 @@ func (s Setting) describeAt(values []float64) string {
 	}
 	if s.Lipschitz != nil {
 		parts = append(parts, "held to "+s.Lipschitz.String())
+	}
+	if hardening := s.Hardening(); hardening != "" {
+		parts = append(parts, "trained with "+hardening)
 	}
 	if s.Steps > 0 {
 		parts = append(parts, fmt.Sprint(s.Steps, " steps"))

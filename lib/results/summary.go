@@ -44,6 +44,10 @@ type Robustness struct {
 	Marks        []Mark   `json:"marks,omitempty"` // the model's, and those of the intervention's variables
 	All          Measure  `json:"all"`
 	Noise        *Measure `json:"noise"` // nil if the study has no noise corruption
+	// TrainedOn lists the corruptions that the model saw in training, and Unseen is the mean over the others.
+	// Unseen is nil if it saw none or all.
+	TrainedOn []string `json:"trained_on,omitempty"`
+	Unseen    *Measure `json:"unseen,omitempty"`
 }
 
 // Measure is a mean over corruptions and severities, with its standard deviation over severities.
@@ -144,6 +148,11 @@ func (s *Study) robustness(b *verdict.Bootstrap, f Filter) Robustness {
 	}
 	if f.Corruptions = s.Noises(); len(f.Corruptions) > 0 {
 		r.Noise = new(s.measure(b, f))
+	}
+	r.TrainedOn = s.TrainedAmong(f.Model, nil)
+	f.Corruptions = s.untrainedCorruptions(f.Model)
+	if len(r.TrainedOn) > 0 && len(f.Corruptions) > 0 {
+		r.Unseen = new(s.measure(b, f))
 	}
 	return r
 }

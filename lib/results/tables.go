@@ -38,11 +38,31 @@ func (s *Study) Table() table.Table {
 		row = append(row, fmt.Sprintf("%.2f", s.Importance[r.Intervention]), PlusMinus(scaled.Scaled, scaled.ScaledSD))
 		t.Rows = append(t.Rows, row)
 	}
+	s.addUnseenColumn(&t)
 	if s.Edges == discoveredEdges {
 		t.Notes = append(t.Notes, "A built-in model's ERS is the mean over the graphs that its seeds discovered.")
 	}
 	t.Notes = slices.Concat(t.Notes, modelNotes(s.Cards), sizeWarnings(s.Cards), s.distanceNotes())
 	return t
+}
+
+// addUnseenColumn gives [Study.Table] the mean over the corruptions that each model did not train on.
+// It does nothing if no model trained on any.
+func (s *Study) addUnseenColumn(t *table.Table) {
+	if len(s.TrainedOn) == 0 {
+		return
+	}
+	t.Header = append(t.Header, "not "+TrainedOnMark)
+	for i, r := range s.Summary().Robustness {
+		cell := "none"
+		switch {
+		case r.Unseen != nil:
+			cell = PlusMinus(r.Unseen.Distance, r.Unseen.DistanceSD)
+		case r.TrainedOn == nil:
+			cell = PlusMinus(r.All.Distance, r.All.DistanceSD)
+		}
+		t.Rows[i] = append(t.Rows[i], cell)
+	}
 }
 
 // distanceNotes go below every table of the study's distances.
@@ -57,6 +77,7 @@ func (s Setting) notes(marked bool) []string {
 	if marked {
 		notes = append(notes, MarkNote)
 	}
+	notes = append(notes, s.TrainedOnNotes(s.Models...)...)
 	return append(notes, s.Warnings()...)
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"html"
+	"slices"
 
 	"cfrlab/internal/grid"
 	"cfrlab/lib/corrupt"
@@ -40,6 +41,8 @@ type Measurement struct {
 	// Marks are the failures on that card of the model, and of the variables that are set.
 	// With any, a low distance does not mean robustness.
 	Marks []results.Mark
+	// TrainedOn says that the model saw the corruption in training, so that this is no test of it.
+	TrainedOn bool
 	// Subjects is the number of people or objects that the images show, or 0 if no two show the same.
 	Subjects int
 
@@ -77,11 +80,15 @@ func Distance(ctx context.Context, cell Cell) (Measurement, error) {
 	variables, intervention := grid.DescribeDo(p.Data.Info(), cell.Do)
 	intervention = table.Marked(intervention, results.VariableMarks([]results.Card{card}, variables...)...)
 	row := rows[0]
+	what := fmt.Sprintf("%s, %s at severity %d", intervention, row.Corruption, row.Severity)
+	trainedOn := slices.Contains(cell.Model.Info().TrainedOn, row.Corruption)
+	if trainedOn {
+		what = table.Marked(what, results.TrainedOnMark)
+	}
 	return Measurement{
 		Distance: row.Distance, Low: row.Low.Value, High: row.High.Value, Card: card,
-		Marks: card.Marks(variables...), Subjects: len(p.Subjects),
-		what:     fmt.Sprintf("%s, %s at severity %d", intervention, row.Corruption, row.Severity),
-		features: extractors.Features.Name(), n: len(p.Items),
+		Marks: card.Marks(variables...), TrainedOn: trainedOn, Subjects: len(p.Subjects),
+		what: what, features: extractors.Features.Name(), n: len(p.Items),
 	}, err
 }
 

@@ -43,6 +43,12 @@ func (c Config) setting(p grid.Plan) results.Setting {
 	}
 	for _, model := range p.Infos() {
 		s.Models = append(s.Models, model.Name)
+		for _, corruption := range p.Corruptions {
+			// A user's own corruption is not the built-in one, whatever its name.
+			if corruption.Key() != "" && slices.Contains(model.TrainedOn, corruption.Name) {
+				s.TrainedOn = withEntry(s.TrainedOn, model.Name, append(s.TrainedOn[model.Name], corruption.Name))
+			}
+		}
 		if model.NoGraph {
 			s.Twins = append(s.Twins, model.Name)
 		}
@@ -71,6 +77,10 @@ func (c Config) describeTraining(s *results.Setting, p grid.Plan) {
 	}
 	shared := len(p.Trainings) - len(c.Variants) // the variants come last
 	for i, training := range p.Trainings {
+		if i < shared {
+			s.Augment = training.Augment
+			s.Smooth = training.Smooth
+		}
 		if training.Network != nil {
 			s.Own = append(s.Own, training.Name)
 			continue
@@ -103,9 +113,9 @@ func (c Config) describeTraining(s *results.Setting, p grid.Plan) {
 }
 
 // withEntry adds an entry to a map that may be nil.
-func withEntry(entries map[string]string, key, value string) map[string]string {
+func withEntry[V any](entries map[string]V, key string, value V) map[string]V {
 	if entries == nil {
-		entries = map[string]string{}
+		entries = map[string]V{}
 	}
 	entries[key] = value
 	return entries
