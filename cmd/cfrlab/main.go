@@ -63,8 +63,8 @@ func rootCommand(args []string) *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root.AddCommand(
 		labCommand(), ersCommand(), graphCommand(), dataCommand(), corruptCommand(), fidCommand(),
-		trainCommand(), counterfactualCommand(), studyCommand(args), compareCommand(), marginCommand(),
-		checkCommand(), exportCommand(), setupCommand(), storeCommand(), doctorCommand(),
+		trainCommand(), counterfactualCommand(), studyCommand(args), explainCommand(), compareCommand(),
+		marginCommand(), checkCommand(), exportCommand(), setupCommand(), storeCommand(), doctorCommand(),
 	)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())

@@ -317,7 +317,7 @@ func (e *echarts) networkOptions() map[string]any {
 	corners := []point{{x: inset, y: inset}, {x: e.width - inset, y: e.height - inset}}
 	var nodes []opts.GraphNode
 	for i, p := range slices.Concat(e.network.points, corners) {
-		nodes = append(nodes, opts.GraphNode{Name: strconv.Itoa(i), X: float32(p.x), Y: float32(p.y), SymbolSize: 0})
+		nodes = append(nodes, unseenNode(i, p))
 	}
 	var tips []string
 	for i, n := range e.network.nodes {
@@ -327,6 +327,7 @@ func (e *echarts) networkOptions() map[string]any {
 		e.live.Labels = append(e.live.Labels, n.label+"\n"+n.note)
 		e.live.Variables = append(e.live.Variables, n.variable)
 	}
+	nodes = e.withEdgeLabels(nodes)
 	links, linkTips := e.links()
 	e.live.Tips = [][]string{tips, linkTips}
 	e.extraSeries = []options{{"label": options{"textBorderWidth": haloWidth, "distance": labelLineHeight / 2}}}
@@ -341,6 +342,25 @@ func (e *echarts) networkOptions() map[string]any {
 			s.Top, s.Bottom = pixels(inset), pixels(inset)
 		}))
 	return chart.JSON()
+}
+
+func unseenNode(number int, p point) opts.GraphNode {
+	return opts.GraphNode{Name: strconv.Itoa(number), X: float32(p.x), Y: float32(p.y), SymbolSize: 0}
+}
+
+// withEdgeLabels adds an unseen node above the place of each edge's label, since a node's label hangs below it.
+func (e *echarts) withEdgeLabels(nodes []opts.GraphNode) []opts.GraphNode {
+	for _, edge := range e.network.edges {
+		if edge.label == "" {
+			continue
+		}
+		e.live.Labels = append(e.live.Labels, make([]string, len(nodes)-len(e.live.Labels))...)
+		e.live.Labels = append(e.live.Labels, edge.label)
+		p := e.network.labelPoint(edge)
+		p.y -= labelLineHeight
+		nodes = append(nodes, unseenNode(len(nodes), p))
+	}
+	return nodes
 }
 
 // link is a straight part of an edge. Symbol has the shapes at its two ends.

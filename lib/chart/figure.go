@@ -212,5 +212,13 @@ type edge struct {
 	colour string
 	width  float64
 	dashed bool
+	label  string // written on the edge
 	tip    string
+}
+
+// labelPoint is where an edge's label lies. It is not the middle, where edges often cross.
+func (n *network) labelPoint(e edge) point {
+	const along = 0.3
+	from, to := n.points[e.route[0]], n.points[e.route[1]]
+	return point{x: from.x + along*(to.x-from.x), y: from.y + along*(to.y-from.y)}
 }

@@ -235,6 +235,12 @@ func (s *svg) drawNetwork() {
 	for _, e := range s.network.edges {
 		s.drawEdge(e)
 	}
+	for _, e := range s.network.edges {
+		if e.label != "" {
+			p := s.network.labelPoint(e)
+			s.haloedText(p.x, p.y, e.label)
+		}
+	}
 	for i, n := range s.network.nodes {
 		p := s.network.points[i]
 		s.open("node")

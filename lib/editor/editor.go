@@ -11,6 +11,7 @@ import (
 
 	"cfrlab/internal/live"
 	"cfrlab/lib/dag"
+	"cfrlab/lib/explain"
 	"cfrlab/lib/guard"
 )
 
@@ -42,10 +43,17 @@ type session struct {
 //
 // With no browser Edit draws the graph once and returns. While the editor is open, no other cell runs.
 func Edit(ctx context.Context, path string, start *dag.Graph) (*dag.Graph, error) {
+	return EditAndPredict(ctx, path, start, nil)
+}
+
+// EditAndPredict is [Edit] with the distances that an explanation predicts for each graph, beside its ERS.
+// See [explain.Explanation.UnderGraph].
+func EditAndPredict(ctx context.Context, path string, start *dag.Graph, e *explain.Explanation) (*dag.Graph, error) {
 	s, err := open(path, start)
 	if err != nil {
 		return nil, err
 	}
+	s.explanation = e
 	first, err := s.view(ctx)
 	if err != nil {
 		return nil, err

@@ -3,9 +3,12 @@ package editor
 import (
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"testing"
 
 	"cfrlab/internal/testkit"
+	"cfrlab/internal/testkit/linearmodel"
 	"cfrlab/lib/dag"
 )
 
@@ -42,6 +45,24 @@ func TestEveryKeptEditIsSaved(t *testing.T) {
 			t.Fatalf("after %v the file holds\n%v", step.edit, saved)
 		}
 	}
+}
+
+// a causes b in the labels. The model misreads a by 1, and each variable shows alike.
+func TestEachGraphGetsItsPredictedDistances(t *testing.T) {
+	start := testkit.Must(dag.Parse("a -> b"))
+	s := testkit.Must(open(filepath.Join(t.TempDir(), "g.dag"), start))
+	s.explanation = linearmodel.Explain(t, linearmodel.Model{Graph: "a -> b : 0.5", Misread: []float64{1, 0}})
+	const row = "do(a)</td>"
+	distanceOfA := func(e edit) string {
+		_, cells, _ := strings.Cut(s.answer(t.Context(), e).View.Tables, row)
+		return regexp.MustCompile(`>([^<]*)</td>`).FindAllStringSubmatch(cells, 2)[1][1]
+	}
+	testkit.Holds(t, distanceOfA(edit{}), "0.25")
+	if got := distanceOfA(edit{Op: opRemove, From: "a", To: "b"}); got != "0" {
+		t.Errorf("with no edge to pass the misreading on, do(a) has the distance %s", got)
+	}
+	unknown := s.answer(t.Context(), edit{Op: opAdd, From: "a", To: "<new>", Weight: 1})
+	testkit.Holds(t, unknown.View.Tables, "No distances are predicted", "&lt;new&gt;")
 }
 
 func TestAChangeFromOutsideIsNotOverwritten(t *testing.T) {

@@ -8,11 +8,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"html"
 	"slices"
 
 	"cfrlab/lib/chart"
 	"cfrlab/lib/dag"
 	"cfrlab/lib/ers"
+	"cfrlab/lib/explain"
 )
 
 // The operations that the page sends. Any other, such as its first "hello", changes nothing.
@@ -42,6 +44,8 @@ type state struct {
 	history []*dag.Graph // what Undo goes back to, the latest last
 	last    edit         // the latest edit that changed the graph
 	do      []string     // the variables that are intervened on
+	// explanation predicts each graph's distances. It may be nil.
+	explanation *explain.Explanation
 }
 
 // apply returns the state after an edit, and leaves s as it is.
@@ -134,6 +138,19 @@ func (s state) view(ctx context.Context) (*view, error) {
 		}
 		v.Tables = joint.Table().HTML()
 	}
-	v.Tables += scores.Table().HTML()
+	v.Tables += s.forecast(ctx, do) + scores.Table().HTML()
 	return v, v.Chart.Err()
+}
+
+// forecast is the table of predicted distances, or the reason why this graph has none.
+func (s state) forecast(ctx context.Context, do []string) string {
+	if s.explanation == nil {
+		return ""
+	}
+	f, err := s.explanation.UnderGraph(ctx, s.graph, do...)
+	if err != nil {
+		return `<p class="tex2jax_ignore mathjax_ignore">No distances are predicted for this graph: ` +
+			html.EscapeString(err.Error()) + ".</p>"
+	}
+	return f.Table().HTML()
 }
