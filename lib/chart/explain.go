@@ -71,6 +71,7 @@ func reasonChart(r explain.Reason, title string, width float64) *Chart {
 	for k, v := range r.Variables {
 		if v.Set {
 			c.figure.network.nodes[k].note = v.Size() + " · do"
+			c.figure.network.nodes[k].fill = shareColour(0) // its own colour could be taken for a share
 		}
 	}
 	c.figure.name = fmt.Sprintf("why %s drifts under %s and %s", r.Model, r.Do, r.Corruption)
