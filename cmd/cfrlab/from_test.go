@@ -39,7 +39,8 @@ func TestAStudyRunsAgainToTheSameBytes(t *testing.T) {
 	succeed(t, "train --out kept --steps 5"+data)
 	succeed(t, "study --out first --graph wrong.dag --model causalvae,kept --variant short=--steps=3 --steps 6 "+
 		"--rate 0.01 --free 0 --seed 4 --images 6 --kind snow,fog --severity 3,1 --metric paired "+
-		"--c 0.123456789,-1 --joint a+b"+data)
+		"--c 0.123456789,-1 --joint a+b --augment fog --smooth 0.1"+data)
+	testkit.Holds(t, read("first/results.csv"), "trained_on", "augment fog; smooth 0.1")
 	testkit.OK(t, os.Remove("truth.dag"))
 	write(t, "wrong.dag", "a, b")
 	runsAgain(t, "first")

@@ -12,6 +12,7 @@ import (
 
 	"cfrlab/internal/engine"
 	"cfrlab/internal/testkit"
+	"cfrlab/internal/testkit/gradient"
 	"cfrlab/internal/testkit/toy"
 	"cfrlab/lib/backend"
 	"cfrlab/lib/causal"
@@ -133,4 +134,15 @@ func TestEveryFamilyHardensAndOpensFromItsFolder(t *testing.T) {
 			t.Errorf("%s %s draws otherwise once opened, or has lost %v", c.Model, c.Profile, opened.Info().TrainedOn)
 		}
 	}
+}
+
+// An attack follows this gradient, so any part that it lacked would make the model look more robust than it is.
+func TestTheRestorersGradientInTheImage(t *testing.T) {
+	r := restorer{layout: wholeLayout(toy.Set{}.Info())}
+	restored := func(s *model.Scope, in nodes) *graph.Node {
+		s.SetTraining(in[0].Graph(), false)
+		pixels := r.layout.pixels(in[0])
+		return r.restore(s, pixels, r.guidePixels(s, nil, pixels))
+	}
+	gradient.CheckOn(t, backend.Go, restored, []int{2, 9, 10, 3})
 }

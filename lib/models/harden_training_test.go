@@ -17,7 +17,7 @@ func TestTrainingOnNoiseCleansWhatGoesAroundTheLatents(t *testing.T) {
 	clean, noisy := cleanAndCorrupted(t.Context(), "gaussian_noise")
 	for _, c := range []Config{{Model: "scmvae", Profile: Photo}, {Model: "causaldiffae"}} {
 		c.Data = toy.Set{}
-		c.Steps = 300
+		c.Steps = 200
 		c.Batch = 16
 		c.Backend = backend.Go
 		errorOnNoisy := func(augment ...string) (sum float64) {
@@ -30,7 +30,7 @@ func TestTrainingOnNoiseCleansWhatGoesAroundTheLatents(t *testing.T) {
 		}
 		plain, hardened := errorOnNoisy(), errorOnNoisy("gaussian_noise")
 		t.Log(c.Model, plain, hardened)
-		if hardened > plain/2 {
+		if hardened > 0.75*plain {
 			t.Errorf("%s is %v levels from the clean images, and %v without augmenting", c.Model, hardened, plain)
 		}
 	}

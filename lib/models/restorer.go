@@ -13,7 +13,7 @@ import (
 
 const (
 	// restorerVersion must change with the network or its loss.
-	restorerVersion  = "restorer 1"
+	restorerVersion  = "restorer 2"
 	restorerScope    = "restorer"
 	restorerChannels = 32
 )
@@ -50,7 +50,16 @@ func shiftEach(x, offset *graph.Node) *graph.Node {
 }
 
 // restore returns the clean pixels that it expects. Both arguments are laid out by [photoLayout.pixels].
+// An image passes unchanged if the estimate is unlikely to be better.
 func (r restorer) restore(s *model.Scope, pixels, guide *graph.Node) *graph.Node {
+	const unchangedBelow, replacedAbove = 0.3, 0.7 // probabilities
+	estimate, logOdds := r.estimate(s, pixels, guide)
+	share := graph.MulScalar(graph.AddScalar(graph.Sigmoid(logOdds), -unchangedBelow), 1/(replacedAbove-unchangedBelow))
+	return graph.Add(pixels, scaleEach(graph.Sub(estimate, pixels), graph.ClipScalar(share, 0, 1)))
+}
+
+// estimate returns a guess at the clean pixels, and for each image the log odds that it is better than the input.
+func (r restorer) estimate(s *model.Scope, pixels, guide *graph.Node) (estimate, logOdds *graph.Node) {
 	const differenceGain = 8 // gives a typical difference from the guide a size near 1
 	s = s.At(restorerScope)
 	size := r.layout.patches.Size()
@@ -75,7 +84,11 @@ func (r restorer) restore(s *model.Scope, pixels, guide *graph.Node) *graph.Node
 	// What differs from the guide is filtered, and each square decides how much of each filter to keep.
 	base := graph.Add(pixels, scaleEach(graph.Sub(matched, pixels), share("match")))
 	difference := graph.MulScalar(graph.Sub(base, guide), differenceGain)
-	filtered := unbiased.Conv(s.At("filters"), graph.StopGradient(difference), restorerChannels, 1, 1)
+	toFilter := difference
+	if s.IsTraining(pixels.Graph()) { // this spares a convolution; an attack must get the whole gradient
+		toFilter = graph.StopGradient(difference)
+	}
+	filtered := unbiased.Conv(s.At("filters"), toFilter, restorerChannels, 1, 1)
 	gates := neural.Torch.Dense(s.At("gates"), x, restorerChannels)
 	imageGates := neural.Output(s.At("image gates"), summary, restorerChannels)
 	imageGates = graph.Reshape(imageGates, -1, 1, 1, restorerChannels)
@@ -83,10 +96,7 @@ func (r restorer) restore(s *model.Scope, pixels, guide *graph.Node) *graph.Node
 	small := neural.Style{Gain: neural.Small.Gain, NoBias: true}
 	correction := small.Dense(s.At("correction"), graph.Concatenate([]*graph.Node{filtered, x}, 3), size)
 	kept := graph.Add(scaleEach(difference, share("keep")), correction)
-	estimate := graph.Add(guide, graph.MulScalar(kept, 1.0/differenceGain))
-
-	// A clean image passes unchanged once this share is 0.
-	return graph.Add(pixels, scaleEach(graph.Sub(estimate, pixels), share("change")))
+	return graph.Add(guide, graph.MulScalar(kept, 1.0/differenceGain)), neural.Output(s.At("better"), summary, 1)
 }
 
 // energies is the logarithm of the mean response of some learned filters. It tells noise and blur from detail.
@@ -98,16 +108,26 @@ func (r restorer) energies(s *model.Scope, standard *graph.Node) *graph.Node {
 	return graph.AddScalar(graph.Log(graph.AddScalar(means, floor)), 2)
 }
 
-// loss compares restored images with the clean ones. z is what the encoder read from the distorted ones.
-// It takes the root of each image's error, so that an image which needs little change is not spoiled.
+// loss trains the estimate on the clean images, and the odds on whether it beat its input.
+// z is what the encoder read from the distorted images.
 func (r restorer) loss(s *model.Scope, distorted, clean, z *graph.Node) neural.Term {
-	const weight, floor, levelShare = 10, 1e-4, 0.5
+	const weight = 10
 	pixels, wanted := r.layout.pixels(distorted), r.layout.pixels(clean)
-	restored := r.restore(s, pixels, graph.StopGradient(r.guidePixels(s, z, pixels)))
-	levelErrors := graph.Abs(graph.Sub(stretched(restored), stretched(wanted)))
-	errors := graph.Add(graph.Abs(graph.Sub(restored, wanted)), graph.MulScalar(levelErrors, levelShare))
-	roots := graph.Sqrt(graph.AddScalar(graph.ReduceMean(flat(errors), 1), floor))
-	return term("restoration", weight, graph.ReduceAllMean(roots), allScopes, restorerScope)
+	estimate, logOdds := r.estimate(s, pixels, graph.StopGradient(r.guidePixels(s, z, pixels)))
+	errors := restorationErrors(estimate, wanted)
+	// A logistic loss, in which each image weighs as much as the wrong choice would cost.
+	gain := graph.StopGradient(graph.Sub(restorationErrors(pixels, wanted), errors))
+	choice := graph.Mul(graph.Abs(gain), softplus(graph.Neg(graph.Mul(graph.Sign(gain), logOdds))))
+	return term("restoration", weight, graph.ReduceAllMean(graph.Add(errors, choice)), allScopes, restorerScope)
+}
+
+// restorationErrors is the root of each image's mean error, in its pixels and in their logarithmic levels.
+// The root keeps the worst images from outweighing those that need little change. It is [batch, 1].
+func restorationErrors(pixels, wanted *graph.Node) *graph.Node {
+	const floor, levelShare = 1e-3, 0.5
+	levelErrors := graph.Abs(graph.Sub(stretched(pixels), stretched(wanted)))
+	errors := graph.Add(graph.Abs(graph.Sub(pixels, wanted)), graph.MulScalar(levelErrors, levelShare))
+	return graph.Sqrt(graph.AddScalar(graph.ReduceAndKeep(flat(errors), graph.ReduceMean, 1), floor))
 }
 
 // images restores images, given the latents that were read from them.
