@@ -1,7 +1,7 @@
 // Command explain measures how well study.Explain predicts what study.Run measures, and prints the tables of
 // docs/explain.md. Run it from the repository's root:
 //
-//	go run ./bench/explain [-only REGEXP] [-photos DIR]
+//	go run ./bench/explain [-only REGEXP] [-photos DIR] [-images N]
 //
 // It trains the models that the store lacks. It times the grid only if the store lacks its cells, which
 // cfrlab store prune --kind cell removes.
@@ -15,7 +15,6 @@ import (
 	"fmt"
 	"log"
 	"regexp"
-	"slices"
 	"syscall"
 	"time"
 
@@ -37,14 +36,27 @@ const eightVariables = `a -> b : 0.8
 	f -> g : 0.7
 	c, g -> h : 0.5`
 
-// edits are changes to the graphs of two data sets.
-var edits = []struct{ data, title, graph string }{
-	{data: "Pendulum", title: "no light → shadow_length",
-		graph: "angle -> shadow_length\nangle, light -> shadow_position"},
-	{data: "Pendulum", title: "the shadows cause the angle and the light",
-		graph: "shadow_length, shadow_position -> angle, light"},
-	{data: "scene of 4", title: "b causes a", graph: "b -> a : 0.8\na -> c : 0.5\nb -> d : 0.5\nc -> d : 0.4"},
+// workbenchGraph is the first hypothesis of the workbench notebook.
+const workbenchGraph = "a -> b : 0.8\na -> c : 0.5\nb, c -> d : 0.45"
+
+// edit is a change to a data set's graph.
+type edit struct {
+	data         dataset.Set
+	title, graph string
 }
+
+func edits() []edit {
+	workbench := sceneOf(workbenchGraph)
+	return []edit{
+		{data: workbench, title: "b causes a", graph: "b -> a : 0.8\na -> c : 0.5\nb, c -> d : 0.45"},
+		{data: workbench, title: "no c → d", graph: "a -> b : 0.8\na -> c : 0.5\nb -> d : 0.45"},
+		{data: pendulum.Default(), title: "no light → shadow_length",
+			graph: "angle -> shadow_length : 0.603\nangle, light -> shadow_position : 0.603"},
+	}
+}
+
+// editSteps is the workbench's length of training.
+const editSteps = 1500
 
 // world is a data set, with the models that are measured on it.
 type world struct {
@@ -53,7 +65,10 @@ type world struct {
 	models []string
 }
 
-var ctx = context.Background()
+var (
+	ctx    = context.Background()
+	images = flag.Int("images", 200, "number of test images")
+)
 
 // must returns value, or stops the command if there is an error.
 func must[T any](value T, err error) T {
@@ -71,7 +86,7 @@ func main() {
 
 	vaes := []string{"scmvae", "causalvae"}
 	worlds := []world{
-		{name: "Pendulum", data: pendulum.Default(), models: append(vaes, "dear", "causaldiffae")},
+		{name: "Pendulum", data: pendulum.Default(), models: append(vaes, "causaldiffae")},
 		{name: "Flow", data: must(datasets.Load(ctx, "flow", datasets.Options{})), models: vaes},
 		{name: "scene of 4", data: sceneOf(scene.DefaultGraph), models: vaes},
 		{name: "scene of 8", data: sceneOf(eightVariables), models: vaes},
@@ -91,10 +106,9 @@ func main() {
 		}
 	}
 	fmt.Println("\n| data | edit | median factor | pairs | ordered rightly | by ERS | with the edit ignored |")
-	for _, edit := range edits {
-		if row := fmt.Sprintf("%s | %s", edit.data, edit.title); wanted.MatchString(row + " edited") {
-			w := worlds[slices.IndexFunc(worlds, func(w world) bool { return w.name == edit.data })]
-			fmt.Printf("| %s | %s |\n", row, predictEdit(w.data, must(dag.Parse(edit.graph))))
+	for _, edit := range edits() {
+		if row := fmt.Sprintf("%s | %s", edit.data.Info().Name, edit.title); wanted.MatchString(row + " edited") {
+			fmt.Printf("| %s | %s |\n", row, predictEdit(edit.data, must(dag.Parse(edit.graph))))
 		}
 	}
 }
@@ -104,7 +118,8 @@ func sceneOf(graph string) dataset.Set {
 }
 
 func config(data dataset.Set, model string, m metric.Metric) study.Config {
-	return study.Config{Train: models.Config{Data: data, Model: model}, Metric: m, Images: 200, Severities: []int{2, 4}}
+	train := models.Config{Data: data, Model: model}
+	return study.Config{Train: train, Metric: m, Images: *images, Severities: []int{2, 4}}
 }
 
 // cpuTime is what the process has used so far. Unlike the clock, it does not count other programs' work.
@@ -130,7 +145,7 @@ func predictGrid(c study.Config) string {
 
 	times := fmt.Sprintf("%.1f s of %.1f s", explaining.Seconds(), measuring.Seconds())
 	if measuring < explaining/2 {
-		times = "the grid was stored"
+		times = fmt.Sprintf("%.1f s; the grid was stored", explaining.Seconds())
 	}
 	return fmt.Sprintf("%s | %s", compare(e.Cells, s, s.Scores), times)
 }
@@ -139,6 +154,7 @@ func predictGrid(c study.Config) string {
 // The last figure is that of predicting the old model's distances, as if the graph had not been edited.
 func predictEdit(data dataset.Set, edited *dag.Graph) string {
 	c := config(data, "scmvae", metric.Paired)
+	c.Train.Steps = editSteps
 	e := must(study.Explain(ctx, c))
 	forecast := must(e.UnderGraph(ctx, edited))
 	c.Train.Graph = edited

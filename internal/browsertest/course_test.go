@@ -32,7 +32,7 @@ func eachLesson(t *testing.T, visit func(name string, charts int)) {
 	for _, path := range paths {
 		name := strings.TrimSuffix(filepath.Base(path), ".ipynb")
 		charts := savedCharts(name)
-		if charts == 0 || len(paths) != 13 {
+		if charts == 0 || len(paths) != 14 {
 			t.Fatalf("%s is one of %d lessons, and has %d charts", path, len(paths), charts)
 		}
 		visit(name, charts)

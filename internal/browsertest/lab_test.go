@@ -47,7 +47,7 @@ func writeNotebook(t testing.TB, path, source string) {
 }
 
 func TestTour(t *testing.T) {
-	const charts = 8
+	const charts = 14
 	origin, token := makeLab(t)
 	p := open(t, origin+"/lab/tree/00-tour.ipynb?reset&token="+token)
 	response := testkit.Must(http.Get(origin + "/api/contents"))
@@ -111,7 +111,7 @@ func TestCheckPassesTheCourse(t *testing.T) {
 	t.Log(output)
 	testkit.OK(t, err)
 	testkit.Holds(t, output, "ok  "+filepath.Join(clone, "notebooks", "00-tour.ipynb"),
-		"13-identity-and-categories.ipynb", "solutions.ipynb", "workbench.ipynb")
+		"14-explaining-and-hardening.ipynb", "solutions.ipynb", "workbench.ipynb")
 }
 
 // This runs outside the clone, so cells import the source that the binary unpacks.

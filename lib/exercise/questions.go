@@ -52,6 +52,8 @@ var questions = map[string]question{
 		judge: number(0.0625),
 		hint:  "Whoever is grey when young is grey when old. What share of the old and grey are they?",
 	},
+	"14.1": {judge: number(0.04), hint: "do(a) overwrites a, and b moves by its own error less 0.8 times a's."},
+	"14.2": {judge: number(0.36), hint: "With no edge, nothing is passed on. Which error is left?"},
 }
 
 var intervenedChain = function(

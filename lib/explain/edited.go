@@ -111,7 +111,7 @@ func (q question) predict(g *dag.Graph, mechanisms []mechanism) float64 {
 		to := r.counterfactual(g, mechanisms, z, q.do)
 		clear(shift)
 		for k := range from {
-			r.anchors[q.ofCase][i].curves[k].addShift(shift, from[k], to[k])
+			r.anchorOf(q.ofCase, i).curves[k].addShift(shift, from[k], to[k])
 		}
 		sum += floats.Dot(shift, shift)
 	}
@@ -140,6 +140,13 @@ func (f *Forecast) Distance(intervention string) (mean float64) {
 		mean += c.Predicted / float64(len(cells))
 	}
 	return mean
+}
+
+// Titled is [Forecast.Table] with a name for the graph in its title.
+func (f *Forecast) Titled(graph string) table.Table {
+	t := f.Table()
+	t.Title = graph + ": " + t.Title
+	return t
 }
 
 // Table sets the predicted distances beside the graph's ERS.

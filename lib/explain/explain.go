@@ -43,6 +43,8 @@ type Cell struct {
 	Severity     int     `json:"severity"`
 	// Marks are the failures of the model, and of the variables that are set.
 	Marks []results.Mark `json:"marks,omitempty"`
+	// TrainedOn says that the model saw the corruption in training, so the cell is no test of it.
+	TrainedOn bool `json:"trained_on,omitempty"`
 	Split
 	// Images is the predicted paired distance of each test image.
 	Images []float32 `json:"-"`
@@ -141,6 +143,7 @@ func (e *Explanation) Add(r *Readings, cells []Cell) {
 	e.Cells = append(e.Cells, cells...)
 	for i, c := range e.Cells { // a mark on any seed is a mark on all
 		e.Cells[i].Marks = e.study().Marks(c.Model, c.Intervention)
+		e.Cells[i].TrainedOn = e.Trained(c.Model, c.Corruption)
 	}
 }
 

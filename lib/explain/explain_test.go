@@ -63,8 +63,9 @@ func TestSentences(t *testing.T) {
 	testkit.Holds(t, testkit.Must(e.Why("d")).String(), "do(d) does not overwrite that", "94% comes from misreading a")
 
 	leaf := linearmodel.Explain(t, linearmodel.Model{Graph: "a -> b", Misread: []float64{0, -0.5}})
-	testkit.Holds(t, testkit.Must(leaf.Why("b")).String(), "misreads b by 0.5, and do(b) overwrites that. Nothing is left")
-	testkit.Near(t, "bias", testkit.Must(leaf.Why("b")).Variables[1].Bias, -0.5, exact)
+	doB := testkit.Must(leaf.Why("b"))
+	testkit.Holds(t, doB.String(), "misreads b by 0.5, and do(b) overwrites that. Nothing is left")
+	testkit.Near(t, "bias", doB.Variables[1].Bias, -0.5, exact)
 
 	_, err := e.Why("a", "frost")
 	testkit.Fails(t, err, "frost", "fog")
@@ -105,12 +106,12 @@ func TestUnderAnotherGraph(t *testing.T) {
 }
 
 func TestAMarkedInterventionIsShownSoAndRankedLast(t *testing.T) {
-	m := linearmodel.Model{Graph: "a -> b : 0.5", Misread: []float64{0, 1}}
+	m := linearmodel.Model{Graph: "a -> b : 0.5", Misread: []float64{0, 1}, TrainedOn: []string{"fog"}}
 	m.Card.Effects = []results.Effect{{Variable: "b", Error: results.Known(2)}}
 	e := linearmodel.Explain(t, m)
 	const marked = "do(b) (fails at do)"
-	testkit.Holds(t, e.Table().String(), marked, "A mark is")
-	testkit.Holds(t, testkit.Must(e.Why("b")).String(), marked)
+	testkit.Holds(t, e.Table().String(), marked, "A mark is", "linear trained on fog")
+	testkit.Holds(t, testkit.Must(e.Why("b")).String(), marked, "fog (trained on)")
 	rows := testkit.Must(e.UnderGraph(t.Context(), testkit.Must(dag.Parse("a -> b")))).Table().Rows
 	if got := strings.Join(rows[1], " | "); !strings.HasPrefix(got, marked) || !strings.HasSuffix(got, "| 0 | 2") {
 		t.Errorf("the intervention with the lowest distance has the row %s", got)
@@ -120,6 +121,6 @@ func TestAMarkedInterventionIsShownSoAndRankedLast(t *testing.T) {
 	if len(lines) != 1+3*linearmodel.Images {
 		t.Fatalf("%d lines", len(lines))
 	}
-	testkit.Holds(t, lines[1], "linear,0,a,0,,fog,3,", "'=image.png,1")
+	testkit.Holds(t, lines[1], "linear,0,a,0,,fog,3,", "true,'=image.png,1")
 	testkit.Holds(t, lines[1+linearmodel.Images], "fails at do")
 }

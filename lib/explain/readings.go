@@ -42,7 +42,8 @@ type Readings struct {
 	// Prepare sets these.
 	discrete   []bool
 	dimensions int
-	anchors    [][]*anchor // for each case and image
+	anchors    [][]anchor // for each case
+	serving    []int      // for each image, the position of its anchor
 	references []*metric.Reference
 	mechanisms []mechanism // fitted to the labels, on the model's graph
 }
@@ -63,12 +64,10 @@ func (r *Readings) Prepare(ctx context.Context, features func([]Probe) ([][]floa
 		unrounded := func(z []float64) bool { return !slices.Contains(v.Values(), z[k]) }
 		r.discrete = append(r.discrete, !slices.ContainsFunc(r.factual(r.Clean), unrounded))
 	}
-	r.anchors, err = parallel.Map(ctx, len(r.Cases), func(c int) ([]*anchor, error) {
-		anchors, err := r.measureAnchors(c, features)
-		if err != nil {
-			return nil, err
-		}
-		return nearestAnchors(anchors, r.Clean[c]), nil
+	var images []int
+	images, r.serving = r.chooseAnchors()
+	r.anchors, err = parallel.Map(ctx, len(r.Cases), func(c int) ([]anchor, error) {
+		return r.measureAnchors(c, images, features)
 	})
 	if err != nil {
 		return err
@@ -89,6 +88,9 @@ func (r *Readings) Prepare(ctx context.Context, features func([]Probe) ([][]floa
 
 // reconstruction is the position of the case that sets nothing.
 func (r *Readings) reconstruction() int { return len(r.Cases) - 1 }
+
+// anchorOf returns the anchor that serves an image in case number c.
+func (r *Readings) anchorOf(c, image int) *anchor { return &r.anchors[c][r.serving[image]] }
 
 // factual returns the latents under no intervention.
 func (r *Readings) factual(all Latents) [][]float64 { return all[r.reconstruction()] }

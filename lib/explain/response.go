@@ -43,7 +43,7 @@ const (
 	// probesPerImage sets the number of anchors: their curves cost about as much as this many cells of the grid.
 
 	probesPerImage         = 2
-	minAnchors, maxAnchors = 4, 50
+	minAnchors, maxAnchors = 6, 50
 	clusteringRounds       = 10
 )
 
@@ -80,16 +80,28 @@ func (r *Readings) planAnchor(c, image int) (a anchor, probes []Probe) {
 	return a, probes
 }
 
-// measureAnchors chooses the anchors of case number c, and measures their curves.
-func (r *Readings) measureAnchors(c int, features func([]Probe) ([][]float64, error)) ([]anchor, error) {
-	images := len(r.Clean[c])
-	_, ofOneAnchor := r.planAnchor(c, 0)
-	count := probesPerImage * images / max(len(ofOneAnchor), 1)
-	count = min(max(count, minAnchors), maxAnchors, images)
+// chooseAnchors returns the images that are anchors, and for every image the position of its own among them.
+// All cases have the same, so that what is peculiar to these few images cancels when two cases are compared.
+func (r *Readings) chooseAnchors() (images, serving []int) {
+	clean := r.factual(r.Clean)
+	_, ofOneAnchor := r.planAnchor(0, 0)
+	count := probesPerImage * len(clean) / max(len(ofOneAnchor), 1)
+	images = centralImages(clean, min(max(count, minAnchors), maxAnchors, len(clean)))
+	var places [][]float64
+	for _, image := range images {
+		places = append(places, clean[image])
+	}
+	for _, z := range clean {
+		serving = append(serving, nearest(places, z))
+	}
+	return images, serving
+}
 
+// measureAnchors measures the curves of some images in case number c.
+func (r *Readings) measureAnchors(c int, images []int, features func([]Probe) ([][]float64, error)) ([]anchor, error) {
 	var anchors []anchor
 	var probes []Probe
-	for _, image := range centralImages(r.Clean[c], count) {
+	for _, image := range images {
 		a, own := r.planAnchor(c, image)
 		anchors = append(anchors, a)
 		probes = append(probes, own...)
@@ -146,19 +158,6 @@ func nearest(rows [][]float64, z []float64) (position int) {
 		}
 	}
 	return position
-}
-
-// nearestAnchors returns the anchor that serves each image.
-func nearestAnchors(all []anchor, latents [][]float64) []*anchor {
-	var places [][]float64
-	for _, a := range all {
-		places = append(places, a.latents)
-	}
-	anchors := make([]*anchor, len(latents))
-	for i, z := range latents {
-		anchors[i] = &all[nearest(places, z)]
-	}
-	return anchors
 }
 
 // addShift adds to shift how the features change when the curve's latent goes from one value to another.

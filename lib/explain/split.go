@@ -29,7 +29,7 @@ func (r *Readings) Explain(corrupted Corrupted) ([]Cell, error) {
 				clean: r.factual(r.Clean)[i], corrupted: factual[i],
 				cleanDo: r.Clean[c][i], corruptedDo: corrupted.Latents[c][i],
 			}
-			distance := s.add(d, r.anchors[c][i], r.aroundLatents(corrupted, c, i, d))
+			distance := s.add(d, r.anchorOf(c, i), r.aroundLatents(corrupted, c, i, d))
 			cell.Images = append(cell.Images, float32(distance))
 			if r.references != nil {
 				predicted = append(predicted, floats.AddTo(make([]float64, r.dimensions), r.Features[c][i], s.shift))
@@ -56,10 +56,10 @@ func (r *Readings) aroundLatents(corrupted Corrupted, c, image int, d drift) []f
 		return nil
 	}
 	around := slices.Clone(corrupted.InputShift[image])
-	for k, curve := range r.anchors[c][image].curves {
+	for k, curve := range r.anchorOf(c, image).curves {
 		// The case's own curve is taken where there is one, so that its error cancels when Δz is added back.
 		if curve.knots == nil {
-			curve = r.anchors[r.reconstruction()][image].curves[k]
+			curve = r.anchorOf(r.reconstruction(), image).curves[k]
 		}
 		curve.addShift(around, d.corrupted[k], d.clean[k])
 	}

@@ -31,11 +31,25 @@ func (e *Explanation) ranks(interventions []string, distances []float64) []int {
 	return ers.Ranks(keys)
 }
 
+// markNotes explains the marks, and names the corruptions that a model trained on.
 func (e *Explanation) markNotes() []string {
+	notes := e.TrainedOnNotes(e.Models...)
 	if slices.ContainsFunc(e.Models, e.study().HasMarks) {
-		return []string{results.MarkNote}
+		notes = append(notes, results.MarkNote)
 	}
-	return nil
+	return notes
+}
+
+// markTrainedOn marks a name for some corruptions, if the first model saw any of them in training.
+func (e *Explanation) markTrainedOn(name string, corruptions ...string) string {
+	seen := e.TrainedAmong(e.Models[0], corruptions)
+	switch {
+	case len(seen) == 0:
+		return name
+	case len(corruptions) == 1:
+		return table.Marked(name, results.TrainedOnMark)
+	}
+	return table.Marked(name, results.TrainedOnText(seen))
 }
 
 // ersOf is the score of an intervention on some variables, as text. The reconstruction has none.
@@ -103,7 +117,7 @@ func (e *Explanation) CorruptionTable() table.Table {
 		t.Header = append(t.Header, e.label(intervention))
 	}
 	for _, corruption := range e.Corruptions {
-		row := []string{corruption, ""}
+		row := []string{e.markTrainedOn(corruption, corruption), ""}
 		reconstruction := pool(e.cells(results.None, corruption))
 		if k := reconstruction.parts()[0].variable; k >= 0 {
 			row[1] = reconstruction.Variables[k].Name + " " + reconstruction.Variables[k].Amount()
@@ -146,13 +160,14 @@ func (e *Explanation) allReasons() (all []Reason) {
 // ImagesCSV has a line for each image in each cell, with its predicted paired distance.
 func (e *Explanation) ImagesCSV() []byte {
 	const float32Bits = 32
-	text := sheet.Encode([][]string{
-		{"model", "seed", "intervention", "c", "value", "corruption", "severity", "marks", "image", "predicted"},
-	})
+	text := sheet.Encode([][]string{{
+		"model", "seed", "intervention", "c", "value", "corruption", "severity", "marks", "trained_on",
+		"image", "predicted",
+	}})
 	for _, c := range e.Cells {
 		cell := []string{
 			sheet.Text(c.Model), fmt.Sprint(c.Seed), sheet.Text(c.Intervention), sheet.Number(c.C), sheet.Text(c.Value),
-			sheet.Text(c.Corruption), fmt.Sprint(c.Severity), table.JoinMarks(c.Marks),
+			sheet.Text(c.Corruption), fmt.Sprint(c.Severity), table.JoinMarks(c.Marks), fmt.Sprint(c.TrainedOn),
 		}
 		var rows [][]string
 		for i, distance := range c.Images {

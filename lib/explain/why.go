@@ -54,8 +54,9 @@ func (e *Explanation) reason(cells []Cell) Reason {
 		return slices.ContainsFunc(cells, func(c Cell) bool { return c.Corruption == name })
 	})
 	return Reason{
-		Model: e.Label(), Do: e.label(cells[0].Intervention), Corruption: chosen.DescribeCorruptions(),
-		Split: pool(cells), Reconstruction: pool(e.cells(results.None, chosen.Corruptions...)),
+		Model: e.Label(), Do: e.label(cells[0].Intervention),
+		Corruption: e.markTrainedOn(chosen.DescribeCorruptions(), chosen.Corruptions...),
+		Split:      pool(cells), Reconstruction: pool(e.cells(results.None, chosen.Corruptions...)),
 		Graph: cells[0].from.Graph,
 	}
 }

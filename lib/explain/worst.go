@@ -53,8 +53,9 @@ func (e *Explanation) Worst(ctx context.Context, intervention string, corruption
 
 	one := c.from.Cases[c.ofCase]
 	do := table.Marked(one.String(), e.study().InterventionMarks(c.Model, c.Intervention)...)
+	corruption := e.markTrainedOn(fmt.Sprint(c.Corruption, " ", c.Severity), c.Corruption)
 	w := &Worst{
-		Title: fmt.Sprintf("Worst images of %s: %s, %s %d", e.Label(), do, c.Corruption, c.Severity),
+		Title: fmt.Sprintf("Worst images of %s: %s, %s", e.Label(), do, corruption),
 		cell:  c, images: order[:min(worstImages, len(order))],
 	}
 	for _, i := range w.images {

@@ -26,6 +26,7 @@ type Model struct {
 	Joint      []string // one more intervention
 	Metric     metric.Metric
 	Card       results.Card
+	TrainedOn  []string
 }
 
 // Images is the number of test images.
@@ -39,6 +40,7 @@ func Explain(t testing.TB, m Model) *explain.Explanation {
 	e.Setting = results.Setting{
 		Models: []string{"linear"}, Corruptions: []string{"fog"}, Values: []float64{0}, Metric: m.Metric,
 		TestImages: slices.Repeat([]string{"=image.png"}, Images),
+		TrainedOn:  map[string][]string{"linear": m.TrainedOn},
 	}
 	r := &explain.Readings{Model: "linear", Graph: g, Metric: m.Metric, Labels: m.sample(g, 500)}
 	for _, name := range g.Names() {
