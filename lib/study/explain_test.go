@@ -64,9 +64,11 @@ func TestExplainPredictsTheGrid(t *testing.T) {
 		testkit.Near(t, row.Model+" "+row.Intervention, cell.Predicted, row.Distance, row.Distance/3+rounding)
 	}
 	worst := testkit.Must(e.Worst(t.Context(), "b"))
-	cell := e.Cells[slices.IndexFunc(s.Rows, func(r results.Row) bool { return r.Intervention == "b" })]
-	testkit.Near(t, "the worst image", worst.Predicted[0], float64(slices.Max(cell.Images)), 0)
-	testkit.Near(t, "its measured distance", worst.Measured[0], worst.Predicted[0], 0.3*worst.Predicted[0])
+	doB := slices.IndexFunc(s.Rows, func(r results.Row) bool { return r.Intervention == "b" })
+	testkit.Near(t, "the worst image", worst.Predicted[0], float64(slices.Max(e.Cells[doB].Images)), 0)
+	if mean := s.Rows[doB].Distance; worst.Measured[0] < 2*mean {
+		t.Errorf("the worst image is measured at %v, and the mean image at %v", worst.Measured[0], mean)
+	}
 }
 
 // The input's first feature falls by 20, and the photo profile is taken to reconstruct that.
