@@ -17,6 +17,8 @@ import (
 // stop, lights the fourth, with the chances in stopChance. The lower half shows the subject.
 type signals struct{}
 
+const imagesEach = 6
+
 var stopChance = []float64{0.9, 0.5, 0.1}
 
 func (signals) Info() dataset.Info {
@@ -36,7 +38,7 @@ func (signals) Item(i int) dataset.Item {
 	if seed.Rand(0, "signals", i).Float64() < stopChance[i%3] {
 		stop = 1
 	}
-	subject := i / 6
+	subject := i / imagesEach
 	return dataset.Item{
 		Name: fmt.Sprint(i, ".png"), Subject: fmt.Sprint(subject), Test: subject%2 == 0,
 		Labels: []float64{float64(i % 3), stop},
@@ -44,15 +46,19 @@ func (signals) Item(i int) dataset.Item {
 }
 
 func (s signals) Image(i int) (*picture.Image, error) {
+	return drawSignal(s.Item(i).Labels, i/imagesEach), nil
+}
+
+func drawSignal(labels []float64, subject int) *picture.Image {
 	levels := slices.Repeat([]uint8{40}, 8)
-	levels[i%3] = 220
-	levels[3] = uint8(130 + 90*s.Item(i).Labels[1])
-	copy(levels[4:], slices.Repeat([]uint8{uint8(50 + i/6%150)}, 4))
+	levels[int(labels[0])] = 220
+	levels[3] = uint8(130 + 90*labels[1])
+	copy(levels[4:], slices.Repeat([]uint8{uint8(50 + subject%150)}, 4))
 	m := picture.New(8, 8)
 	for k := range m.Pix {
 		m.Pix[k] = levels[k/(3*8)]
 	}
-	return m, nil
+	return m
 }
 
 func TestEveryModelTakesCategoriesAndStaysGrey(t *testing.T) {
