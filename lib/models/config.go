@@ -228,7 +228,7 @@ func (c Config) choices() []setting {
 	}
 	return append([]setting{
 		{flag: "model", value: c.Model, isDefault: c.Model == c.Name},
-		{flag: "profile", value: string(c.Profile), isDefault: c.Profile == Quick && c.defaultProfile() == Quick},
+		{flag: "profile", value: string(c.Profile), isDefault: c.Profile == c.defaultProfile()},
 		{flag: "layer", value: string(c.Layer), isDefault: c.Layer == Own},
 		{flag: "edges", value: string(c.Edges), isDefault: c.Edges == c.defaultEdges()},
 		{flag: "free", value: fmt.Sprint(*c.Free), isDefault: *c.Free == c.defaultFree()},

@@ -40,17 +40,20 @@ const (
 )
 
 const (
-	photoVersion = "photo 1"
+	photoVersion = "photo 2"
 	// photoChannels is the width of the networks that carry the residual.
 	photoChannels = 32
 	// photoFrequencies is the number of [neural.Waves] of a variable that is a number.
-	photoFrequencies = 4
+	photoFrequencies = 8
 	// conditionWidth is that of the vector that modulates those networks.
 	conditionWidth = 64
 )
 
 // The templates cost less than a decoder and need more images, so a decoder trains on the first half of each batch.
 var photoSchedule = engine.Schedule{Steps: 3000, Batch: 32, Rate: 0.003}
+
+// decoderAdam is twice as fast as the encoder's, which would diverge at that rate.
+var decoderAdam = engine.Optimiser{Rate: 2, Beta1: engine.Adam.Beta1, Beta2: engine.Adam.Beta2}
 
 // photo is the part of a model that all families share: the encoder, the causal layer and the templates.
 type photo struct {
@@ -183,12 +186,16 @@ func (p photo) trust(s *model.Scope, levels, factual *graph.Node) *graph.Node {
 	return graph.ClipScalar(graph.MulScalar(graph.AddScalar(explained, -none), 1/(full-none)), 0, 1)
 }
 
-// trainingTrust is 0 and 1 in turn. Every training image is of a known person, so [photo.trust] would never
-// show the networks a stranger's residual.
+// trainingTrust is 1 in some rows and 0 in the rest. Every training image is of a known person,
+// so [photo.trust] would never show the networks a stranger's residual.
 func trainingTrust(like *graph.Node) *graph.Node {
+	const knownOneIn = 4
 	trust := make([][]float64, like.Shape().Dim(0))
 	for row := range trust {
-		trust[row] = []float64{float64(row % 2)}
+		trust[row] = []float64{0}
+		if row%knownOneIn == 1 {
+			trust[row][0] = 1
+		}
 	}
 	return graph.ConstAs(like, trust)
 }
@@ -218,7 +225,7 @@ func (p photo) optimisers(decoder engine.Optimiser) []engine.Optimiser {
 func (p photo) recipe(network trainable, decoding decoding, draws int) recipe {
 	return recipe{
 		network: network, decoding: decoding, schedule: photoSchedule, draws: p.width() + draws,
-		phases: []engine.Phase{{Loss: network.Loss, Optimisers: p.optimisers(engine.Adam)}},
+		phases: []engine.Phase{{Loss: network.Loss, Optimisers: p.optimisers(decoderAdam)}},
 		pairs:  p.paired, grey: p.layout.patches.Grey, layer: &p.layer, side: p.layout.side(),
 		restorer: &restorer{layout: p.layout, guide: p.guide},
 		version:  []any{photoVersion, p.layout.patches.Grey, p.paired},

@@ -115,3 +115,20 @@ func (p photoLayout) detail(levels *graph.Node) *graph.Node {
 	product := graph.MatMul(graph.Reshape(levels, -1, size), graph.ConstAs(levels, matrix))
 	return graph.Reshape(product, levels.Shape().Dimensions...)
 }
+
+// coarsened returns images at a fraction of their size, or at least one pixel.
+func coarsened(images *graph.Node, by int) *graph.Node {
+	return neural.Resize(images, max(1, images.Shape().Dim(2)/by), max(1, images.Shape().Dim(1)/by))
+}
+
+// blurred returns images without what is finer than the given number of pixels.
+func blurred(images *graph.Node, by int) *graph.Node {
+	return neural.Resize(coarsened(images, by), images.Shape().Dim(2), images.Shape().Dim(1))
+}
+
+// features returns, as a row for each image, the part of levels that is between 2 and 8 pixels in size.
+// That is the size of what tells faces apart, such as the shapes of the eyes and the nose.
+func (p photoLayout) features(levels *graph.Node) *graph.Node {
+	half := coarsened(p.patches.Join(levels), 2)
+	return flat(graph.Sub(half, blurred(half, 4)))
+}

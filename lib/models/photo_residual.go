@@ -42,7 +42,7 @@ func (c residualCoder) decode(s *model.Scope, from source, z *graph.Node) (level
 	// The layers that read the change start at 0. A model that never saw a change in training then ignores it.
 	ignored := neural.Style{NoBias: true}
 	variables := c.variables(z)
-	condition := c.withFree(beside(variables, from.trust), z)
+	condition := beside(variables, from.trust)
 	condition = neural.Torch.Dense(s.At("condition"), condition, conditionWidth)
 	change := graph.Sub(variables, c.variables(from.z))
 	condition = neural.SiLU(graph.Add(condition, ignored.Dense(s.At("variables' change"), change, conditionWidth)))
@@ -57,9 +57,29 @@ func (c residualCoder) decode(s *model.Scope, from source, z *graph.Node) (level
 	size := c.layout.patches.Size()
 	small := neural.Style{Gain: neural.Small.Gain, NoBias: true}
 	residual := unbiased.Conv(s.At("residual"), from.code, size, 1, 1)
+	residual = c.faded(residual, graph.Sub(template, from.template))
 	residual = graph.Mul(residual, graph.OnePlus(small.Dense(s.At("gate"), x, size)))
 	residual = graph.Add(residual, small.Dense(s.At("correction"), x, size))
 	return graph.Add(template, graph.MulScalar(residual, 1.0/residualGain)), template
+}
+
+// faded returns the part of a residual that is expected to outlast a change of the template. The more an image
+// changes, the less its own shading says about the new one. Its finer features, and its mean, fade less.
+// Without pairs, this is all that a decoder knows of what a change does to the residual.
+func (c residualCoder) faded(residual, change *graph.Node) *graph.Node {
+	const (
+		largeChange = 0.1 // in levels; at this mean size, three quarters of the fading has happened
+		shadingSize = 8   // in pixels
+		// A large change takes away these shares. That of the mean is given back.
+		ofAll, ofShading, ofMean = 0.18, 0.3, 0.21
+	)
+	size := graph.ReduceAndKeep(graph.Abs(flat(change)), graph.ReduceMean, 1)
+	images := c.layout.patches.Join(residual)
+	mean := graph.ReduceAndKeep(images, graph.ReduceMean, 1, 2)
+	lost := graph.Sub(graph.MulScalar(blurred(images, shadingSize), ofShading), graph.MulScalar(mean, ofMean))
+	lost = c.layout.grid(c.layout.patches.Cut(lost), residual.Shape().Dim(0))
+	lost = graph.Add(lost, graph.MulScalar(residual, ofAll))
+	return graph.Sub(residual, scaleEach(lost, graph.Tanh(graph.DivScalar(size, largeChange))))
 }
 
 // decoding abducts a [source], and keeps it as one row for each image.

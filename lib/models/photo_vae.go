@@ -10,7 +10,10 @@ import (
 )
 
 const (
-	detailWeight = 2 * pixelWeight
+	// logShare is the share of the error that is measured in logarithmic levels, and not in pixels.
+	logShare = 0.1
+	// misreading is the noise that is added to z. The encoder reads a stranger less exactly than a training image.
+	misreading = 0.04
 	// brightestLevel is a little past white. It keeps the error in pixels, which is exponential, from blowing up.
 	brightestLevel = 1.2
 )
@@ -20,13 +23,14 @@ type photoAutoencoder struct{ residualCoder }
 
 func photoVAE(d design) recipe {
 	v := photoAutoencoder{residualCoder{newPhoto(d)}}
-	return v.recipe(v, v.decoding(), v.codeDraws())
+	return v.recipe(v, v.decoding(), v.codeDraws()+v.width())
 }
 
 func (v photoAutoencoder) Loss(s *model.Scope, batch neural.Batch) []neural.Term {
 	z, terms := v.infer(s, batch)
 	terms = append(v.templateLoss(s, batch, z), terms...)
 	levels := firstHalf(v.layout.levels(batch.Images))
+	z = graph.Add(z, graph.MulScalar(batch.Normal(v.width()), misreading))
 	to, wanted := firstHalf(z), levels
 	if v.paired {
 		to = spliced(to, firstHalf(v.withLabels(z, batch.PartnerLabels)))
@@ -36,27 +40,33 @@ func (v photoAutoencoder) Loss(s *model.Scope, batch neural.Batch) []neural.Term
 
 	miss := graph.Sub(t.drawn, wanted)
 	pixelMiss := graph.Sub(pixelsOf(graph.MinScalar(t.drawn, brightestLevel)), pixelsOf(wanted))
-	pixels := graph.Add(meanAbs(miss), meanAbs(pixelMiss))
+	pixels := graph.Add(graph.MulScalar(meanAbs(miss), logShare), graph.MulScalar(meanAbs(pixelMiss), 1-logShare))
 	own := []neural.Term{
-		term("pixels", pixelWeight/2, pixels, decoderScope),
-		term("detail", detailWeight, meanAbs(v.layout.detail(miss)), decoderScope),
+		term("pixels", pixelWeight, pixels, decoderScope),
+		term("detail", pixelWeight, meanAbs(v.layout.detail(miss)), decoderScope),
 		t.penalty,
 	}
 	if v.paired {
-		own = append(own, v.keptResidual(t))
+		own = append(own, v.likeness(t, wanted)...)
 	}
 	return slices.Concat(own, terms)
 }
 
-// keptResidual asks a stranger's counterfactual to keep the residual. Where the partner's residual cannot be
-// predicted, the least error would come from leaving it out, and the person with it. This term weighs less than
-// that error, so it yields wherever the pairs agree on a change.
-func (v photoAutoencoder) keptResidual(t translation) neural.Term {
-	const detailShare, levelShare = 0.9, 0.36 // of the weights of the errors against the partner
-	before := graph.Sub(t.input, t.from.template)
-	after := graph.Sub(t.drawn, t.template)
-	lost := scaleEach(graph.Sub(after, before), graph.OneMinus(t.from.trust))
-	detail := graph.MulScalar(meanAbs(v.layout.detail(lost)), detailShare*detailWeight)
-	levels := graph.MulScalar(meanAbs(lost), levelShare*pixelWeight)
-	return term("kept residual", 1, graph.Add(detail, levels), decoderScope)
+// likeness asks a counterfactual for the features that set its partner apart from the template, at their full
+// strength. They cannot be predicted exactly, so an error in pixels alone would fade them, and the person with them.
+func (v photoAutoencoder) likeness(t translation, wanted *graph.Node) []neural.Term {
+	const likenessWeight, strengthWeight = 20, 35
+	drawn := v.layout.features(graph.Sub(t.drawn, t.template))
+	actual := v.layout.features(graph.Sub(wanted, t.template))
+	rowMean := func(x *graph.Node) *graph.Node { return graph.ReduceAndKeep(x, graph.ReduceMean, 1) }
+	norms := graph.Mul(rowMean(graph.Square(drawn)), rowMean(graph.Square(actual)))
+	cosine := graph.Mul(rowMean(graph.Mul(drawn, actual)), graph.Rsqrt(graph.AddScalar(norms, 1e-12)))
+	// A known person is drawn by the personal template. What is left is then mostly noise, and may fade.
+	stranger := graph.OneMinus(t.from.trust)
+	unlikeness := graph.Mul(graph.OneMinus(cosine), stranger)
+	weakness := graph.Sub(rowMean(graph.Abs(actual)), rowMean(graph.Abs(drawn)))
+	return []neural.Term{
+		term("likeness", likenessWeight, graph.ReduceAllMean(unlikeness), decoderScope),
+		term("strength", strengthWeight, meanAbs(graph.Mul(weakness, stranger)), decoderScope),
+	}
 }
