@@ -3,6 +3,7 @@ package models
 import (
 	"math"
 
+	"github.com/gomlx/compute/shapes"
 	"github.com/gomlx/gomlx/core/graph"
 
 	"cfrlab/lib/dataset"
@@ -131,4 +132,31 @@ func blurred(images *graph.Node, by int) *graph.Node {
 func (p photoLayout) features(levels *graph.Node) *graph.Node {
 	half := coarsened(p.patches.Join(levels), 2)
 	return flat(graph.Sub(half, blurred(half, 4)))
+}
+
+// warpDraws is the number of normal draws that [photoLayout.warp] takes for each image.
+const warpDraws = 5
+
+// warp returns a function that stretches, shifts and brightens each image's levels a little, as its draws say.
+func (p photoLayout) warp(draws *graph.Node) func(levels *graph.Node) *graph.Node {
+	const stretch, shift, brightening = 0.03, 0.012, 0.03 // deviations; the shift is a share of the side
+	draw := func(k int, deviation float64) *graph.Node {
+		return graph.Reshape(graph.MulScalar(neural.Columns(draws, k, 1), deviation), -1, 1, 1)
+	}
+	// resampling is [batch, n, n]: the linear interpolation of a line of n pixels.
+	resampling := func(n, k int) *graph.Node {
+		centre := float64(n-1) / 2
+		line := graph.Iota(draws.Graph(), shapes.Make(draws.DType(), 1, n, 1), 1)
+		from := graph.Mul(graph.AddScalar(line, -centre), graph.OnePlus(draw(k, stretch)))
+		from = graph.Add(graph.AddScalar(from, centre), draw(k+1, shift*float64(n)))
+		distance := graph.Sub(graph.ClipScalar(from, 0, float64(n-1)), graph.Reshape(line, 1, 1, n))
+		return graph.MaxScalar(graph.OneMinus(graph.Abs(distance)), 0)
+	}
+	down, across := resampling(p.patches.H, 0), resampling(p.patches.W, 2)
+	return func(levels *graph.Node) *graph.Node {
+		images := graph.Einsum("bij,bjwc->biwc", down, p.patches.Join(levels))
+		images = graph.Transpose(graph.Einsum("bij,bhjc->bihc", across, images), 1, 2)
+		images = graph.Add(images, graph.ExpandAxes(draw(4, brightening), 3))
+		return p.grid(p.patches.Cut(graph.MinScalar(images, 1)), levels.Shape().Dim(0))
+	}
 }

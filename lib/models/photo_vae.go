@@ -6,10 +6,12 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/model"
 
+	"cfrlab/lib/dataset"
 	"cfrlab/lib/neural"
 )
 
 const (
+	stepsWithPairs = 4000
 	// logShare is the share of the error that is measured in logarithmic levels, and not in pixels.
 	logShare = 0.1
 	// misreading is the noise that is added to z. The encoder reads a stranger less exactly than a training image.
@@ -23,7 +25,12 @@ type photoAutoencoder struct{ residualCoder }
 
 func photoVAE(d design) recipe {
 	v := photoAutoencoder{residualCoder{newPhoto(d)}}
-	return v.recipe(v, v.decoding(), v.codeDraws()+v.width())
+	r := v.recipe(v, v.decoding(), v.codeDraws()+v.width())
+	if dataset.HasSubjects(d.config.Data) { // a plain twin too, which has its causal model's schedule
+		r.schedule.Steps = stepsWithPairs
+		r.draws += warpDraws
+	}
+	return r
 }
 
 func (v photoAutoencoder) Loss(s *model.Scope, batch neural.Batch) []neural.Term {
@@ -35,6 +42,12 @@ func (v photoAutoencoder) Loss(s *model.Scope, batch neural.Batch) []neural.Term
 	if v.paired {
 		to = spliced(to, firstHalf(v.withLabels(z, batch.PartnerLabels)))
 		wanted = spliced(wanted, firstHalf(v.layout.levels(batch.Partners)))
+	}
+	if v.paired {
+		// Both images of a pair are warped alike, which makes a new stranger of a training person.
+		draws := firstHalf(batch.Normal(warpDraws))
+		warp := v.layout.warp(graph.Mul(draws, graph.OneMinus(trainingTrust(draws))))
+		levels, wanted = warp(levels), warp(wanted)
 	}
 	t := v.translate(s, batch, levels, firstHalf(z), to)
 
