@@ -24,6 +24,9 @@ type accuracy struct {
 func (a accuracy) percent(count float64) float64 { return 100 * count / a.pairs }
 
 func (a accuracy) String() string {
+	if a.pairs == 0 {
+		return fmt.Sprintf("%.2f | 0 | | ", a.factor)
+	}
 	return fmt.Sprintf("%.2f | %.0f | %.0f%% | %.0f%%", a.factor, a.pairs, a.percent(a.right), a.percent(a.byERS))
 }
 
