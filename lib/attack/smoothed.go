@@ -36,7 +36,7 @@ const (
 )
 
 // Smoothed attacks a smoothed model G(x) = F(x + σ·ξ). It follows the gradient of E‖G(x + δ) − G(x)‖², the
-// expectation over the noise (Athalye et al. 2018).
+// expectation over the noise.
 type Smoothed struct {
 	model       smooth.Model
 	computation models.Computation
@@ -124,8 +124,8 @@ func (r *ray) reverse(length float64) {
 }
 
 // search finds a ray for each image of a batch. Each step draws one pair of runs. Its gradient turns the ray, and its
-// outcome lengthens or shortens it, so that the length settles where a share ε of the pairs lies within r
-// (Robbins and Monro 1951).
+// outcome lengthens or shortens it, so that the length settles where a share ε of the pairs lies within r.
+// That is the Robbins-Monro method.
 func (a *Smoothed) search(
 	ctx context.Context, images []*picture.Image, do dataset.Do, demand margin.Demand,
 ) ([]*ray, error) {

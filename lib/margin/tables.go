@@ -10,7 +10,7 @@ import (
 
 // SmoothAdvice tells the user of a model with no certificate how to get one.
 const SmoothAdvice = "Sampling certifies any model that has noise on its input: give --smooth SIGMA (Smooth in Go), " +
-	"such as 0.25 for photographs or 1 for drawings"
+	"such as 0.25, where an image's values go from 0 to 1"
 
 // Table gives the certified and the measured margins, with the model's quality.
 func (r *Report) Table() table.Table {
@@ -114,7 +114,8 @@ func (r *Report) samplingNotes() []string {
 		return slices.ContainsFunc(r.Interventions, func(i Intervened) bool { return i.SampledMedian() == margin })
 	}
 	if anyMedianIs(ceiling) {
-		notes = append(notes, fmt.Sprintf("%d pairs can certify at most %s: more --pairs or more noise may certify more.",
+		notes = append(notes, fmt.Sprintf(
+			"%d pairs can certify at most %s: more --pairs or more noise may certify more.",
 			s.Pairs, table.Number(ceiling)))
 	}
 	if ceiling > 0 && anyMedianIs(0) {
