@@ -56,7 +56,8 @@ microbench:
 # Measures docs/findings.md again, in about an hour on two cores. MORPHOMNIST names the folder of that data.
 SEVEN := --model scmvae,causalvae,dear,causaldiffae,vae,bigan,diffae --seeds 3
 findings: build
-	bin/cfrlab study --out findings/morpho-mnist --dataset "$(MORPHOMNIST)" --model scmvae,causalvae,dear,vae,bigan --seeds 3 --c 0.8
+	bin/cfrlab study --out findings/morpho-mnist --dataset "$(MORPHOMNIST)" --model scmvae,causalvae,dear,vae,bigan --seeds 3 --c 0.8 \
+		--profile quick --features tuned
 	bin/cfrlab study --out findings/pendulum $(SEVEN)
 	bin/cfrlab study --out findings/pendulum-inception $(SEVEN) --features inception --kind noise --severity 2,4 --images 50
 	bin/cfrlab margin --out findings --model scmvae --lipschitz default

@@ -130,7 +130,8 @@ func (f trainFlags) base(tried ...*dag.Graph) (models.Config, error) {
 	if c.Profile, err = c.Profile.Resolve(); err != nil {
 		return c, err
 	}
-	if c.Profile.Defaults().Published && !f.isScene() && !f.changed("noise") {
+	hasAuthors := !f.isScene() && !strings.EqualFold(f.name, "portraits")
+	if c.Profile.Defaults().Published && hasAuthors && !f.changed("noise") {
 		f.noise = 0
 	}
 	c.Seed = f.seed

@@ -42,8 +42,6 @@ func (v photoAutoencoder) Loss(s *model.Scope, batch neural.Batch) []neural.Term
 	if v.paired {
 		to = spliced(to, firstHalf(v.withLabels(z, batch.PartnerLabels)))
 		wanted = spliced(wanted, firstHalf(v.layout.levels(batch.Partners)))
-	}
-	if v.paired {
 		// Both images of a pair are warped alike, which makes a new stranger of a training person.
 		draws := firstHalf(batch.Normal(warpDraws))
 		warp := v.layout.warp(graph.Mul(draws, graph.OneMinus(trainingTrust(draws))))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime/debug"
 	"slices"
+	"strings"
 
 	"cfrlab/internal/engine"
 	"cfrlab/internal/grid"
@@ -91,7 +92,7 @@ func (c Config) describeTraining(s *results.Setting, p grid.Plan) {
 			s.Graphs = withEntry(s.Graphs, training.Name, training.Graph.String())
 		}
 		if i >= shared {
-			s.Variants = withEntry(s.Variants, training.Name, training.Info().Settings)
+			s.Variants = withEntry(s.Variants, training.Name, variantSettings(training, s.Profile))
 		}
 		if s.Profile == "" {
 			s.Profile = string(training.Profile)
@@ -139,4 +140,14 @@ func versions() map[string]string {
 		}
 	}
 	return all
+}
+
+// variantSettings describes a variant. It names even a default profile if the study's is another.
+func variantSettings(variant models.Config, studyProfile string) string {
+	settings := variant.Info().Settings
+	profile := "profile " + string(variant.Profile)
+	if studyProfile == "" || studyProfile == string(variant.Profile) || strings.Contains(settings, profile) {
+		return settings
+	}
+	return strings.TrimSuffix(profile+"; "+settings, "; ")
 }
