@@ -17,8 +17,11 @@ func BySubject(set Set, items []int) (groups [][]int) {
 	return groups
 }
 
-// HasSubjects reports whether any image of a set names its subject.
+// HasSubjects reports whether any image of a set names its subject. A set that has a method HasSubjects is asked.
 func HasSubjects(set Set) bool {
+	if known, ok := set.(interface{ HasSubjects() bool }); ok {
+		return known.HasSubjects()
+	}
 	for i := range set.Len() {
 		if set.Item(i).Subject != "" {
 			return true

@@ -155,17 +155,19 @@ func (d *description) trainingData() (described, error) {
 	}
 	g, err := dag.Parse(d.Network.Graph)
 	info.Graph = g
-	return described{info: info, ranges: data.Ranges}, err
+	return described{info: info, ranges: data.Ranges, subjects: data.Subjects}, err
 }
 
 // described is a data set of which only the description is at hand. It has no images.
 type described struct {
-	info   dataset.Info
-	ranges dataset.Ranges
+	info     dataset.Info
+	ranges   dataset.Ranges
+	subjects bool
 }
 
 func (d described) Info() dataset.Info     { return d.info }
 func (d described) Ranges() dataset.Ranges { return d.ranges }
+func (d described) HasSubjects() bool      { return d.subjects }
 func (d described) Len() int               { return 0 }
 func (d described) Item(int) dataset.Item  { return dataset.Item{} }
 

@@ -176,7 +176,12 @@ func (p photo) template(s *model.Scope, z, trust *graph.Node) *graph.Node {
 // trust says how far the personal template is used for each image, from 0 to 1. It rises with the share of the
 // image's detail that this template explains. For a stranger, it would draw some training person's face.
 func (p photo) trust(s *model.Scope, levels, factual *graph.Node) *graph.Node {
-	const none, full = 0.15, 0.3 // shares of the squared detail
+	none, full := 0.15, 0.3 // shares of the squared detail
+	if p.paired {
+		// The template then holds whole faces. A stranger's look-alike explains up to 0.4, and a known person's own
+		// mostly over 0.6.
+		none, full = 0.35, 0.5
+	}
 	energy := func(x *graph.Node) *graph.Node {
 		return graph.ReduceAndKeep(graph.Square(flat(p.layout.detail(x))), graph.ReduceMean, 1)
 	}

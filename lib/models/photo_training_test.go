@@ -3,12 +3,15 @@
 package models
 
 import (
+	"os"
+	"reflect"
 	"slices"
 	"testing"
 
 	"cfrlab/internal/testkit"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/picture"
+	"cfrlab/lib/results"
 )
 
 // The test images show subjects that training never saw.
@@ -27,6 +30,16 @@ func TestTrainingPhotoModelsThatKeepTheSubject(t *testing.T) {
 		}
 		// The subjects' levels are uniform over 150, so ignoring them is 150/4 levels off in half of the image.
 		testkit.Near(t, name+"'s error", difference, 0, 5)
+
+		dir := t.TempDir()
+		for _, file := range testkit.Must(m.Files(dir, results.Card{})) {
+			testkit.OK(t, os.WriteFile(file.Path, file.Data, 0o600))
+		}
+		opened := testkit.Must(Open(ctx, Saved{Dir: dir}))
+		again := testkit.Must(opened.Counterfactual(ctx, images, dataset.Do{"colour": 1, "stop": -1}))
+		if !reflect.DeepEqual(again, drawn) {
+			t.Errorf("%s draws other images from its folder", name)
+		}
 
 		if k := slices.Index(m.Curve.Terms, "denoising"); k >= 0 {
 			losses := m.Curve.Losses

@@ -53,6 +53,7 @@ type savedData struct {
 	Size      [2]int             `json:"size"` // width and height
 	Free      int                `json:"free"`
 	Grey      bool               `json:"grey,omitempty"`
+	Subjects  bool               `json:"subjects,omitempty"`
 	Variables []dataset.Variable `json:"variables"`
 	Ranges    dataset.Ranges     `json:"ranges"` // of the labels, in normalised units
 }
@@ -100,6 +101,7 @@ func (m *Model) Files(dir string, card results.Card) ([]guard.File, error) {
 		Data: savedData{
 			Name: info.Name, Key: info.Key, Benchmark: info.Benchmark, Size: [2]int{info.W, info.H},
 			Free: info.Free, Grey: info.Grey, Variables: info.Variables, Ranges: m.ranges(),
+			Subjects: dataset.HasSubjects(c.Data),
 		},
 		Training: savedRun{
 			Key: m.Key, Seed: c.Seed, Backend: m.Backend, Steps: schedule.Steps, Batch: schedule.Batch,
