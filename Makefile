@@ -32,7 +32,7 @@ lint: bin/linters/bin/mypy
 
 # Trains whole models, and compares their counterfactuals with the true ones.
 training-test:
-	$(GO) test -tags training -timeout 20m -run Training ./lib/models ./lib/hypothesis
+	$(GO) test -tags training -timeout 20m -run Training ./lib/models ./lib/hypothesis ./lib/study ./cmd/cfrlab
 
 # Runs the course in Chromium, from a copy of the repository and an empty CFRLAB_HOME.
 browser-test:

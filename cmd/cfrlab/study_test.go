@@ -4,12 +4,10 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	"cfrlab/internal/testkit"
-	"cfrlab/internal/testkit/faces"
 	"cfrlab/lib/features"
 	"cfrlab/lib/inception"
 	"cfrlab/lib/picture"
@@ -54,29 +52,6 @@ const (
 	smileStudy = "study --dataset celeba --out smile --model scmvae,causalvae,dear"
 	beardStudy = "study --dataset celeba --out beard --model scmvae,causalvae,vae,dear,bigan --graph celeba-beard"
 )
-
-func TestBothStudiesOnCelebAsLayout(t *testing.T) {
-	workspace(t)
-	t.Setenv("CFRLAB_STEP_LIMIT", "150") // for the network that reads labels
-	faces.Write(t, "celeba", 60, false)
-	const small = " --size 32 --steps 150 --seeds 2 --severity 3" + quickStudy
-	succeed(t, smileStudy+small)
-	succeed(t, beardStudy+" --kind noise"+small)
-	// The number of parts in each claim, from C1 on.
-	for dir, want := range map[string][]int{"smile": {3, 3, 3, 2, 0, 0}, "beard": {3, 3, 0, 2, 0, 3}} {
-		s := summary(t, dir)
-		var parts []int
-		for _, claim := range s.Claims {
-			parts = append(parts, len(claim.Parts))
-		}
-		if s.C != 0.8 || s.N != 12 || s.Dataset != "celeba-"+dir || !slices.Equal(parts, want) {
-			t.Errorf("%s: the claims have %v parts in %+v", dir, parts, s.Setting)
-		}
-	}
-	testkit.Holds(t, read("beard/report.html"),
-		"VAE models: causal against plain", "GAN models",
-		"scmvae: each intervention, scaled by area", "Edge Robustness Scores")
-}
 
 func TestSeveralValuesJointInterventionsAndADryRun(t *testing.T) {
 	workspace(t)
@@ -139,11 +114,4 @@ func TestInceptionOnFoldersAsTheyAre(t *testing.T) {
 		t.Errorf("against fog: %+v", foggy)
 	}
 	testkit.Holds(t, foggy.Weights, inception.Default, "sha256:9c452c63")
-
-	faces.Write(t, "celeba", 10, true)
-	const line = "study --out o --dataset celeba --size 32 --features inception-tuned --steps 5 --kind fog --severity 5"
-	testkit.Holds(t, succeed(t, line+" --profile quick"), "FID")
-	if s := summary(t, "o"); s.Features != "inception-tuned" || s.Weights != foggy.Weights {
-		t.Errorf("%+v", s.Setting)
-	}
 }
