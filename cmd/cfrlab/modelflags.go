@@ -86,7 +86,7 @@ func (f modelFlags) outsideCount(paths []string) int {
 
 // refuseTrainingFlags is for a command that trains nothing, where such a flag would be silently ignored.
 func (f modelFlags) refuseTrainingFlags() error {
-	ignored := func(flag string) bool { return f.changed(flag) && !(flag == "smooth" && f.smoothsOutside) }
+	ignored := func(flag string) bool { return f.changed(flag) && (flag != "smooth" || !f.smoothsOutside) }
 	if i := slices.IndexFunc(trainingOnly, ignored); i >= 0 {
 		return fmt.Errorf("--%s says how to train, and no model is trained here: leave it out, or add a built-in model",
 			trainingOnly[i])

@@ -61,7 +61,7 @@ func Explain(
 			return nil, fmt.Errorf("%s at severity %d: %w", kind.Name, severity, err)
 		}
 		defer task.Add(1)
-		return r.Readings.Explain(corrupted)
+		return r.Explain(corrupted)
 	})
 	return &r.Readings, slices.Concat(cells...), err
 }

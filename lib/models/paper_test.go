@@ -87,7 +87,7 @@ func drawsAnImage(t *testing.T, m *Model) {
 		do = dataset.Do{"angle": 0.5}
 	}
 	image := engine.Pack(testkit.Must(dataset.Sample(t.Context(), m.Config.Data, 1)), 1, 96, 96)
-	drawn := testkit.Must(m.predict(t.Context(), testkit.Must(m.abduct(t.Context(), image)), do))
+	drawn := testkit.Must(m.predict(t.Context(), testkit.Must(m.abduct(t.Context(), image, nil)), do))
 	outside := func(v float32) bool { return math.IsNaN(float64(v)) || v < -1e-4 || v > 1.0001 }
 	rightShape := slices.Equal(drawn.Shape().Dimensions, []int{1, 96, 96, 3})
 	if !rightShape || slices.ContainsFunc(tensors.MustCopyFlatData[float32](drawn), outside) {

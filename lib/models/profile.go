@@ -1,10 +1,11 @@
 package models
 
 import (
+	"cmp"
+
 	"cfrlab/internal/engine"
 	"cfrlab/lib/causal"
 	"cfrlab/lib/dataset"
-	"cmp"
 )
 
 // Profile names a set of networks and schedules, with the defaults of a study that suit them.
