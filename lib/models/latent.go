@@ -113,7 +113,7 @@ func (l latent) Predict(s *model.Scope, values *graph.Node) *graph.Node {
 	blocks := l.layer.Blocks(l.layer.Predict(s.At(layerScope), l.layer.Fill(values)))
 	for i, block := range blocks {
 		if !l.layer.IsCategory(i) {
-			blocks[i] = graph.ReduceAndKeep(block, graph.ReduceMean, 1)
+			blocks[i] = rowMean(block)
 		}
 	}
 	return graph.Concatenate(blocks, 1)

@@ -21,7 +21,7 @@ const Photo Profile = "photo"
 // the input, like any other noise, and carried into the counterfactual. The families differ in how they carry it:
 // see photo_vae.go, photo_gan.go and photo_diffusion.go. This file has what they share.
 //
-// The settings were chosen on validation data: see docs/models.md.
+// The settings were chosen on validation data: see docs/photographs.md.
 var photoProfile = &profile{
 	name:     Photo,
 	defaults: Defaults{Features: "tuned", Images: 500},
@@ -182,9 +182,7 @@ func (p photo) trust(s *model.Scope, levels, factual *graph.Node) *graph.Node {
 		// mostly over 0.6.
 		none, full = 0.35, 0.5
 	}
-	energy := func(x *graph.Node) *graph.Node {
-		return graph.ReduceAndKeep(graph.Square(flat(p.layout.detail(x))), graph.ReduceMean, 1)
-	}
+	energy := func(x *graph.Node) *graph.Node { return rowMean(graph.Square(p.layout.detail(x))) }
 	before := graph.Sub(levels, p.meanTemplate(s, factual))
 	after := graph.Sub(before, p.personalTemplate(s, factual))
 	explained := graph.OneMinus(graph.Div(energy(after), graph.AddScalar(energy(before), 1e-8)))

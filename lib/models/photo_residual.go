@@ -73,7 +73,7 @@ func (c residualCoder) faded(residual, change *graph.Node) *graph.Node {
 		// A large change takes away these shares. That of the mean is given back.
 		ofAll, ofShading, ofMean = 0.18, 0.3, 0.21
 	)
-	size := graph.ReduceAndKeep(graph.Abs(flat(change)), graph.ReduceMean, 1)
+	size := rowMean(graph.Abs(change))
 	images := c.layout.patches.Join(residual)
 	mean := graph.ReduceAndKeep(images, graph.ReduceMean, 1, 2)
 	lost := graph.Sub(graph.MulScalar(blurred(images, shadingSize), ofShading), graph.MulScalar(mean, ofMean))

@@ -69,7 +69,6 @@ func (v photoAutoencoder) likeness(t translation, wanted *graph.Node) []neural.T
 	const likenessWeight, strengthWeight = 20, 35
 	drawn := v.layout.features(graph.Sub(t.drawn, t.template))
 	actual := v.layout.features(graph.Sub(wanted, t.template))
-	rowMean := func(x *graph.Node) *graph.Node { return graph.ReduceAndKeep(x, graph.ReduceMean, 1) }
 	norms := graph.Mul(rowMean(graph.Square(drawn)), rowMean(graph.Square(actual)))
 	cosine := graph.Mul(rowMean(graph.Mul(drawn, actual)), graph.Rsqrt(graph.AddScalar(norms, 1e-12)))
 	// A known person is drawn by the personal template. What is left is then mostly noise, and may fade.

@@ -39,8 +39,8 @@ func (r restorer) guidePixels(s *model.Scope, z, pixels *graph.Node) *graph.Node
 func moments(pixels *graph.Node) (mean, deviation *graph.Node) {
 	const leastVariance = 1e-5
 	values := flat(pixels)
-	mean = graph.ReduceAndKeep(values, graph.ReduceMean, 1)
-	variance := graph.ReduceAndKeep(graph.Square(graph.Sub(values, mean)), graph.ReduceMean, 1)
+	mean = rowMean(values)
+	variance := rowMean(graph.Square(graph.Sub(values, mean)))
 	return mean, graph.Sqrt(graph.AddScalar(variance, leastVariance))
 }
 
@@ -127,7 +127,7 @@ func restorationErrors(pixels, wanted *graph.Node) *graph.Node {
 	const floor, levelShare = 1e-3, 0.5
 	levelErrors := graph.Abs(graph.Sub(stretched(pixels), stretched(wanted)))
 	errors := graph.Add(graph.Abs(graph.Sub(pixels, wanted)), graph.MulScalar(levelErrors, levelShare))
-	return graph.Sqrt(graph.AddScalar(graph.ReduceAndKeep(flat(errors), graph.ReduceMean, 1), floor))
+	return graph.Sqrt(graph.AddScalar(rowMean(errors), floor))
 }
 
 // images restores images, given the latents that were read from them.

@@ -11,6 +11,9 @@ import (
 // flat turns each item of a batch into a row.
 func flat(x *graph.Node) *graph.Node { return graph.Reshape(x, x.Shape().Dim(0), -1) }
 
+// rowMean is the mean of each item of a batch, as [batch, 1].
+func rowMean(x *graph.Node) *graph.Node { return graph.ReduceAndKeep(flat(x), graph.ReduceMean, 1) }
+
 // meanAbs is the mean size of all the values.
 func meanAbs(x *graph.Node) *graph.Node { return graph.ReduceAllMean(graph.Abs(x)) }
 
