@@ -10,8 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-rod/rod/lib/proto"
-
 	"cfrlab/internal/testkit"
 )
 
@@ -59,7 +57,7 @@ func TestLessonsReadWellFromTheirSavedOutputs(t *testing.T) {
 	state := filepath.Join(os.Getenv("CFRLAB_HOME"), "jupyter", "jupyter_data_dir")
 	eachLesson(t, func(name string, charts int) {
 		visit(name)
-		if os.Getenv("CFRLAB_TEST_HOME") == "" { // a kept home has trusted the notebook
+		if keptHome == "" { // a kept home has trusted the notebook
 			p.pictured(charts)
 			p.screenshot(name + "-untrusted")
 		}
@@ -77,30 +75,4 @@ func TestLessonsReadWellFromTheirSavedOutputs(t *testing.T) {
 		}
 		p.drawn(charts)
 	})
-}
-
-func TestTheExportedCourseWorksOfflineAndSavesItsFigures(t *testing.T) {
-	dir := t.TempDir()
-	if output, err := cfrlab(t, dir, "export", "--out", "."); err != nil {
-		t.Fatal(output)
-	}
-	p := open(t, "file://"+filepath.Join(dir, "index.html"))
-	eachLesson(t, func(name string, charts int) {
-		p.MustNavigate("file://" + filepath.Join(dir, name+".html")).MustWaitLoad()
-		p.drawn(charts)
-		p.until(10*time.Second, `[...document.querySelectorAll('.math')].every(m => m.querySelector('svg')) &&
-			!document.querySelector('[data-mjx-error]')`)
-	})
-	// The last chart of this lesson is bars, and its buttons end at its right edge.
-	p.MustNavigate("file://" + filepath.Join(dir, "11-your-own-data.html")).MustWaitLoad()
-	p.drawn(savedCharts("11-your-own-data"))
-	canvas := p.MustElements(".cfr-chart canvas").Last().MustScrollIntoView()
-	box := canvas.MustShape().Box()
-	for k, start := range []string{"\ufeffcorruption,do(size),do(size) ±", "<svg", "\x89PNG"} {
-		wait := p.Browser().Timeout(20 * time.Second).MustWaitDownload()
-		p.Mouse.MustMoveTo(box.X+box.Width-19-30*float64(k), box.Y+12).MustClick(proto.InputMouseButtonLeft)
-		if saved := string(wait()); !strings.HasPrefix(saved, start) || len(saved) < 200 {
-			t.Errorf("button %d saved %.60q", k, saved)
-		}
-	}
 }

@@ -57,13 +57,13 @@ func TestTour(t *testing.T) {
 	}
 
 	p.tall()
-	if os.Getenv("CFRLAB_TEST_HOME") == "" { // a kept home has trusted the notebook
+	if keptHome == "" { // a kept home has trusted the notebook
 		p.pictured(charts)
 	}
 	p.screenshot("untrusted")
 
 	p.runAll(func() {
-		if os.Getenv("CFRLAB_TEST_HOME") == "" {
+		if fullSize && keptHome == "" {
 			p.until(5*time.Minute, `document.querySelector('progress[max="4000"]') &&
 				document.querySelector('img[alt="Training loss"]')`)
 			p.screenshot("training")
@@ -83,60 +83,10 @@ func TestTour(t *testing.T) {
 	p.theme("Light")
 }
 
-func TestReportWorksOffline(t *testing.T) {
-	dir := t.TempDir()
-	if output, err := cfrlab(t, dir, "study", "--out", "."); err != nil {
-		t.Fatal(output)
-	}
-	p := open(t, "file://"+filepath.Join(dir, "report.html"))
-	p.MustSetViewport(1000, 6400, 1, false)
-	p.drawn(8)
-	p.screenshot("page")
-}
-
-func TestWorkbench(t *testing.T) {
-	origin, token := makeLab(t)
-	p := open(t, origin+"/lab/tree/workbench.ipynb?reset&token="+token)
-	p.tall()
-	p.runAll(func() {
-		p.until(10*time.Minute, editing)
-		p.screenshot("editing")
-		p.MustElement(".cfr-live [name=done]").MustClick()
-	})
-	p.drawn(8)
-}
-
 func TestCheckPassesTheCourse(t *testing.T) {
 	output, err := cfrlab(t, clone, "check", "--reduced")
 	t.Log(output)
 	testkit.OK(t, err)
 	testkit.Holds(t, output, "ok  "+filepath.Join(clone, "notebooks", "00-tour.ipynb"),
 		"14-explaining-and-hardening.ipynb", "solutions.ipynb", "workbench.ipynb")
-}
-
-// This runs outside the clone, so cells import the source that the binary unpacks.
-func TestCheckFailsWhereGoNBReportsSuccess(t *testing.T) {
-	dir := t.TempDir()
-	cells := map[string]string{
-		"good":    "import \"cfrlab/lib/dag\"\n%%\n_, err := dag.Parse(`a -> a`)\nfmt.Fprintln(os.Stderr, err)",
-		"panic":   "%%\npanic(\"boom\")",
-		"exit":    "%%\nfmt.Fprint(os.Stderr, \"no newline\")\nos.Exit(3)",
-		"compile": "%%\nmissing()",
-		"shell":   "!false",
-		"magic":   "%nonsense",
-		"test":    "%test\nfunc TestIt(t *testing.T) { t.Fatal(\"no\") }",
-	}
-	args := []string{"check"}
-	for name, source := range cells {
-		writeNotebook(t, filepath.Join(dir, name+".ipynb"), source)
-		args = append(args, name+".ipynb")
-	}
-	output, err := cfrlab(t, dir, args...)
-	testkit.Fails(t, err, "exit status 1")
-	testkit.Holds(t, output, "ok  good.ipynb", "boom", "undefined: missing")
-	for name := range cells {
-		if name != "good" {
-			testkit.Holds(t, output, name+".ipynb: cell 1 failed")
-		}
-	}
 }

@@ -18,35 +18,56 @@ import (
 	"testing"
 	"time"
 
+	"cfrlab/internal/engine"
 	"cfrlab/internal/lab"
 	"cfrlab/internal/testkit"
 )
 
-// clone holds the files that git tracks or would track.
-var clone string
+var (
+	// clone holds the files that git tracks or would track.
+	clone string
+	// fullSize trains whole models, and starts from an empty module cache. Otherwise networks train as in check --reduced.
+	fullSize = os.Getenv("CFRLAB_TEST_FULL") != ""
+	// keptHome is a CFRLAB_HOME to use again from run to run, in place of an empty one. It saves minutes of set-up.
+	keptHome = os.Getenv("CFRLAB_TEST_HOME")
+)
+
+// reducedSteps is the step limit of check --reduced, so that all of the tests share their stored models.
+const reducedSteps = "40"
 
 func TestMain(m *testing.M) {
 	scratch := testkit.Must(os.MkdirTemp("", "cfrlab browser test"))
 	defer func() { _ = os.RemoveAll(scratch) }()
-	clone = filepath.Join(scratch, "clone")
+	// Go's build cache goes by a package's folder, so a kept home keeps the clone's path too.
+	clone = filepath.Join(cmp.Or(keptHome, scratch), "clone")
+	testkit.Must(0, os.RemoveAll(clone))
+	copyCheckout(clone)
+	testkit.Must(0, os.Setenv("CFRLAB_HOME", cmp.Or(keptHome, filepath.Join(scratch, "home"))))
+	testkit.Must(0, os.Unsetenv("CFRLAB_STORE"))
+	if fullSize {
+		// Cells must build from the modules that set-up fetches, and not from a developer's.
+		testkit.Must(0, os.Setenv("GOMODCACHE", filepath.Join(scratch, "modules")))
+		defer func() { _ = exec.Command("go", "clean", "-modcache").Run() }()
+	} else {
+		testkit.Must(0, os.Setenv(engine.StepLimit, reducedSteps))
+	}
+	m.Run()
+}
+
+// copyCheckout copies the files that git tracks or would track.
+func copyCheckout(to string) {
 	root := lab.Checkout()
 	list := exec.Command("git", "-C", root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
 	files := testkit.Must(list.Output())
 	for name := range strings.SplitSeq(strings.Trim(string(files), "\x00"), "\x00") {
-		if content, err := os.ReadFile(filepath.Join(root, name)); err == nil {
-			target := filepath.Join(clone, name)
-			testkit.Must(0, os.MkdirAll(filepath.Dir(target), 0o777))
-			testkit.Must(0, os.WriteFile(target, content, 0o666))
+		content, err := os.ReadFile(filepath.Join(root, name))
+		if err != nil {
+			continue // deleted, and not yet committed
 		}
+		target := filepath.Join(to, name)
+		testkit.Must(0, os.MkdirAll(filepath.Dir(target), 0o777))
+		testkit.Must(0, os.WriteFile(target, content, 0o666))
 	}
-	testkit.Must(0, os.Setenv("CFRLAB_HOME", cmp.Or(os.Getenv("CFRLAB_TEST_HOME"), filepath.Join(scratch, "home"))))
-	testkit.Must(0, os.Unsetenv("CFRLAB_STORE"))
-	if os.Getenv("CFRLAB_TEST_HOME") == "" {
-		// Cells must build from the modules that set-up fetches, and not from a developer's.
-		testkit.Must(0, os.Setenv("GOMODCACHE", filepath.Join(scratch, "modules")))
-		defer func() { _ = exec.Command("go", "clean", "-modcache").Run() }()
-	}
-	m.Run()
 }
 
 // cfrlab runs the clone's binary in dir, and returns all that it prints.

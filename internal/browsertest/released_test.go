@@ -26,7 +26,7 @@ func TestTheReleasedCourseStillRuns(t *testing.T) {
 			for number := range n.Mains {
 				cell := exec.CommandContext(t.Context(), program, n.Name, strconv.Itoa(number))
 				cell.Dir = dir
-				cell.Env = append(os.Environ(), engine.StepLimit+"=40")
+				cell.Env = append(os.Environ(), engine.StepLimit+"="+reducedSteps)
 				if output, err := cell.CombinedOutput(); err != nil {
 					t.Fatalf("main %d: %v\n%s", number, err, output)
 				}
