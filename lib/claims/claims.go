@@ -32,6 +32,10 @@ type rule func(family int, contrasts ...*verdict.Contrast) verdict.Verdict
 type part struct {
 	results.Part
 	models []string
+	// missing are those of the models that the study lacks.
+	missing []string
+	// obstructed says that no distances could decide the part.
+	obstructed bool
 }
 
 // pair is two built-in models, of which the first should be the more robust.
@@ -204,14 +208,22 @@ func (j *judge) eachPair(rows func(model string) selection, pairs ...pair) []par
 	var parts []part
 	for _, models := range pairs {
 		p := newPart(models.better+" over "+models.worse, models.better, models.worse)
-		if missing := slices.DeleteFunc(slices.Clone(p.models), j.study.BuiltIn); len(missing) > 0 {
-			p.Reason = "the study lacks " + strings.Join(missing, " and ")
-		} else {
+		p.missing = slices.DeleteFunc(slices.Clone(p.models), j.study.BuiltIn)
+		p.Reason = lacking(p.missing)
+		if len(p.missing) == 0 {
 			p.Comparisons = append(p.Comparisons, j.compare(rows(models.better), rows(models.worse)))
 		}
 		parts = append(parts, p)
 	}
 	return parts
+}
+
+// lacking is the reason why a claim about some models is not tested, or "" if none is missing.
+func lacking(missing []string) string {
+	if len(missing) == 0 {
+		return ""
+	}
+	return "the study lacks " + strings.Join(distinct(missing), " and ")
 }
 
 func newPart(name string, models ...string) part {

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -303,4 +304,30 @@ func TestAJudgedStudyReadsBackWhateverItsModelsAreCalled(t *testing.T) {
 	folder[results.SummaryFile].Data = []byte(`{"format": 3}`)
 	_, err := results.Read(t.Context(), folder)
 	testkit.Fails(t, err, "newer cfrlab")
+}
+
+func TestAnOpenVerdictSaysHowManySeedsItNeeds(t *testing.T) {
+	noisy := oneModel
+	noisy.seedSpread = 0.8
+	open := judged(t, noisy.study(t, 1))["C2"]
+	if open.Verdict != inconclusive || open.SeedsNeeded <= noisy.seeds {
+		t.Fatalf("%+v, and %d seeds", open.Judgement, open.SeedsNeeded)
+	}
+	testkit.Holds(t, open.Reason, strconv.Itoa(open.SeedsNeeded)+" seeds would decide it")
+
+	opposed := oneModel.study(t, 1)
+	opposed.Importance["b"] = 100
+	testkit.Holds(t, judged(t, opposed)["C2"].Reason, "disagree; even 100 seeds would not decide it")
+
+	cutShort := noisy.study(t, 1)
+	cutShort.StepLimit = 20
+	if reason := judged(t, cutShort)["C2"].Reason; strings.Contains(reason, "seeds") {
+		t.Errorf("seeds are not what a study lacks if %s", reason)
+	}
+}
+
+func TestAClaimNamesEachMissingModelOnce(t *testing.T) {
+	if got := judged(t, oneModel.study(t, 1))["C4"].Reason; got != "the study lacks dear and causalvae" {
+		t.Error(got)
+	}
 }

@@ -2,6 +2,7 @@ package claims
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -46,54 +47,87 @@ type judge struct {
 
 func (j *judge) decide(c claim) results.Claim {
 	parts, reason := c.parts(j)
+	for k := range parts {
+		j.findObstacle(&parts[k])
+	}
+	raw, scaled := c.verdicts(parts, len(j.study.Seeds))
+	judged := results.Claim{ID: c.id, Statement: c.statement, Setting: j.study.Conditions(), Parts: []results.Part{}}
+	var missing, reasons []string
+	for k, p := range parts {
+		missing = append(missing, p.missing...)
+		if len(p.missing) == 0 {
+			reasons = append(reasons, p.Reason)
+		}
+		p.Judgement = combine(raw[k], scaled[k], p.Reason)
+		judged.Parts = append(judged.Parts, p.Part)
+	}
+	reasons = append([]string{reason, lacking(missing)}, reasons...)
+	judged.Judgement = combine(verdict.All(raw...), verdict.All(scaled...), reasons...)
+
+	measurable := func(p part) bool { return len(p.Comparisons) > 0 && !p.obstructed }
+	if judged.Verdict == verdict.Inconclusive && slices.ContainsFunc(parts, measurable) {
+		j.adviseOnSeeds(&judged, c, parts)
+	}
+	return judged
+}
+
+// adviseOnSeeds adds to an inconclusive claim how many seeds would decide it.
+func (j *judge) adviseOnSeeds(judged *results.Claim, c claim, parts []part) {
+	judged.SeedsNeeded = verdict.SeedsNeeded(len(j.study.Seeds), func(seeds int) verdict.Verdict {
+		raw, scaled := c.verdicts(parts, seeds)
+		return verdict.Agreed(verdict.All(raw...), verdict.All(scaled...))
+	})
+	advice := fmt.Sprintf("%d seeds would decide it, if the ratios stay as they are", judged.SeedsNeeded)
+	if judged.SeedsNeeded == 0 {
+		advice = fmt.Sprintf("even %d seeds would not decide it", max(verdict.MaxSeeds, len(j.study.Seeds)))
+	}
+	judged.Reason = strings.Join(distinct([]string{judged.Reason, advice}), "; ")
+}
+
+// verdicts judges each part on the raw and on the scaled distances, as if they came from so many seeds.
+func (c claim) verdicts(parts []part, seeds int) (raw, scaled []verdict.Verdict) {
 	family := 0
 	for _, p := range parts {
 		family += len(p.Comparisons)
 	}
-	judged := results.Claim{ID: c.id, Statement: c.statement, Setting: j.study.Conditions(), Parts: []results.Part{}}
-	reasons := []string{reason}
-	var raw, scaled []verdict.Verdict
 	for _, p := range parts {
-		j.decidePart(&p, c.rule, family)
-		reasons = append(reasons, p.Reason)
-		raw = append(raw, p.Raw)
-		scaled = append(scaled, p.Scaled)
-		p.Judgement = combine(p.Raw, p.Scaled, p.Reason)
-		judged.Parts = append(judged.Parts, p.Part)
+		rawRatios, scaledRatios := p.contrasts(seeds)
+		raw = append(raw, c.rule(family, rawRatios...))
+		scaled = append(scaled, c.rule(family, scaledRatios...))
 	}
-	judged.Judgement = combine(verdict.All(raw...), verdict.All(scaled...), reasons...)
-	return judged
+	return raw, scaled
 }
 
-// decidePart sets a part's raw and scaled verdicts, and its reason if something prevents a verdict.
-// A marked comparison counts as one whose ratio is unknown, so only the others can decide the part.
-func (j *judge) decidePart(p *part, rule rule, family int) {
-	var raw, scaled []*verdict.Contrast
+// contrasts returns a part's ratios. That of a marked comparison is nil, for unknown, so only the others can decide
+// the part. In an obstructed part they are all unknown.
+func (p part) contrasts(seeds int) (raw, scaled []*verdict.Contrast) {
+	for _, comparison := range p.Comparisons {
+		if p.obstructed || len(comparison.Marks) > 0 {
+			comparison = results.Comparison{}
+		}
+		raw = append(raw, comparison.Raw.WithSeeds(seeds))
+		scaled = append(scaled, comparison.Scaled.WithSeeds(seeds))
+	}
+	return raw, scaled
+}
+
+// findObstacle gives a part its reason, if something prevents a verdict or some of its ratios are marked.
+func (j *judge) findObstacle(p *part) {
+	if len(p.Comparisons) == 0 {
+		return
+	}
 	var marks []string
 	anyZero := false
 	for _, comparison := range p.Comparisons {
-		if len(comparison.Marks) > 0 {
-			marks = append(marks, comparison.Marks...)
-			comparison = results.Comparison{}
-		} else if comparison.Raw == nil {
-			anyZero = true
-		}
-		raw = append(raw, comparison.Raw)
-		scaled = append(scaled, comparison.Scaled)
-	}
-	p.Raw = rule(family, raw...)
-	p.Scaled = rule(family, scaled...)
-	if p.Raw == verdict.NotTested {
-		return
+		marks = append(marks, comparison.Marks...)
+		anyZero = anyZero || len(comparison.Marks) == 0 && comparison.Raw == nil
 	}
 	p.Reason = j.obstacle(p.models)
 	if p.Reason == "" && anyZero {
 		p.Reason = zeroDistance
 	}
-	if p.Reason != "" {
-		p.Raw = verdict.Inconclusive
-		p.Scaled = verdict.Inconclusive
-	} else if marks != nil {
+	p.obstructed = p.Reason != ""
+	if !p.obstructed && marks != nil {
 		p.Reason = table.Marked("marked ratios decide nothing", distinct(marks)...)
 	}
 }

@@ -10,6 +10,9 @@ type Claim struct {
 	ID        string `json:"id"`
 	Statement string `json:"claim"`
 	Judgement
+	// SeedsNeeded is the number of seeds that would decide an inconclusive claim, if its ratios stayed as they are.
+	// It is 0 if more seeds would not.
+	SeedsNeeded int `json:"seeds_needed,omitempty"`
 	// Setting is what the verdict is conditional on.
 	Setting string `json:"setting"`
 	Parts   []Part `json:"parts"`
@@ -20,7 +23,7 @@ type Judgement struct {
 	Verdict verdict.Verdict `json:"verdict"`
 	Raw     verdict.Verdict `json:"raw"`
 	Scaled  verdict.Verdict `json:"scaled"`
-	// Reason says why it is not tested, or why no measurement could have decided it.
+	// Reason says why it is not tested or inconclusive, and what would decide it.
 	Reason string `json:"reason,omitempty"`
 }
 

@@ -37,6 +37,7 @@ type Contrast struct {
 	Subjects int `json:"subjects,omitempty"`
 
 	logRatios   []float64  // by seed
+	seeds       int        // as many as logRatios, except in a forecast: see [Contrast.WithSeeds]
 	imageReach  [2]float64 // below and above, on the scale of logarithms
 	independent float64    // see [Bootstrap]
 }
@@ -72,7 +73,7 @@ func (b *Bootstrap) Bound(first, second Sample) *Contrast {
 
 // contrast calls imageReach only if all the distances are positive.
 func (b *Bootstrap) contrast(first, second Sample, imageReach func() [2]float64) *Contrast {
-	c := &Contrast{Subjects: b.subjects, independent: b.independent}
+	c := &Contrast{Subjects: b.subjects, seeds: len(first), independent: b.independent}
 	for k := range first {
 		if !first[k].positive() || !second[k].positive() {
 			return nil
@@ -110,7 +111,7 @@ func (c *Contrast) intervalAt(level float64) interval {
 	if c == nil || len(c.logRatios) < 2 {
 		return interval{low: 0, high: math.Inf(1)}
 	}
-	seeds := float64(len(c.logRatios))
+	seeds := float64(c.seeds)
 	seedReach := student(seeds, level) * stat.StdErr(stat.StdDev(c.logRatios, nil), seeds)
 	widen := student(c.independent, level) / student(c.independent, Level)
 	return c.around(math.Hypot(seedReach, widen*c.imageReach[0]), math.Hypot(seedReach, widen*c.imageReach[1]))

@@ -31,6 +31,7 @@ func restore(c *Contrast, images int) *Contrast {
 		c.logRatios = append(c.logRatios, math.Log(ratio))
 	}
 	c.imageReach = [2]float64{math.Log(c.Ratio / c.Images[0]), math.Log(c.Images[1] / c.Ratio)}
+	c.seeds = len(c.BySeed)
 	c.independent = float64(images)
 	return c
 }
