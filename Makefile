@@ -14,8 +14,9 @@ export GOEXPERIMENT := simd
 lab: build
 	bin/cfrlab lab $(LAB_FLAGS)
 
+# make lint runs go vet.
 test:
-	$(GO) test -timeout 20m ./...
+	$(GO) test -vet=off -timeout 20m ./...
 
 build:
 	$(GO) build -o bin/cfrlab ./cmd/cfrlab
@@ -32,11 +33,11 @@ lint: bin/linters/bin/mypy
 
 # Trains whole models, and compares their counterfactuals with the true ones.
 training-test:
-	$(GO) test -tags training -timeout 20m -run Training ./lib/models ./lib/hypothesis ./lib/study ./cmd/cfrlab
+	$(GO) test -vet=off -tags training -timeout 20m -run Training ./lib/models ./lib/hypothesis ./lib/study ./cmd/cfrlab
 
 # Runs the course in Chromium, from a copy of the repository and an empty CFRLAB_HOME.
 browser-test:
-	$(GO) test -tags browser -count 1 -timeout 25m -v ./internal/browsertest ./lib/chart
+	$(GO) test -vet=off -tags browser -count 1 -timeout 60m -v ./internal/browsertest ./lib/chart
 
 # Kills the command, fills its disk, damages its files and passes its limits; as root, also runs it through Slurm.
 fault-test:

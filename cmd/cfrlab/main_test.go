@@ -14,6 +14,7 @@ import (
 	"github.com/mattn/go-shellwords"
 
 	"cfrlab/datasets/pendulum"
+	"cfrlab/internal/engine"
 	"cfrlab/internal/testkit"
 	"cfrlab/lib/picture"
 )
@@ -122,6 +123,7 @@ func TestGraphCommands(t *testing.T) {
 		edges := decode[scores](t, "ers gap.dag --json --weights "+source+scene).Edges
 		testkit.Near(t, source, edges[0].Weight, 0.8, 0.05)
 	}
+	t.Setenv(engine.StepLimit, "20") // for the features' network
 	evidence := succeed(t, "graph evidence m.csv back.dot --out e --steps 20 --images 5 --seeds 2"+scene)
 	testkit.Holds(t, evidence, "counterfactual error", "same independences")
 	if rows := testkit.Records("e/evidence.csv"); len(rows) != 6 {

@@ -42,6 +42,8 @@ func TestTheREADMEsCommandsRun(t *testing.T) {
 			case "study":
 				_, err = setup.Frost.Ensure(t.Context())
 				line += " --images 2" + quickStudy
+			case "explain":
+				line += " --images 10"
 			case "margin":
 				line += " --images 2 --do angle=0"
 			case "fid":

@@ -54,25 +54,28 @@ func TestLessonsReadWellFromTheirSavedOutputs(t *testing.T) {
 		p.until(time.Second, `!document.querySelector('mjx-merror') &&
 			[...document.querySelectorAll('.jp-MarkdownOutput img')].some(i => i.naturalWidth > 0)`)
 	}
-	state := filepath.Join(os.Getenv("CFRLAB_HOME"), "jupyter", "jupyter_data_dir")
-	eachLesson(t, func(name string, charts int) {
-		visit(name)
-		if keptHome == "" { // a kept home has trusted the notebook
+	// TestTour has an untrusted notebook and both themes, so only the full run tries those on every lesson.
+	if fullSize && keptHome == "" { // a kept home has trusted the notebooks
+		eachLesson(t, func(name string, charts int) {
+			visit(name)
 			p.pictured(charts)
 			p.screenshot(name + "-untrusted")
-		}
-	})
+		})
+	}
+	state := filepath.Join(os.Getenv("CFRLAB_HOME"), "jupyter", "jupyter_data_dir")
 	program := filepath.Join(os.Getenv("CFRLAB_HOME"), "tools", "jupyter-*", "bin", "jupyter-trust")
 	trust := exec.Command(testkit.Must(filepath.Glob(program))[0], lessons()...)
 	trust.Env = append(os.Environ(), "JUPYTER_DATA_DIR="+state, "JUPYTER_CONFIG_DIR="+t.TempDir())
 	testkit.OK(t, trust.Run())
 	eachLesson(t, func(name string, charts int) {
 		visit(name)
-		for _, theme := range []string{"Dark", "Light"} {
-			p.drawn(charts)
-			p.theme(theme)
-			p.screenshot(name + "-" + theme)
-		}
 		p.drawn(charts)
+		p.screenshot(name)
+		if fullSize {
+			p.theme("Dark")
+			p.drawn(charts)
+			p.screenshot(name + "-dark")
+			p.theme("Light")
+		}
 	})
 }

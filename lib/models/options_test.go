@@ -7,13 +7,11 @@ import (
 	"reflect"
 	"testing"
 
-	"cfrlab/datasets/scene"
 	"cfrlab/internal/seed"
 	"cfrlab/internal/testkit"
 	"cfrlab/internal/testkit/toy"
 	"cfrlab/lib/dag"
 	"cfrlab/lib/dataset"
-	"cfrlab/lib/hypothesis"
 	"cfrlab/lib/models"
 	"cfrlab/lib/picture"
 	"cfrlab/lib/study"
@@ -73,21 +71,6 @@ func TestABinaryVariableFlipsAndTheIdentityStays(t *testing.T) {
 	reading := card.Effects[0].Effectiveness[0]
 	if reading.Metric != "f1" || reading.Value < 0.95 || card.Tracks[0].Correlation < 0.99 {
 		t.Errorf("%+v, tracking %v", reading, card.Tracks[0])
-	}
-}
-
-func TestDiscoveryMendsAGraph(t *testing.T) {
-	testkit.EmptyStore(t)
-	data := testkit.Must(scene.New(testkit.Must(dag.Parse("a, b -> c : 0.6\nc -> d : 0.7")), 1))
-	start := testkit.Must(dag.Parse("a -> b, c, d\nb -> c")) // two edges too many, and one too few
-	c := models.Config{Data: data, Model: "causalvae", Graph: start, Edges: models.Discovered, Steps: 1500}
-	m := testkit.Must(models.Train(t.Context(), c))
-	learned := testkit.Must(m.Learned(t.Context()))
-	if len(hypothesis.Equivalences([]hypothesis.Hypothesis{{Graph: learned}, {Graph: data.Info().Graph}})) != 1 {
-		t.Fatalf("it found\n%v", learned)
-	}
-	for k, e := range learned.Edges() {
-		testkit.Near(t, e.From+" → "+e.To, e.Weight, data.Info().Graph.Edges()[k].Weight, 0.1)
 	}
 }
 

@@ -10,8 +10,11 @@ import (
 
 	"cfrlab/datasets/flow"
 	"cfrlab/datasets/pendulum"
+	"cfrlab/datasets/scene"
 	"cfrlab/internal/testkit"
+	"cfrlab/lib/dag"
 	"cfrlab/lib/dataset"
+	"cfrlab/lib/hypothesis"
 	"cfrlab/lib/models"
 	"cfrlab/lib/picture"
 )
@@ -92,5 +95,20 @@ func TestTrainingOnFlowLetsTheBallChangeTheJet(t *testing.T) {
 	testkit.Near(t, "the jet's move", got, want, 0.2*want)
 	if want < 1 {
 		t.Error("the true jet hardly moves")
+	}
+}
+
+func TestTrainingDiscoversAndMendsAGraph(t *testing.T) {
+	testkit.EmptyStore(t)
+	data := testkit.Must(scene.New(testkit.Must(dag.Parse("a, b -> c : 0.6\nc -> d : 0.7")), 1))
+	start := testkit.Must(dag.Parse("a -> b, c, d\nb -> c")) // two edges too many, and one too few
+	c := models.Config{Data: data, Model: "causalvae", Graph: start, Edges: models.Discovered, Steps: 1500}
+	m := testkit.Must(models.Train(t.Context(), c))
+	learned := testkit.Must(m.Learned(t.Context()))
+	if len(hypothesis.Equivalences([]hypothesis.Hypothesis{{Graph: learned}, {Graph: data.Info().Graph}})) != 1 {
+		t.Fatalf("it found\n%v", learned)
+	}
+	for k, e := range learned.Edges() {
+		testkit.Near(t, e.From+" → "+e.To, e.Weight, data.Info().Graph.Edges()[k].Weight, 0.1)
 	}
 }

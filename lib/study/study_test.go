@@ -15,6 +15,7 @@ import (
 
 	"cfrlab/datasets/pendulum"
 	"cfrlab/datasets/scene"
+	"cfrlab/internal/engine"
 	"cfrlab/internal/testkit"
 	"cfrlab/internal/testkit/gradient"
 	"cfrlab/internal/testkit/toy"
@@ -168,6 +169,7 @@ func TestAnInterruptedStudyResumesToTheSameBytes(t *testing.T) {
 
 // Pendulum is large enough for the backends to split their sums among threads.
 func TestARerunFromAnEmptyStoreGivesTheSameBytes(t *testing.T) {
+	t.Setenv(engine.StepLimit, "30") // for the features' network too
 	gradient.OnEachBackend(t, func(t *testing.T, on backend.Name) {
 		var runs [2][]byte
 		for i := range runs {
