@@ -67,7 +67,7 @@ type world struct {
 
 var (
 	ctx    = context.Background()
-	images = flag.Int("images", 200, "number of test images")
+	images = flag.Int("images", 500, "number of test images")
 )
 
 // must returns value, or stops the command if there is an error.
