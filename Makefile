@@ -54,12 +54,21 @@ bench: build
 microbench:
 	$(GO) test -tags browser -run '^$$' -bench . -p 1 -timeout 30m ./...
 
-# Measures docs/findings.md again, in about an hour on two cores. MORPHOMNIST names the folder of that data.
-SEVEN := --model scmvae,causalvae,dear,causaldiffae,vae,bigan,diffae --seeds 3
+# Measures docs/findings.md again, in about three hours on two cores. MORPHOMNIST and YALEB name the folders of that data.
+SEVEN := scmvae,causalvae,dear,causaldiffae,vae,bigan,diffae
+PHOTO := --seeds 3 --steps 2000 --images 100 --severity 3
 findings: build
-	bin/cfrlab study --out findings/morpho-mnist --dataset "$(MORPHOMNIST)" --model scmvae,causalvae,dear,vae,bigan --seeds 3 --c 0.8 \
-		--profile quick --features tuned
-	bin/cfrlab study --out findings/pendulum $(SEVEN)
-	bin/cfrlab study --out findings/pendulum-inception $(SEVEN) --features inception --kind noise --severity 2,4 --images 50
-	bin/cfrlab margin --out findings --model scmvae --lipschitz default
-	rm -r findings/*/report.html findings/*/influence.safetensors findings/*/figures findings/*/tables findings/margins.html
+	bin/cfrlab study --out bin/findings/pendulum --model $(SEVEN),supervised-vae,supervised-bigan,supervised-diffae \
+		--seed 3 --seeds 6 --images 200 --severity 1,3,5
+	bin/cfrlab study --out bin/findings/pendulum-inception --model $(SEVEN) --seeds 3 \
+		--features inception --kind noise --severity 2,4 --images 50
+	bin/cfrlab study --out bin/findings/morpho-mnist --dataset "$(MORPHOMNIST)" --model scmvae,causalvae,dear,vae,bigan \
+		--seeds 3 --c 0.8 --profile quick --features tuned
+	bin/cfrlab study --out bin/findings/yale-b --dataset "$(YALEB)" --graph "$(YALEB)/with-brightness.dag" \
+		--model scmvae,supervised-vae,dear,supervised-bigan $(PHOTO)
+	for graph in beard smile; do bin/cfrlab study --out bin/findings/portraits-$$graph --dataset portraits \
+		--graph celeba-$$graph --model scmvae,supervised-vae $(PHOTO) || exit; done
+	bin/cfrlab margin --out bin/findings --model scmvae --lipschitz default
+	cp bin/findings/margins.json findings
+	cd bin/findings && for study in */; do \
+		python3 -m zipfile --create ../../findings/$${study%/}.zip $${study}results.csv $${study}summary.json; done
