@@ -21,7 +21,7 @@ var withoutNetworks = []string{
 	"lib/picture", "lib/dataset", "lib/corrupt", "datasets", "internal/raster", "internal/sheet", "internal/npy",
 	// Distances, results and charts.
 	"lib/frechet", "lib/metric", "lib/results", "lib/truth", "lib/claims", "lib/verdict", "findings",
-	"lib/explain", "lib/table", "lib/chart", "lib/report",
+	"lib/answer", "lib/explain", "lib/table", "lib/chart", "lib/report",
 	// What any cell may use.
 	"lib/nb", "lib/progress", "lib/exercise", "lib/guard", "internal/store", "internal/setup", "internal/live",
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"cfrlab/lib/answer"
 	"cfrlab/lib/models"
 	"cfrlab/lib/report"
 	"cfrlab/lib/results"
@@ -127,10 +128,15 @@ func (r *studyRun) measure(cmd *cobra.Command, config study.Config) (*results.St
 	return s, report.Write(cmd.Context(), s, r.out)
 }
 
+// print follows the order of the report.
 func (r *studyRun) print(cmd *cobra.Command, s *results.Study) error {
+	found := answer.Of(s)
+	if err := printf(cmd, "%s\n", found); err != nil {
+		return err
+	}
 	err := printTables(cmd, filled(
-		s.Table(), s.AgreementTable(), s.TwinTable(),
-		results.ModelTable(s.Cards...), results.QualityTable(s.Cards...), s.ClaimTable())...)
+		found.Table(), s.Table(), results.ModelTable(s.Cards...), results.QualityTable(s.Cards...),
+		s.AgreementTable(), s.TwinTable(), s.ClaimTable(), s.PartTable())...)
 	if err != nil {
 		return err
 	}

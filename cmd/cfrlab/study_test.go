@@ -64,7 +64,7 @@ func TestSeveralValuesJointInterventionsAndADryRun(t *testing.T) {
 		t.Errorf("a dry run wrote %v", stored)
 	}
 
-	testkit.Holds(t, succeed(t, line), "do(angle+light = -1)", "paired distance", "C6")
+	testkit.Holds(t, succeed(t, line), "do(angle+light = -1)", "paired distance", "C1")
 	s := summary(t, "o")
 	if s.Versions["go"] == "" {
 		t.Errorf("the summary has the versions %v", s.Versions)

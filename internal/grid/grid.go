@@ -83,6 +83,13 @@ func New(p Plan, extractor features.Extractor, probes []*Probe, seed int64) *Gri
 	return g
 }
 
+func (g *Grid) newCell(kind corrupt.Kind, severity int) *Cell {
+	if g.Data.Info().Grey {
+		kind = kind.Grey()
+	}
+	return &Cell{Kind: kind, Severity: severity, Keys: map[*Probe]store.Key{}, measured: map[*Probe]measurement{}}
+}
+
 // Measure returns a row for each probe in each cell. It measures those that the store lacks.
 func (g *Grid) Measure(ctx context.Context) ([]results.Row, error) {
 	cells, err := g.Load(ctx)

@@ -32,13 +32,7 @@ func (g *Grid) Load(ctx context.Context) ([]*Cell, error) {
 		return nil, err
 	}
 	return parallel.Map(ctx, len(g.Corruptions)*len(g.Severities), func(i int) (*Cell, error) {
-		c := &Cell{
-			Kind: g.Corruptions[i/len(g.Severities)], Severity: g.Severities[i%len(g.Severities)],
-			Keys: map[*Probe]store.Key{}, measured: map[*Probe]measurement{},
-		}
-		if g.Data.Info().Grey {
-			c.Kind = c.Kind.Grey()
-		}
+		c := g.newCell(g.Corruptions[i/len(g.Severities)], g.Severities[i%len(g.Severities)])
 		if err := g.findKeys(ctx, c, clean); err != nil {
 			return nil, fmt.Errorf("%s at severity %d: %w", c.Kind.Name, c.Severity, err)
 		}

@@ -76,6 +76,13 @@ func (g *Grid) eachBatch(
 	return nil
 }
 
+func (g *Grid) namesOf(items []int) (names []string) {
+	for _, i := range items {
+		names = append(names, g.set.Item(i).Name)
+	}
+	return names
+}
+
 // byModel cuts a list of probes into those of each model.
 func byModel(probes []*Probe) (groups [][]*Probe) {
 	for k, p := range probes {
@@ -99,10 +106,7 @@ func dosOf(probes []*Probe) (dos []dataset.Do) {
 func (g *Grid) extract(ctx context.Context, items []int, probes []*Probe, pack packer) ([][][]float64, error) {
 	rows := make([][][]float64, len(probes))
 	err := g.eachBatch(ctx, items, pack, func(batch *tensors.Tensor, chunk []int) error {
-		var names []string
-		for _, i := range chunk {
-			names = append(names, g.set.Item(i).Name)
-		}
+		names := g.namesOf(chunk)
 		first := 0 // the position in probes of the model's first
 		for _, own := range byModel(probes) {
 			extract := func(k int, drawn *tensors.Tensor) error {

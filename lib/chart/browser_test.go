@@ -79,3 +79,65 @@ func TestDownloadsAreNamedAndFollowTheLegend(t *testing.T) {
 	}
 	same(t, "CSV", saved.Contents[1], "\ufeff"+c.CSV())
 }
+
+// shapesScript lists, for each chart, the text and the fill of every shape that it has drawn.
+const shapesScript = `return charts.map(chart => chart.getZr().storage.getDisplayList(true)
+	.map(shape => ({ text: shape.style.text, fill: shape.style.fill })))`
+
+type drawnShape struct{ Text, Fill string }
+
+func TestLiveChartsKeepNamesAndKindsApart(t *testing.T) {
+	twoLongNames := Bars(Axes{}, []string{"a"},
+		Series{Name: longName + "1" + longName, Values: []float64{1}},
+		Series{Name: longName + "2" + longName, Values: []float64{2}})
+	var shapes [][]drawnShape
+	inBrowser(t, []*Chart{twoLongNames, Margins(report(1, 5)), Margins(report(0, 5))}, shapesScript, &shapes)
+
+	var entries []string
+	for _, shape := range shapes[0] {
+		if strings.HasPrefix(shape.Text, "a long name") {
+			entries = append(entries, shape.Text)
+		}
+	}
+	same(t, "legend entries", distinct(entries), 2)
+
+	uses := func(chart int, colour string) bool {
+		return slices.ContainsFunc(shapes[chart], func(shape drawnShape) bool { return shape.Fill == colour })
+	}
+	if !uses(1, boundColour) || uses(2, boundColour) || !uses(2, measuredColour) {
+		t.Errorf("a measured margin alone is drawn as %v", shapes[2])
+	}
+}
+
+func TestATipShowsTheCauseOnTheLeftOfItsArrow(t *testing.T) {
+	var left struct{ Cause, Arrow, Effect float64 }
+	inBrowser(t, []*Chart{Graph(score(t, "אב -> גד"))}, `
+		const edge = { componentType: "series", seriesIndex: 0, dataType: "edge", dataIndex: 0 };
+		const tip = document.body.appendChild(charts[0].getOption().tooltip[0].formatter(edge));
+		const left = letter => {
+			const range = new Range(), at = tip.textContent.indexOf(letter);
+			range.setStart(tip.firstChild, at);
+			range.setEnd(tip.firstChild, at + 1);
+			return range.getBoundingClientRect().left;
+		};
+		return { cause: left("א"), arrow: left("→"), effect: left("ג") };`, &left)
+	if left.Cause >= left.Arrow || left.Arrow >= left.Effect {
+		t.Errorf("the tip's letters start at %+v", left)
+	}
+}
+
+func TestTheDownloadOfAScoreChartHasTheScoresShown(t *testing.T) {
+	scores := score(t, "a, b -> c")
+	var saved []string
+	inBrowser(t, []*Chart{Graph(scores), EdgeScores(scores)}, `
+		const contents = [];
+		HTMLAnchorElement.prototype.click = () => {};
+		window.Blob = function (parts) { contents.push(parts[0]) };
+		URL.createObjectURL = () => "";
+		charts.forEach(chart => chart.getOption().toolbox[0].feature.myCSV.onclick());
+		return contents;`, &saved)
+	same(t, "downloads", len(saved), 2)
+	for _, csv := range saved {
+		testkit.Holds(t, csv, "a,c,1,0.557", ",c,,1.115") // see TestScoreChartsSaveTheScoresOfVariablesToo
+	}
+}

@@ -10,7 +10,13 @@ import (
 	"cfrlab/lib/table"
 )
 
-const spreadCaption = "Lower is more robust. Whiskers are ± one standard deviation over severities, cut off at 0. "
+// spreadCaption starts the caption of a chart of a study's mean distances.
+func spreadCaption(s *results.Study) string {
+	if len(s.Severities) < 2 {
+		return "Lower is more robust. There is one severity, so there are no whiskers. "
+	}
+	return "Lower is more robust. Whiskers are ± one standard deviation over severities, cut off at 0. "
+}
 
 // ByCorruption draws paper 1's Figures 5 to 7: one model's distance under each corruption, for do on
 // each variable. The paper's figures are [Chart.Scaled]. A category has the mean over its values.
@@ -39,7 +45,7 @@ func ByCorruption(s *results.Study, model string) *Chart {
 		c := Bars(Axes{Title: s.Label(model) + shows, X: "corruption", Y: s.Measure()}, s.Corruptions, all...)
 		c.figure.name = model + shows
 		c.figure.subject = model
-		c.Caption = spreadCaption + v.setting(model)
+		c.Caption = spreadCaption(s) + v.setting(model)
 		return c
 	})
 }
@@ -75,12 +81,27 @@ func interventionColour(s *results.Study, intervention string) string {
 	return ""
 }
 
+// addMean adds the mean of count values, and their deviation unless there is only one.
+func (s *Series) addMean(mean, deviation float64, count int) {
+	if count < 2 {
+		s.Add(mean)
+		return
+	}
+	s.AddWithSpread(mean, deviation)
+}
+
+// addMean adds to a series the mean of the rows that f chooses, with its deviation over severities.
+func (v view) addMean(series *Series, f results.Filter) {
+	mean, deviation := v.spread(f)
+	series.addMean(mean, deviation, len(v.study.Severities))
+}
+
 // overCorruptions has a value for each corruption, from the rows that f chooses.
 func (v view) overCorruptions(f results.Filter) Series {
 	var series Series
 	for _, corruption := range v.study.Corruptions {
 		f.Corruptions = []string{corruption}
-		series.AddWithSpread(v.spread(f))
+		v.addMean(&series, f)
 		var marks []string
 		if v.study.Trained(f.Model, corruption) {
 			marks = []string{results.TrainedOnMark}
@@ -96,7 +117,7 @@ func (v view) overInterventions(f results.Filter) Series {
 	for _, one := range v.cases(v.study.Interventions) {
 		f.Intervention = one.Intervention
 		f.Value = one.Value
-		series.AddWithSpread(v.spread(f))
+		v.addMean(&series, f)
 		marks := allMarks(v.study.CardsOf(f.Model), v.study.Variables(one.Intervention)...)
 		if trained := results.TrainedOnText(v.study.TrainedAmong(f.Model, f.Corruptions)); trained != "" {
 			marks = append(marks, trained)
@@ -138,7 +159,7 @@ func Robustness(s *results.Study, corruptions ...string) *Chart {
 		}
 		axes := Axes{Title: title + v.titleEnd(), X: "intervention", Y: s.Measure()}
 		c := Bars(axes, Labels(v.cases(s.Interventions)...), all...)
-		c.Caption = spreadCaption + v.setting(s.Models...)
+		c.Caption = spreadCaption(s) + v.setting(s.Models...)
 		return c
 	})
 }
@@ -186,13 +207,16 @@ func describeCorruptions(s *results.Study, chosen []string) string {
 // There is a chart for each family of which the study has both.
 func Twins(s *results.Study) Panels {
 	v := view{study: s, c: s.C}
-	p := Panels{Caption: spreadCaption + v.setting(s.Models...)}
+	p := Panels{Caption: spreadCaption(s) + v.setting(s.Models...)}
 	for _, family := range results.Families() {
 		causal := v.reconstructions(family.Causal)
 		twins := v.reconstructions(family.Twins())
 		if causal != nil && twins != nil {
-			axes := Axes{Title: family.Name + " models: causal against plain", X: "corruption", Y: s.Measure()}
-			p.Charts = append(p.Charts, Bars(axes, s.Corruptions, slices.Concat(twins, causal)...))
+			name := family.Name + " models: causal against plain"
+			axes := Axes{Title: name + ", on reconstructions", X: "corruption", Y: s.Measure()}
+			c := Bars(axes, s.Corruptions, slices.Concat(twins, causal)...)
+			c.figure.name = name
+			p.Charts = append(p.Charts, c)
 		}
 	}
 	if p.Charts == nil {
@@ -231,19 +255,23 @@ func Evidence(e *results.Evidence) Panels {
 		errors := Series{Name: h.Label()}
 		distances := Series{Name: h.Label()}
 		for _, v := range h.Variables {
-			distances.AddWithSpread(v.Distance.Mean, v.Distance.SD)
+			distances.addMean(v.Distance.Mean, v.Distance.SD, len(e.Seeds))
 			distances.Marks = append(distances.Marks, allMarks(h.Quality, v.Name))
 			if v.Error == nil {
-				errors.AddWithSpread(math.NaN(), math.NaN())
+				errors.addMean(math.NaN(), math.NaN(), len(e.Seeds))
 			} else {
-				errors.AddWithSpread(v.Error.Mean, v.Error.SD)
+				errors.addMean(v.Error.Mean, v.Error.SD, len(e.Seeds))
 			}
 		}
 		allErrors = append(allErrors, errors)
 		allDistances = append(allDistances, distances)
 	}
 
-	caption := "Lower is better. Whiskers are ± one standard deviation over seeds. " +
+	whiskers := "Whiskers are ± one standard deviation over seeds. "
+	if len(e.Seeds) < 2 {
+		whiskers = "There is one seed, so there are no whiskers. "
+	}
+	caption := "Lower is better. " + whiskers +
 		markCaption(e.HasMarks()) + trainedOnCaption(e.Setting, e.Models) + "Setting: " + e.Describe() + "."
 	p := Panels{Caption: caption}
 	if anyValue(allErrors, finite) {

@@ -130,8 +130,8 @@ func TestChartsShowWordsAndMarks(t *testing.T) {
 		testkit.Holds(t, c.CSV(), "left", "not learned")
 		testkit.Holds(t, c.Caption, results.MarkNote)
 	}
-	testkit.Holds(t, Robustness(s).CSV(), "\ndo(pose = right),2,0,1,0,\n",
-		"\ndo(smile),4,0,0.25,0,smile: not learned\n")
+	testkit.Holds(t, Robustness(s).CSV(), "\ndo(pose = right),2,1,\n",
+		"\ndo(smile),4,0.25,smile: not learned\n")
 	testkit.Holds(t, ByCorruption(s, "deaf").SVG(), "do(smile) (not learned)", "do(pose), mean of 3")
 	if strings.Contains(Grid(s, "sound").SVG(), dagger) {
 		t.Error("a sound model has a mark")

@@ -2,7 +2,6 @@ package compare
 
 import (
 	"fmt"
-	"slices"
 
 	"cfrlab/lib/results"
 	"cfrlab/lib/table"
@@ -76,8 +75,8 @@ func (c *Comparison) newModel(e Entry, seeds []int64) (Model, error) {
 		card := e.Study.Card(e.Model, seed)
 		card.Model = m.Name
 		m.Quality = append(m.Quality, card)
-		m.markFlaws(card)
 	}
+	m.Flaws = append(m.Flaws, results.Flaws(m.Quality...)...)
 	m.markVariables()
 	m.Reconstructions = m.meanDistance(c.reconstructions())
 	if c.hasDo(&m) {
@@ -94,48 +93,23 @@ func (c *Comparison) hasDo(m *Model) bool {
 	return len(c.Setting.Interventions) > 0 && len(m.entry.interventions()) > 0
 }
 
-func (m *Model) markFlaws(card results.Card) {
-	for _, mark := range card.Marks() {
-		m.mark(string(mark))
-	}
-	if !card.Collapsed && card.Reconstruction >= card.MeanImage {
-		m.mark("no better than the mean image")
-	}
-	if card.Floor.Known {
-		m.mark("random")
-	}
-	if card.StepLimit > 0 {
-		m.mark("training cut short")
-	}
-}
-
 // markVariables adds the marks of the variables that the model was measured under.
 func (m *Model) markVariables() {
 	var variables []string
 	for _, intervention := range m.entry.interventions() {
 		variables = append(variables, m.entry.Study.Variables(intervention)...)
 	}
-	for _, text := range results.VariableMarks(m.Quality, variables...) {
-		m.mark(text)
-	}
+	m.Flaws = append(m.Flaws, results.VariableMarks(m.Quality, variables...)...)
 }
 
-// markResizing marks the models that resize their images, unless all do so alike. Shrinking removes noise.
+// markResizing marks the models that resize their images, unless all do so alike.
 func (c *Comparison) markResizing() {
-	side := func(m Model) int { return m.Quality[0].Side }
-	if !slices.ContainsFunc(c.Models, func(m Model) bool { return side(m) != side(c.Models[0]) }) {
-		return
+	var cards []results.Card
+	for _, m := range c.Models {
+		cards = append(cards, m.Quality[0])
 	}
-	for k, m := range c.Models {
-		if side(m) != 0 {
-			c.Models[k].mark(fmt.Sprint("resizes to ", side(m)))
-		}
-	}
-}
-
-func (m *Model) mark(flaw string) {
-	if !slices.Contains(m.Flaws, flaw) {
-		m.Flaws = append(m.Flaws, flaw)
+	for k, card := range cards {
+		c.Models[k].Flaws = append(c.Models[k].Flaws, card.ResizingFlaw(cards)...)
 	}
 }
 
@@ -203,7 +177,7 @@ func (m *Model) sample(cells []cell) verdict.Sample {
 			r := m.rows[at]
 			share := m.weight(at) / total
 			mean.Value += share * r.Distance
-			mean.Reach += share * max(r.High.Value-r.Distance, r.Distance-r.Low.Value)
+			mean.Reach += share * r.Reach()
 			for i, influence := range r.Influence {
 				mean.Influence[i] += float32(share) * influence
 			}

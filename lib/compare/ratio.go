@@ -3,7 +3,6 @@ package compare
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"cfrlab/lib/results"
@@ -64,7 +63,7 @@ func (c *Comparison) measurePairs() {
 		for j := i + 1; j < len(c.Models); j++ {
 			p := pairing{first: &c.Models[i], second: &c.Models[j], bootstrap: bootstrap}
 			p.paired = p.first.entry.Study.HasInfluence() && p.second.entry.Study.HasInfluence()
-			p.bounded = p.first.hasIntervals() && p.second.hasIntervals()
+			p.bounded = p.first.entry.Study.HasIntervals() && p.second.entry.Study.HasIntervals()
 			pair := Pair{First: p.first.Name, Second: p.second.Name, Reconstructions: p.ratios(c.reconstructions())}
 			if c.hasDo(p.first) && c.hasDo(p.second) {
 				pair.Counterfactuals = p.ratios(c.counterfactuals())
@@ -74,11 +73,6 @@ func (c *Comparison) measurePairs() {
 		}
 	}
 	c.noteIntervals()
-}
-
-// hasIntervals reports whether every row has its own interval over test images.
-func (m *Model) hasIntervals() bool {
-	return !slices.ContainsFunc(m.entry.Study.Rows, func(r results.Row) bool { return !r.Low.Known || !r.High.Known })
 }
 
 // interventionName names the value of c too, if there are several, and always that of a category.
@@ -147,7 +141,7 @@ func (c *Comparison) noteIntervals() {
 			continue
 		}
 		consequence := "Its intervals are not paired: they assume the worst, and are wider than they need be."
-		if !m.hasIntervals() {
+		if !m.entry.Study.HasIntervals() {
 			consequence = "Its ratios have no intervals."
 		}
 		c.note("The study in %s does not keep each image's influence. %s For paired ones, run: %s",

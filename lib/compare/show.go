@@ -248,13 +248,13 @@ func (c *Comparison) Tables() []table.Table {
 	return slices.DeleteFunc(tables, table.Table.Empty)
 }
 
-// String lays out the tables and then the conclusion, for a terminal.
+// String lays out the conclusion and then the tables, for a terminal.
 func (c *Comparison) String() string {
-	var text strings.Builder
+	text := table.Printable(c.Conclusion) + "\n"
 	for _, t := range c.Tables() {
-		text.WriteString(t.String() + "\n")
+		text += "\n" + t.String()
 	}
-	return text.String() + table.Printable(c.Conclusion) + "\n"
+	return text
 }
 
 // HTML lays out the conclusion, the tables and a chart, for a notebook.

@@ -123,6 +123,9 @@ func placeholder(ctx context.Context, setting results.Setting) (*results.Study, 
 	s.Seeds = s.Seeds[:1]
 	s.Importance = map[string]float64{}
 	examples := [][]*picture.Image{{picture.New(1, 1)}}
+	s.Redraw = func(context.Context, results.Row) (results.Drift, error) {
+		return results.Drift{Clean: examples[0]}, nil
+	}
 	for _, model := range s.Models {
 		s.Cards = append(s.Cards, results.Card{Model: model, Seed: s.Seeds[0], Examples: examples})
 		for _, intervention := range s.Interventions {

@@ -31,6 +31,9 @@ func atTwoValues(t *testing.T) *results.Study {
 			s.Rows = append(s.Rows, r)
 		}
 	}
+	s.Redraw = func(context.Context, results.Row) (results.Drift, error) {
+		return results.Drift{Clean: s.Cards[0].Examples[0]}, nil
+	}
 	s.Record(nil, nil)
 	return s
 }
@@ -52,7 +55,8 @@ func TestEveryFileIsCheckedBeforeTheWork(t *testing.T) {
 		testkit.Fails(t, err, file.Path, "no record")
 	}
 	testkit.Holds(t, strings.Join(paths, " "), "tables/robustness.tex", "figures/counterfactuals-of-scmvae-seed-0.svg",
-		"figures/scmvae-each-intervention-raw-c-0.svg", "figures/scmvae-each-intervention-raw-c-minus-0.5.svg")
+		"figures/scmvae-each-intervention-raw-c-0.svg", "figures/scmvae-each-intervention-raw-c-minus-0.5.svg",
+		"figures/drift-under-corruption.svg")
 }
 
 func TestOnlyUnchangedFiguresOfAnEarlierRunAreRemoved(t *testing.T) {

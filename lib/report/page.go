@@ -64,6 +64,14 @@ type page []Block
 
 func (p *page) add(blocks ...Block) { *p = append(*p, blocks...) }
 
+// addSection adds blocks, with a heading above them if any has something to show.
+func (p *page) addSection(heading Heading, blocks ...Block) {
+	if len(page(blocks).shown()) > 0 {
+		p.add(heading)
+	}
+	p.add(blocks...)
+}
+
 // shown lists the blocks that have something to show.
 func (p page) shown() []Block { return slices.DeleteFunc(slices.Clone(p), isEmpty) }
 

@@ -60,7 +60,8 @@ func Prepare(ctx context.Context, setting results.Setting, dir string) (*guard.G
 		paths = append(paths, filepath.Join(dir, name))
 	}
 	paths = append(paths, filepath.Join(dir, results.InfluenceFile))
-	if err := outputs.Check(slices.Concat(paths, sections(planned).exportPaths(dir, StudyPage))...); err != nil {
+	paths = append(paths, sections(ctx, planned).exportPaths(dir, StudyPage)...)
+	if err := outputs.Check(paths...); err != nil {
 		return nil, err
 	}
 	return outputs, nil
@@ -72,7 +73,10 @@ func Files(ctx context.Context, s *results.Study, dir string) ([]guard.File, err
 	if err != nil {
 		return nil, err
 	}
-	blocks := sections(s)
+	blocks := sections(ctx, s)
+	if err := ctx.Err(); err != nil { // which would leave the page without its picture
+		return nil, err
+	}
 	page, err := render(ctx, "Counterfactual robustness on "+s.Dataset, blocks.shown())
 	if err != nil {
 		return nil, err

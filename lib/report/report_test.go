@@ -3,6 +3,7 @@ package report_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"cfrlab/findings"
@@ -24,6 +25,14 @@ func TestAFailedStudyLeavesTheOldFiles(t *testing.T) {
 	if read(dir, "results.csv")+read(dir, "summary.json") != before {
 		t.Error("new numbers lie beside the old report")
 	}
+}
+
+func TestAStudyFromFilesOpensWithItsAnswerAndSaysWhyItHasNoPicture(t *testing.T) {
+	dir := t.TempDir()
+	testkit.Fetched(t, report.Write(t.Context(), testkit.Must(findings.Open(t.Context(), "morpho-mnist")), dir))
+	_, page, _ := strings.Cut(read(dir, "report.html"), "</h1>")
+	opening, _, _ := strings.Cut(page, "<h2>")
+	testkit.Holds(t, opening, "<b>Models.</b> On counterfactuals, scmvae has the lowest", "read from files")
 }
 
 func TestAFolderWithNoRecordIsCopiedBeforeTheSameStudyReplacesIt(t *testing.T) {

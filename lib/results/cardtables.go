@@ -69,8 +69,9 @@ func QualityTable(cards ...Card) table.Table {
 		Notes: []string{
 			"Tracking: the correlation of latent and label. " +
 				"Counterfactual error: 0 is the true counterfactual, and 1 is doing nothing.",
-			"Effectiveness: how far the drawn variable is from its target, in raw units. " +
-				"Minimality: from 0 to 1, and lower is better.",
+			"Effectiveness: how far the drawn variable is from its target, in raw units.",
+			"Minimality: whether an image changes about as much as it must, judged by real images. " +
+				"It is from 0 to 1, and lower is better.",
 		},
 	}
 	withIdentity := slices.ContainsFunc(cards, Card.hasIdentity)

@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,6 +32,19 @@ func (c Case) String() string {
 		return Do(c.Intervention)
 	}
 	return c.inWords
+}
+
+// InWords gives every variable's value, as in "do(light = 0)". It is "reconstruction" for [None].
+func (c Case) InWords() string { return cmp.Or(c.inWords, Do(c.Intervention)) }
+
+// CaseOf returns the case that a row was measured under.
+func (s Setting) CaseOf(r Row) Case {
+	for _, one := range s.Cases(r.Intervention, r.C) {
+		if one.Value == r.Value {
+			return one
+		}
+	}
+	return Case{Intervention: r.Intervention}
 }
 
 // Variables lists those that an intervention sets.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"cfrlab/lib/table"
@@ -13,7 +14,40 @@ import (
 // papersProfile is the profile that has the papers' own networks. Only it can replicate them.
 const papersProfile = "paper"
 
-// ClaimTable gives the verdict on each of the papers' claims.
+// The rules of package verdict, in words.
+const (
+	differenceRule = "it is supported if, on each model, the interval of some ratio leaves out 1, " +
+		"and contradicted if all of a model's intervals lie within a factor of 1.1"
+	lowerRule = "it is supported if the 95% interval of every ratio lies below 1, and contradicted if one lies above 1"
+	ruleNote  = "Where one ratio among many is enough to decide, its interval is first widened for their number. " +
+		"The raw and the scaled distances must give the same verdict."
+)
+
+// reconstructionClaims are paper 2's. The other claims are judged on counterfactuals.
+var reconstructionClaims = []string{"C5", "C6"}
+
+// judgedOn says what a claim's ratios are taken on.
+func (c Claim) judgedOn() string {
+	if slices.Contains(reconstructionClaims, c.ID) {
+		return "reconstructions"
+	}
+	return "counterfactuals"
+}
+
+func (c Claim) rule() string {
+	if c.ID == DifferenceClaim {
+		return differenceRule
+	}
+	return lowerRule
+}
+
+// testedClaims lists those that apply to the study. Its summary has the others too, each with its reason.
+func (s *Study) testedClaims() []Claim {
+	notTested := func(c Claim) bool { return c.Verdict == verdict.NotTested }
+	return slices.DeleteFunc(slices.Clone(s.Summary().Claims), notTested)
+}
+
+// ClaimTable gives the verdict on each of the papers' claims that applies to the study, and the rule behind it.
 func (s *Study) ClaimTable() table.Table {
 	setting := "Setting: " + s.Conditions() + ". A verdict holds there only."
 	if s.hasProfile() && s.Profile != papersProfile {
@@ -21,46 +55,83 @@ func (s *Study) ClaimTable() table.Table {
 	}
 	t := table.Table{
 		Title:  "The papers' claims",
-		Header: []string{"", "claim", "verdict", "raw", "scaled"},
-		Notes:  []string{setting},
+		Header: []string{"", "claim", "on", "verdict", "raw", "scaled"},
 	}
-	var reasons []string
-	idsByReason := map[string][]string{}
-	for _, c := range s.Summary().Claims {
-		t.Rows = append(t.Rows, []string{c.ID, c.Statement, string(c.Verdict), string(c.Raw), string(c.Scaled)})
-		if c.Reason != "" {
-			reasons = appendNew(reasons, c.Reason)
-			idsByReason[c.Reason] = append(idsByReason[c.Reason], c.ID)
-		}
+	claims := s.testedClaims()
+	for _, c := range claims {
+		row := []string{c.ID, c.Statement, c.judgedOn(), string(c.Verdict), string(c.Raw), string(c.Scaled)}
+		t.Rows = append(t.Rows, row)
 	}
-	for _, reason := range reasons {
-		t.Notes = append(t.Notes, strings.Join(idsByReason[reason], ", ")+": "+reason+".")
-	}
+	reasons := notesOn(claims, func(c Claim) string { return c.Reason })
+	t.Notes = slices.Concat(reasons, notesOn(claims, Claim.rule), []string{ruleNote, setting})
 	return t
 }
 
-// PartTable gives the verdict on each part of the claims that were tested, with the ratio that tells the most.
+// notesOn has a note for each text that some claims share, such as "C1, C2: a verdict needs two seeds or more."
+func notesOn(claims []Claim, textOf func(Claim) string) (notes []string) {
+	var texts []string
+	ids := map[string][]string{}
+	for _, c := range claims {
+		if text := textOf(c); text != "" {
+			texts = appendNew(texts, text)
+			ids[text] = append(ids[text], c.ID)
+		}
+	}
+	for _, text := range texts {
+		notes = append(notes, strings.Join(ids[text], ", ")+": "+text+".")
+	}
+	return notes
+}
+
+// PartTable gives the verdict on each part of the claims that were tested, with the interval that decided it.
 func (s *Study) PartTable() table.Table {
 	t := table.Table{
 		Title:  "The claims, part by part",
-		Header: []string{"", "part", "raw", "scaled", "comparison", "raw ratio (95%)"},
-		Notes: []string{"Of a part's comparisons, the one with the highest ratio is shown, " +
-			"which is the worst for the claim; for " + DifferenceClaim + ", the one farthest from 1."},
+		Header: []string{"", "part", "on", "distances", "verdict", "deciding comparison", "ratio (95%)", "among"},
+		Notes: []string{
+			"The deciding comparison is the one whose interval tells most: the clearest where one is enough, " +
+				"and the weakest where all must hold. The scaled distances have a row if their verdict differs.",
+			"Among: the number of ratios that the interval is widened for, where it alone would decide. " +
+				"So one that leaves out 1 here may still be inconclusive.",
+		},
 	}
 	for _, c := range s.Summary().Claims {
 		for _, p := range c.Parts {
 			if len(p.Comparisons) == 0 {
 				continue
 			}
-			shown := slices.MaxFunc(unmarkedIfAny(p.Comparisons), func(a, b Comparison) int {
-				return cmp.Compare(c.extremity(a), c.extremity(b))
-			})
-			compared := table.Marked(shown.First+" / "+shown.Second, shown.Marks...)
-			t.Rows = append(t.Rows, []string{c.ID, p.Name, string(p.Raw), string(p.Scaled), compared, Ratio(shown.Raw)})
+			t.Rows = append(t.Rows, c.partRow(p, "raw", p.Raw, Comparison.raw))
+			if p.Scaled != p.Raw {
+				t.Rows = append(t.Rows, c.partRow(p, "scaled", p.Scaled, Comparison.scaled))
+			}
 		}
 	}
 	t.Notes = append(t.Notes, s.distanceNotes()...)
 	return t
+}
+
+func (c Comparison) raw() *verdict.Contrast    { return c.Raw }
+func (c Comparison) scaled() *verdict.Contrast { return c.Scaled }
+
+// partRow gives the verdict v that a part has on the raw or on the scaled distances.
+func (c Claim) partRow(p Part, distances string, v verdict.Verdict, of func(Comparison) *verdict.Contrast) []string {
+	shown := slices.MaxFunc(unmarkedIfAny(p.Comparisons), func(a, b Comparison) int {
+		return cmp.Compare(c.decisiveness(v, of(a)), c.decisiveness(v, of(b)))
+	})
+	compared := table.Marked(table.Isolate(shown.First)+" / "+table.Isolate(shown.Second), shown.Marks...)
+	among := strconv.Itoa(c.family(p))
+	return []string{c.ID, p.Name, c.judgedOn(), distances, string(v), compared, Ratio(of(shown)), among}
+}
+
+// family is the number of ratios that the rule corrects a part's intervals for.
+func (c Claim) family(p Part) (count int) {
+	if c.ID == DifferenceClaim {
+		return len(p.Comparisons)
+	}
+	for _, part := range c.Parts {
+		count += len(part.Comparisons)
+	}
+	return count
 }
 
 // unmarkedIfAny returns the comparisons that have no mark, or all of them if each has one.
@@ -72,25 +143,36 @@ func unmarkedIfAny(all []Comparison) []Comparison {
 	return unmarked
 }
 
-// extremity is highest for the comparison that tells the most about the claim.
-func (c Claim) extremity(comparison Comparison) float64 {
-	switch {
-	case comparison.Raw == nil:
+// decisiveness is highest for the ratio whose interval does most to give the verdict v.
+func (c Claim) decisiveness(v verdict.Verdict, ratio *verdict.Contrast) float64 {
+	if ratio == nil {
 		return 0
-	case c.ID == DifferenceClaim:
-		return max(comparison.Raw.Ratio, 1/comparison.Raw.Ratio)
 	}
-	return comparison.Raw.Ratio
+	ends := cmp.Or(ratio.Interval, &ratio.Images)
+	low, high := ends[0], ends[1]
+	switch {
+	case c.ID == DifferenceClaim && v == verdict.Contradicted:
+		return max(high, 1/low) // even the one that reaches farthest is negligible
+	case c.ID == DifferenceClaim:
+		return max(low, 1/high) // the one that leaves out 1 by the most
+	case v == verdict.Contradicted:
+		return low
+	}
+	return high // support needs every interval below 1
 }
 
 // TwinTable sets each causal model's reconstructions against its twins'.
 func (s *Study) TwinTable() table.Table {
+	covered := s.Resampled() + " and seeds"
+	if len(s.Seeds) < 2 {
+		covered = s.Resampled() + " only, as there is one seed"
+	}
 	t := table.Table{
-		Title:  "Causal models against their twins (" + s.Describe() + ")",
-		Header: []string{"model", "twin", "ratio of distances (95%)", "more robust under"},
+		Title:  "Causal models against their twins, on reconstructions (" + s.Describe() + ")",
+		Header: []string{"model", "twin", "ratio on reconstructions (95%)", "more robust under"},
 		Notes: []string{
 			"Below 1, the causal model's reconstructions are the more robust. " +
-				"The interval covers " + s.Resampled() + " and seeds.",
+				"That says nothing of counterfactuals. The interval covers " + covered + ".",
 		},
 	}
 	for _, r := range s.Summary().AgainstTwins {

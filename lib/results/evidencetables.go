@@ -19,18 +19,19 @@ func (e *Evidence) Table() table.Table {
 			"hypothesis", "intervention", "ERS", "gain",
 			"distance under " + e.DescribeCorruptions(), "scaled", "counterfactual error",
 		},
-		Notes: []string{fmt.Sprintf("Mean ± standard deviation over %d seeds. The error tells how right a graph is; "+
-			"the distance does not, as a wrong model can be steady.", len(e.Seeds))},
+		Notes: []string{spreadNote(len(e.Seeds), "seed", "seeds") + " The error tells how right a graph is; " +
+			"the distance does not, as a wrong model can be steady."},
 	}
 	for _, h := range e.Hypotheses {
 		for _, v := range h.Variables {
 			counterfactualError := "no truth known"
 			if v.Error != nil {
-				counterfactualError = fmt.Sprintf("%.3f ± %.3f", v.Error.Mean, v.Error.SD)
+				counterfactualError = meanCell(v.Error.Mean, v.Error.SD, len(e.Seeds))
 			}
 			t.Rows = append(t.Rows, []string{
 				h.Label(), table.Marked(e.Pooled(v.Name), v.Marks...), ers.Number(v.ERS), ers.Number(v.Gain),
-				PlusMinus(v.Distance.Mean, v.Distance.SD), table.Number(v.Scaled.Mean), counterfactualError,
+				meanCell(v.Distance.Mean, v.Distance.SD, len(e.Seeds)), table.Number(v.Scaled.Mean),
+				counterfactualError,
 			})
 		}
 	}

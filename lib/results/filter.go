@@ -159,6 +159,7 @@ func (s *Study) Sample(filters ...Filter) verdict.Sample {
 			factor := weight * s.scale(f, r)
 			sum := &sample[slices.Index(s.Seeds, r.Seed)]
 			sum.Value += factor * r.Distance
+			sum.Reach += factor * r.Reach()
 			for i, influence := range r.Influence {
 				sum.Influence[i] += float32(factor) * influence
 			}
@@ -168,6 +169,7 @@ func (s *Study) Sample(filters ...Filter) verdict.Sample {
 	weight := float64(len(s.Seeds)) / cmp.Or(total, 1) // every seed has as many rows
 	for k := range sample {
 		sample[k].Value *= weight
+		sample[k].Reach *= weight
 		for i := range sample[k].Influence {
 			sample[k].Influence[i] *= float32(weight)
 		}

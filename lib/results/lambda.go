@@ -37,11 +37,15 @@ type Lambda1Sweep struct {
 
 // Table gives the margins at each λ₁, and the verdict.
 func (s *Lambda1Sweep) Table() table.Table {
+	spread := "± its deviation over seeds"
+	if len(s.Reports) > 0 && len(s.Reports[0]) == 1 {
+		spread = "on one seed"
+	}
 	t := table.Table{
 		Title:  fmt.Sprintf("%s, %q: %s", s.Claim.ID, s.Claim.Statement, s.Claim.Verdict),
 		Header: []string{"λ₁", "reconstruction error", "certified", "measured", "over the row above (95%)"},
 		Notes: []string{
-			"Measured: the geometric mean over images, ± its deviation over seeds. Setting: " + s.Claim.Setting + ".",
+			"Measured: the geometric mean over images, " + spread + ". Setting: " + s.Claim.Setting + ".",
 		},
 	}
 	for k, bySeed := range s.Reports {
@@ -65,7 +69,7 @@ func (s *Lambda1Sweep) Table() table.Table {
 		lambda1 := table.Marked(table.Number(firstSeed.Gain.Upper), marks...)
 		t.Rows = append(t.Rows, []string{
 			lambda1, table.Number(stat.Mean(reconstructionErrors, nil)),
-			table.Number(firstSeed.Margin), PlusMinus(measured.Mean, measured.SD), ratio,
+			table.Number(firstSeed.Margin), meanCell(measured.Mean, measured.SD, len(bySeed)), ratio,
 		})
 	}
 	if s.Claim.Reason != "" {

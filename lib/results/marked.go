@@ -96,3 +96,32 @@ func rankMarkedLast(distances []float64, marked []bool) []float64 {
 	}
 	return ranks
 }
+
+// Flaws lists why a low distance of a model would not mean robustness: its own marks on any of its cards, and
+// what else is wrong with it as a whole. A model with a flaw is never called the more robust.
+func Flaws(cards ...Card) (flaws []string) {
+	for _, card := range cards {
+		for _, mark := range card.Marks() {
+			flaws = appendNew(flaws, string(mark))
+		}
+		if !card.Collapsed && card.Reconstruction >= card.MeanImage {
+			flaws = appendNew(flaws, "no better than the mean image")
+		}
+		if card.Floor.Known {
+			flaws = appendNew(flaws, "random")
+		}
+		if card.StepLimit > 0 {
+			flaws = appendNew(flaws, "training cut short")
+		}
+	}
+	return flaws
+}
+
+// ResizingFlaw is that of a model that resizes its images, unless all of its rivals do so alike.
+// Shrinking removes noise. The list is empty for any other model.
+func (c Card) ResizingFlaw(rivals []Card) []string {
+	if c.Side == 0 || !slices.ContainsFunc(rivals, func(rival Card) bool { return rival.Side != c.Side }) {
+		return nil
+	}
+	return []string{fmt.Sprint("resizes to ", c.Side)}
+}

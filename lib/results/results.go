@@ -8,10 +8,12 @@
 package results
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	"cfrlab/lib/ers"
+	"cfrlab/lib/picture"
 )
 
 // None is the intervention of plain reconstruction.
@@ -24,6 +26,9 @@ type Study struct {
 	Importance map[string]float64 // spatial importance, by intervention
 	Cards      []Card             // one for each model and seed
 	Rows       []Row
+	// Redraw runs a model again on some images of one of the last seed's rows.
+	// It is nil in a study that was read from files, which has no models.
+	Redraw func(context.Context, Row) (Drift, error) `json:"-"`
 
 	// saved is the summary, once the study has been judged or read from a folder.
 	saved *Summary
@@ -45,6 +50,21 @@ type Row struct {
 	Low, High Optional
 	// Influence is each test image's effect on Distance, as in metric.Measurement. See [InfluenceFile].
 	Influence []float32
+}
+
+// Reach is how far the row's interval goes from its distance, on the longer side.
+func (r Row) Reach() float64 { return max(r.High.Value-r.Distance, r.Distance-r.Low.Value) }
+
+// HasIntervals reports whether every row has its own interval over test images. The earliest studies have none.
+func (s *Study) HasIntervals() bool {
+	return !slices.ContainsFunc(s.Rows, func(r Row) bool { return !r.Low.Known || !r.High.Known })
+}
+
+// Drift shows a row in pictures: a few test images, clean and corrupted, and the model's counterfactuals of both.
+type Drift struct {
+	Names                    []string
+	Clean, Corrupted         []*picture.Image
+	FromClean, FromCorrupted []*picture.Image
 }
 
 // Gamma turns a distance into a similarity: a model is γ-robust in a cell for every γ up to it.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"cfrlab/findings"
 	"cfrlab/internal/testkit"
 	"cfrlab/lib/dag"
 	"cfrlab/lib/ers"
@@ -102,6 +103,29 @@ func TestTablesNameWhatWasMeasured(t *testing.T) {
 	}
 	if text := handMade(t, "fog").Table().String(); strings.Contains(text, "noise") {
 		t.Error(text)
+	}
+}
+
+func TestOneSeedOrOneSeverityHasNoSpread(t *testing.T) {
+	s := handMade(t, "shot_noise", "fog")
+	testkit.Holds(t, s.Table().String(), "8 ± 1.41", "over 2 severities")
+	s.Cards = []results.Card{{Model: "scmvae", Effects: []results.Effect{{Variable: "a", Error: results.Known(0.5)}}}}
+	oneSeed := evidenceOf(s).Table().String()
+	testkit.Holds(t, oneSeed, "There is one seed")
+
+	s.Severities = []int{1}
+	s.TrainedOn = map[string][]string{"scmvae": {"fog"}}
+	oneSeverity := s.Table().String()
+	testkit.Holds(t, oneSeverity, "There is one severity")
+
+	sweep := testkit.Must(findings.Margins()).Lambda1
+	for k, bySeed := range sweep.Reports {
+		sweep.Reports[k] = bySeed[:1]
+	}
+	for _, text := range []string{oneSeed, oneSeverity, sweep.Table().String()} {
+		if strings.Contains(text, "±") {
+			t.Error(text)
+		}
 	}
 }
 

@@ -102,6 +102,9 @@ func (s Setting) hasProfile() bool {
 // Describe names what a distance is measured on. Every figure needs it.
 func (s Setting) Describe() string { return s.describeAt(nil) }
 
+// DescribeWhole is [Setting.Describe] for a figure that covers every value of c.
+func (s Setting) DescribeWhole() string { return s.describeAt(s.Values) }
+
 // describeAt names the given values of c, or by default the first.
 func (s Setting) describeAt(values []float64) string {
 	if len(values) == 0 {

@@ -12,10 +12,11 @@ import (
 // Table gives each intervention's robustness beside its ERS.
 func (s *Study) Table() table.Table {
 	t := table.Table{
-		Title:  s.Measure() + ", lower is more robust (" + s.describeAt(s.Values) + ")",
+		Title:  s.Measure() + ", lower is more robust (" + s.DescribeWhole() + ")",
 		Header: []string{"model", "intervention", "ERS", "all corruptions", "noise", "importance", "noise, scaled"},
 		Notes: []string{
-			"Mean ± standard deviation over severities. Scaled = raw × spatial importance; raw is primary.",
+			spreadNote(len(s.Severities), "severity", "severities") +
+				" Scaled = raw × spatial importance; raw is primary.",
 		},
 	}
 	if len(s.Noises()) == 0 {
@@ -28,14 +29,15 @@ func (s *Study) Table() table.Table {
 	for _, r := range s.Summary().Robustness {
 		row := []string{
 			s.Label(r.Model), s.interventionLabel(r), ersCell(predictions[r.Model], r),
-			PlusMinus(r.All.Distance, r.All.DistanceSD),
+			s.overSeverities(r.All.Distance, r.All.DistanceSD),
 		}
 		scaled := r.All
 		if r.Noise != nil {
-			row = append(row, PlusMinus(r.Noise.Distance, r.Noise.DistanceSD))
+			row = append(row, s.overSeverities(r.Noise.Distance, r.Noise.DistanceSD))
 			scaled = *r.Noise
 		}
-		row = append(row, fmt.Sprintf("%.2f", s.Importance[r.Intervention]), PlusMinus(scaled.Scaled, scaled.ScaledSD))
+		row = append(row, fmt.Sprintf("%.2f", s.Importance[r.Intervention]))
+		row = append(row, s.overSeverities(scaled.Scaled, scaled.ScaledSD))
 		t.Rows = append(t.Rows, row)
 	}
 	s.addUnseenColumn(&t)
@@ -57,9 +59,9 @@ func (s *Study) addUnseenColumn(t *table.Table) {
 		cell := "none"
 		switch {
 		case r.Unseen != nil:
-			cell = PlusMinus(r.Unseen.Distance, r.Unseen.DistanceSD)
+			cell = s.overSeverities(r.Unseen.Distance, r.Unseen.DistanceSD)
 		case r.TrainedOn == nil:
-			cell = PlusMinus(r.All.Distance, r.All.DistanceSD)
+			cell = s.overSeverities(r.All.Distance, r.All.DistanceSD)
 		}
 		t.Rows[i] = append(t.Rows[i], cell)
 	}
@@ -101,12 +103,9 @@ func (s *Study) interventionName(r Robustness) string {
 	if r.C != nil {
 		c = *r.C
 	}
-	for _, one := range s.Cases(r.Intervention, c) {
-		if r.Value != "" && one.Value == r.Value {
-			return one.String()
-		}
-	}
 	switch {
+	case r.Value != "":
+		return s.CaseOf(Row{Intervention: r.Intervention, C: c, Value: r.Value}).String()
 	case r.C == nil || len(s.Values) < 2:
 		return s.Pooled(r.Intervention)
 	case s.Combinations(r.Intervention) > 1:
@@ -185,4 +184,24 @@ func Range(interval [2]float64) string {
 // PlusMinus writes a mean and its spread.
 func PlusMinus(mean, deviation float64) string {
 	return table.Number(mean) + " ± " + table.Number(deviation)
+}
+
+// meanCell writes the mean of count values. A single value has no spread to write: "± 0" would claim to be exact.
+func meanCell(mean, deviation float64, count int) string {
+	if count < 2 {
+		return table.Number(mean)
+	}
+	return PlusMinus(mean, deviation)
+}
+
+func (s *Study) overSeverities(mean, deviation float64) string {
+	return meanCell(mean, deviation, len(s.Severities))
+}
+
+// spreadNote explains the cells that [meanCell] writes.
+func spreadNote(count int, singular, plural string) string {
+	if count < 2 {
+		return "There is one " + singular + ", so no spread is known."
+	}
+	return fmt.Sprintf("Mean ± standard deviation over %d %s.", count, plural)
 }

@@ -74,9 +74,13 @@ func measureSeed(ctx context.Context, s *results.Study, p grid.Plan, e grid.Extr
 		s.StepLimit = max(s.StepLimit, cards[i].StepLimit)
 	}
 	probes := p.Probes(all)
-	rows, err := grid.New(p, e.Features, probes, seed).Measure(ctx)
+	g := grid.New(p, e.Features, probes, seed)
+	rows, err := g.Measure(ctx)
 	if err != nil {
 		return err
+	}
+	if seed == p.Seeds[len(p.Seeds)-1] { // so that no earlier seed's models stay in memory
+		s.Redraw = g.Redraw
 	}
 	for i := range cards {
 		cards[i].Floor = floor(ctx, &all[i], probes)

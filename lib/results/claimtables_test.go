@@ -1,0 +1,47 @@
+package results_test
+
+import (
+	"strings"
+	"testing"
+
+	"cfrlab/internal/testkit"
+	"cfrlab/lib/results"
+	"cfrlab/lib/verdict"
+)
+
+func comparison(first string, ratio, low, high float64) results.Comparison {
+	contrast := &verdict.Contrast{Ratio: ratio, Interval: &[2]float64{low, high}}
+	return results.Comparison{First: first, Second: "x", Raw: contrast, Scaled: contrast}
+}
+
+func claim(id string, v verdict.Verdict, comparisons ...results.Comparison) results.Claim {
+	judgement := results.Judgement{Verdict: v, Raw: v, Scaled: v}
+	part := results.Part{Name: "m", Judgement: judgement, Comparisons: comparisons}
+	return results.Claim{ID: id, Judgement: judgement, Parts: []results.Part{part}}
+}
+
+func TestOnlyTestedClaimsAreShownWithTheIntervalThatDecidedThem(t *testing.T) {
+	// In each claim, the ratio that is farthest from 1 is not the one whose interval decides.
+	s := handMade(t, "fog")
+	s.Record([]results.Claim{
+		claim("C1", verdict.Supported, comparison("vague", 9, 0.5, 160), comparison("clear", 0.5, 0.4, 0.6)),
+		claim("C2", verdict.Contradicted, comparison("vague", 9, 0.5, 160), comparison("clear", 2, 1.9, 2.1)),
+		claim("C3", verdict.NotTested),
+		claim("C5", verdict.Inconclusive, comparison("vague", 0.2, 0.01, 4), comparison("clear", 0.5, 0.4, 0.6)),
+	}, nil)
+	var rows []string
+	for _, row := range s.PartTable().Rows {
+		rows = append(rows, strings.Join(row, "|"))
+	}
+	testkit.Holds(t, strings.Join(rows, "\n"),
+		"C1|m|counterfactuals|raw|supported|clear / x|0.5 (0.4 to 0.6)|2",
+		"C2|m|counterfactuals|raw|contradicted|clear / x|2 (1.9 to 2.1)|2",
+		"C5|m|reconstructions|raw|inconclusive|vague / x|0.2 (0.01 to 4)|2")
+
+	claims := s.ClaimTable().String()
+	testkit.Holds(t, claims, "C1: it is supported if, on each model", "C2, C5: it is supported if the 95% interval")
+	if strings.Contains(claims, "C3") {
+		t.Error(claims)
+	}
+	testkit.Holds(t, s.TwinTable().String(), "ratio on reconstructions", "as there is one seed")
+}
