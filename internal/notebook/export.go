@@ -1,7 +1,6 @@
 package notebook
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
 	"fmt"
@@ -25,59 +24,79 @@ const (
 	scriptsFolder = "cfrlab-scripts"
 )
 
-// page is a notebook, with the name and the title of its HTML file.
-type page struct {
-	file, title string
+// page is an HTML file that the index lists.
+type page struct{ file, title string }
+
+// source is a notebook that is being exported.
+type source struct {
 	Notebook
+	page
+	path string
 }
 
 // heading finds a notebook's title in its first cell.
 var heading = regexp.MustCompile(`(?m)^# +(.+)$`)
 
-func readPage(path string) (p page, err error) {
+func readSource(path string) (s source, err error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return p, err
+		return s, err
 	}
-	if p.Notebook, err = Parse(data); err != nil {
-		return p, fmt.Errorf("%s: %w", path, err)
+	if s.Notebook, err = Parse(data); err != nil {
+		return s, fmt.Errorf("%s: %w", path, err)
 	}
-	p.title = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
-	p.file = p.title + ".html"
-	if len(p.Cells) > 0 && p.Cells[0].Type == "markdown" {
-		if found := heading.FindStringSubmatch(string(p.Cells[0].Source)); found != nil {
-			p.title = found[1]
+	s.path = path
+	s.title = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	s.file = s.title + ".html"
+	if len(s.Cells) > 0 && s.Cells[0].Type == "markdown" {
+		if found := heading.FindStringSubmatch(string(s.Cells[0].Source)); found != nil {
+			s.title = found[1]
 		}
 	}
-	return p, nil
+	return s, nil
 }
 
-// Export writes a page for each notebook into dir, with an index and the two scripts that they need.
-// It writes nothing if [guard] refuses any of these files.
-func Export(ctx context.Context, paths []string, dir string) error {
-	var pages []page
+func readSources(paths []string) ([]source, error) {
+	var sources []source
 	names := []string{indexFile}
 	for _, path := range paths {
-		p, err := readPage(path)
+		s, err := readSource(path)
+		if err != nil {
+			return nil, err
+		}
+		if slices.Contains(names, s.file) {
+			return nil, fmt.Errorf("%s would be written over another page named %s: rename it", path, s.file)
+		}
+		sources = append(sources, s)
+		names = append(names, s.file)
+	}
+	return sources, nil
+}
+
+// Export writes a page for each notebook into dir, with an index and the two scripts that they need. The index
+// goes on listing the pages that an earlier export wrote there.
+//
+// It writes nothing if a notebook has a part that a page cannot keep, or if [guard] refuses any of the files.
+func Export(ctx context.Context, paths []string, dir string) error {
+	sources, err := readSources(paths)
+	if err != nil {
+		return err
+	}
+	pages := listedPages(dir)
+	for _, s := range sources {
+		pages = withPage(pages, s.page)
+	}
+	files := []guard.File{{Path: filepath.Join(dir, indexFile), Data: document("cfrlab", contents(pages))}}
+	for k, s := range sources {
+		body, err := s.render(ctx, pages)
 		if err != nil {
 			return err
 		}
-		if slices.Contains(names, p.file) {
-			return fmt.Errorf("%s would be written over another page named %s: rename it", path, p.file)
+		body = `<nav><a href="` + indexFile + `">Contents</a></nav>` + body
+		if k+1 < len(sources) {
+			body += "<nav>Next: " + sources[k+1].link() + "</nav>"
 		}
-		pages = append(pages, p)
-		names = append(names, p.file)
-	}
-	files := []guard.File{{Path: filepath.Join(dir, indexFile), Data: document("cfrlab", contents(pages))}}
-	for k, p := range pages {
-		body := `<nav><a href="` + indexFile + `">Contents</a></nav>`
-		for _, cell := range p.Cells {
-			body += "\n" + cell.html(names)
-		}
-		if k+1 < len(pages) {
-			body += "<nav>Next: " + pages[k+1].link() + "</nav>"
-		}
-		files = append(files, guard.File{Path: filepath.Join(dir, p.file), Data: document(p.title, body)})
+		files = append(files, guard.File{Path: filepath.Join(dir, s.file), Data: document(s.title, body)})
 	}
 	for _, part := range []setup.Part{setup.ECharts, setup.MathJax} {
 		script, err := part.Read(ctx)
@@ -87,6 +106,16 @@ func Export(ctx context.Context, paths []string, dir string) error {
 		files = append(files, guard.File{Path: filepath.Join(dir, scriptsFolder, part.Name+".js"), Data: script})
 	}
 	return guard.New(guard.WithInputs(ctx, paths...), "export").Write(files...)
+}
+
+// withPage puts p in the place of the page with the same file, or else at the end.
+func withPage(pages []page, p page) []page {
+	k := slices.IndexFunc(pages, func(listed page) bool { return listed.file == p.file })
+	if k < 0 {
+		return append(pages, p)
+	}
+	pages[k] = p
+	return pages
 }
 
 func (p page) link() string {
@@ -99,6 +128,24 @@ func contents(pages []page) string {
 		list += "<li>" + p.link() + "</li>"
 	}
 	return list + "</ul>"
+}
+
+// contentsEntry matches what [contents] writes for a page, and captures its file and its title.
+var contentsEntry = regexp.MustCompile(`<li><a href="\./([^"]+)">([^<]*)</a></li>`)
+
+// listedPages returns the pages in the index of dir that are still there. A folder with no index has none.
+func listedPages(dir string) (pages []page) {
+	index, _ := os.ReadFile(filepath.Join(dir, indexFile))
+	for _, entry := range contentsEntry.FindAllStringSubmatch(string(index), -1) {
+		file, err := url.PathUnescape(html.UnescapeString(entry[1]))
+		if err != nil {
+			continue
+		}
+		if _, err := os.Stat(filepath.Join(dir, file)); err == nil {
+			pages = append(pages, page{file: file, title: html.UnescapeString(entry[2])})
+		}
+	}
+	return pages
 }
 
 // head takes a page's title and its style sheet.
@@ -119,42 +166,4 @@ MathJax = {options: {enableMenu: false, ignoreHtmlClass: "page|mathjax_ignore", 
 
 func document(title, body string) []byte {
 	return []byte(fmt.Sprintf(head, html.EscapeString(title), style) + body + "\n</body></html>\n")
-}
-
-// html renders a cell. pageNames lists the exported pages: a link to one's notebook then leads to the page.
-func (c Cell) html(pageNames []string) string {
-	if c.Type == "markdown" {
-		return markdown(c.withAttachments(), pageNames)
-	}
-	text := `<pre class="code">` + highlight(string(c.Source)) + "</pre>"
-	for _, output := range c.Outputs {
-		text += output.html(pageNames)
-	}
-	return text
-}
-
-// withAttachments is a text cell's source with its pictures inlined as data URIs.
-func (c Cell) withAttachments() string {
-	source := string(c.Source)
-	for name, byType := range c.Attachments {
-		for mediaType, content := range byType {
-			base64 := strings.Join(strings.Fields(string(content)), "")
-			source = strings.ReplaceAll(source, "(attachment:"+name+")", "(data:"+mediaType+";base64,"+base64+")")
-		}
-	}
-	return source
-}
-
-// html renders the richest form that an output has.
-func (o Output) html(pageNames []string) string {
-	switch {
-	case o.Data.HTML != "":
-		return `<div class="output">` + string(o.Data.HTML) + "</div>"
-	case o.Data.Markdown != "":
-		return markdown(string(o.Data.Markdown), pageNames)
-	case o.Data.PNG != "":
-		return `<img alt="" src="data:image/png;base64,` + html.EscapeString(string(o.Data.PNG)) + `">`
-	}
-	plain := cmp.Or(o.Text, o.Data.Plain, Text(o.Evalue))
-	return `<pre class="output">` + html.EscapeString(string(plain)) + "</pre>"
 }

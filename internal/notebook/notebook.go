@@ -1,6 +1,7 @@
 // Package notebook reads Jupyter's .ipynb files, and exports them as HTML pages that work offline.
 //
-// Read notebook.go first. export.go lays out the pages, and markup.go renders Markdown and Go.
+// Read notebook.go first. export.go lays out the pages, and cells.go renders their cells.
+// markup.go renders Markdown and Go, and resources.go puts pictures into a page.
 package notebook
 
 import (
@@ -34,12 +35,35 @@ type Output struct {
 	Name   string // of a stream: stdout or stderr
 	Text   Text
 	Evalue string // an error's message
-	Data   struct {
-		HTML     Text `json:"text/html"`
-		Markdown Text `json:"text/markdown"`
-		PNG      Text `json:"image/png"`
-		Plain    Text `json:"text/plain"`
+	// Traceback is all that Jupyter shows of an error, line by line.
+	Traceback []string
+	Data      Bundle
+}
+
+// Bundle is a figure in each of the forms that it was saved in.
+type Bundle struct {
+	HTML, Plain Text
+	// Forms has every form, by its media type. One that is not text, such as JSON, is there as its source.
+	Forms map[string]Text
+}
+
+// UnmarshalJSON reads an object whose keys are media types.
+func (b *Bundle) UnmarshalJSON(data []byte) error {
+	var forms map[string]json.RawMessage
+	if err := json.Unmarshal(data, &forms); err != nil {
+		return err
 	}
+	b.Forms = map[string]Text{}
+	for mediaType, source := range forms {
+		var text Text
+		if json.Unmarshal(source, &text) != nil {
+			text = Text(source)
+		}
+		b.Forms[mediaType] = text
+	}
+	b.HTML = b.Forms["text/html"]
+	b.Plain = b.Forms["text/plain"]
+	return nil
 }
 
 // Text is a string that a notebook may store whole or as a list of lines.
