@@ -28,6 +28,9 @@ func Number(x float64) string {
 	return strconv.FormatFloat(rounded, 'f', 4, 64)
 }
 
+const theorem1Note = "Theorem 1 is the paper's guarantee that ERS is a good estimate. Its condition holds if a cut " +
+	"is small beside the gap between λ₁ and λ₂, the two largest singular values. If it fails, ERS may still be right."
+
 // Table lists the variables by rank, with [Scores.Findings] as its notes.
 func (s *Scores) Table() table.Table {
 	t := table.Table{
@@ -38,6 +41,7 @@ func (s *Scores) Table() table.Table {
 	if s.Lambda2 != nil {
 		t.Title += ", λ₂ = " + Number(*s.Lambda2)
 		t.Header = append(t.Header, "λ₁ after", "its rank", "gain", "its rank", "Theorem 1")
+		t.Notes = append(t.Notes, theorem1Note)
 	}
 	for _, v := range s.Variables {
 		row := []string{strconv.Itoa(v.Rank), v.Name, Number(v.ERS)}

@@ -24,7 +24,7 @@ var questions = map[string]question{
 		hint:  "In one dimension the covariances are variances, and the trace term is a square.",
 	},
 	"6.1": {judge: number(0.25), hint: "The similarity is 1 / (1 + distance)."},
-	"6.2": {judge: number(0.01), hint: "Every term of the distance is a square of the features."},
+	"6.2": {judge: number(0.01), hint: "Divide new by old. Every term of the distance is a square of the features."},
 	"7.1": {
 		judge: number(8),
 		hint:  "Multiply the ways to arrive at 2, of which one is to start there, by the ways to go on from 3.",
