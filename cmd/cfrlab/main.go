@@ -64,7 +64,8 @@ func rootCommand(args []string) *cobra.Command {
 	root.AddCommand(
 		labCommand(), ersCommand(), graphCommand(), dataCommand(), corruptCommand(), fidCommand(),
 		trainCommand(), counterfactualCommand(), studyCommand(args), explainCommand(), compareCommand(),
-		marginCommand(), checkCommand(), exportCommand(), setupCommand(), storeCommand(), doctorCommand(),
+		marginCommand(), checkCommand(), exportCommand(), kernelCommand(), setupCommand(),
+		storeCommand(), doctorCommand(),
 	)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())

@@ -10,7 +10,7 @@ import (
 )
 
 // This runs outside the clone, so cells import the source that the binary unpacks.
-func TestCheckFailsWhereGoNBReportsSuccess(t *testing.T) {
+func TestCheckNamesTheCellThatFails(t *testing.T) {
 	dir := t.TempDir()
 	cells := map[string]string{
 		"good":    "import \"cfrlab/lib/dag\"\n%%\n_, err := dag.Parse(`a -> a`)\nfmt.Fprintln(os.Stderr, err)",

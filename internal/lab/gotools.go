@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"cfrlab/internal/safefile"
@@ -61,15 +62,36 @@ func buildGoTools(ctx context.Context, source, dir string) error {
 
 // goCommand runs the pinned toolchain's go in dir.
 func goCommand(ctx context.Context, dir string, args ...string) error {
-	root, err := GoRoot(ctx)
+	g, err := findGo(ctx)
 	if err != nil {
 		return err
 	}
-	cmd := exec.CommandContext(ctx, filepath.Join(root, "bin", "go"), args...)
+	return setup.Run(ctx, g.command(ctx, dir, args...))
+}
+
+// goInstallation is a copy of the pinned toolchain, and a module cache.
+type goInstallation struct{ root, modules string }
+
+// findGo returns the user's own installation.
+func findGo(ctx context.Context) (goInstallation, error) {
+	root, err := GoRoot(ctx)
+	if err != nil {
+		return goInstallation{}, err
+	}
+	modules, err := goEnv(ctx, "GOMODCACHE")
+	return goInstallation{root: root, modules: strings.TrimSpace(string(modules))}, err
+}
+
+// settings is [goSettings] with the installation's folders.
+func (g goInstallation) settings() []string {
+	return append([]string{"GOROOT=" + g.root, "GOMODCACHE=" + g.modules}, goSettings...)
+}
+
+func (g goInstallation) command(ctx context.Context, dir string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, filepath.Join(g.root, "bin", "go"), args...)
 	cmd.Dir = dir
-	cmd.Env = append(os.Environ(), goSettings...)
-	cmd.Env = append(cmd.Env, "GOWORK=off")
-	return setup.Run(ctx, cmd)
+	cmd.Env = slices.Concat(os.Environ(), g.settings(), []string{"GOWORK=off"})
+	return cmd
 }
 
 // goEnv asks the user's own go command for a setting. It clears GOEXPERIMENT, because a Go before 1.26

@@ -1,7 +1,7 @@
 // Package lab sets up and starts a private JupyterLab with a GoNB kernel whose cells can import the library.
 //
 // Read lab.go first. source.go finds the library and the course, kernel.go registers the kernel,
-// and serve.go starts the server.
+// and serve.go starts the server. install.go registers the kernel with a Jupyter that is not cfrlab's own.
 package lab
 
 import (
@@ -42,10 +42,12 @@ const notebookSettings = `{"codeCellConfig": {"lineWrap": true}}`
 
 // Lab is a JupyterLab that is ready to start.
 type Lab struct {
-	source     string   // the folder of the library that cells import
-	inCheckout bool     // source is a clone, and not a copy unpacked from the binary
-	python     string   // the folder of the private Python environment
-	environ    []string // the environment of Jupyter's programs
+	source     string         // the folder of the library that cells import
+	inCheckout bool           // source is a clone, and not a copy unpacked from the binary
+	python     string         // the folder of the private Python environment
+	tools      string         // the folder of GoNB, goimports and gopls
+	goCopy     goInstallation // what builds the cells
+	environ    []string       // the environment of Jupyter's programs
 }
 
 // Find locates the library and the course, and installs nothing else: the lab can only list its [Lab.Course].
@@ -64,23 +66,13 @@ func Prepare(ctx context.Context, embedded fs.FS) (l *Lab, err error) {
 	if l, err = Find(ctx, embedded); err != nil {
 		return nil, err
 	}
-	if strings.Contains(l.source, ",") {
-		return nil, fmt.Errorf("GoNB cannot import %s: move it to a path with no comma", l.source)
-	}
-	goRoot, err := GoRoot(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if err := CheckCompiler(ctx); err != nil {
-		return nil, err
-	}
-	if l.python, err = setup.Jupyter.Ensure(ctx); err != nil {
+	if err := l.installTools(ctx); err != nil {
 		return nil, err
 	}
 	if err := l.buildLibrary(ctx); err != nil {
 		return nil, err
 	}
-	kernels, err := l.writeKernel(ctx, goRoot)
+	kernels, err := l.writeKernel(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -95,14 +87,33 @@ func Prepare(ctx context.Context, embedded fs.FS) (l *Lab, err error) {
 	return l, err
 }
 
-// buildLibrary fetches every module of the library: cells build offline, and GoNB's go get reads even
-// those that no cell imports. It then fills the build cache, which saves the first cell a minute.
-func (l *Lab) buildLibrary(ctx context.Context) error {
-	progress.Note(ctx, "building the library")
-	if err := goCommand(ctx, l.source, "mod", "download"); err != nil {
+// installTools installs the programs that notebooks need. It also fetches every module of the library:
+// cells build offline, and GoNB's go get reads even those that no cell imports.
+func (l *Lab) installTools(ctx context.Context) (err error) {
+	if strings.Contains(l.source, ",") {
+		return fmt.Errorf("GoNB cannot import %s: move it to a path with no comma", l.source)
+	}
+	if l.goCopy, err = findGo(ctx); err != nil {
+		return err
+	}
+	if err := CheckCompiler(ctx); err != nil {
+		return err
+	}
+	if l.python, err = setup.Jupyter.Ensure(ctx); err != nil {
+		return err
+	}
+	if err := setup.Run(ctx, l.goCopy.command(ctx, l.source, "mod", "download")); err != nil {
 		return fmt.Errorf("the library's modules cannot be fetched: %w", err)
 	}
-	if err := goCommand(ctx, l.source, "build", "./lib/...", "./datasets/...", "./findings"); err != nil {
+	l.tools, err = GoTools(l.source).Ensure(ctx)
+	return err
+}
+
+// buildLibrary fills the build cache, which saves the first cell a minute.
+func (l *Lab) buildLibrary(ctx context.Context) error {
+	progress.Note(ctx, "building the library")
+	build := l.goCopy.command(ctx, l.source, "build", "./lib/...", "./datasets/...", "./findings")
+	if err := setup.Run(ctx, build); err != nil {
 		return fmt.Errorf("the library in %s does not build: %w", l.source, err)
 	}
 	return nil
@@ -125,6 +136,8 @@ func writeSettings(jupyterDir string) error {
 // environment keeps all of Jupyter's files in jupyterDir, and has it find its kernel in the data folder kernels.
 func environment(jupyterDir, kernels string) ([]string, error) {
 	environ := append(setup.PythonEnviron(), "JUPYTER_PATH="+kernels, "JUPYTER_CONFIG_PATH=", "PYTHONNOUSERSITE=1")
+	// With this, the lab's terminal has cfrlab.
+	environ = append(environ, "PATH="+pathList(filepath.Join(kernels, commandFolder), os.Getenv("PATH")))
 	for _, variable := range jupyterFolders {
 		environ = append(environ, variable+"="+filepath.Join(jupyterDir, strings.ToLower(variable)))
 	}

@@ -42,6 +42,8 @@ func (l *Lab) Serve(ctx context.Context, o Options, log io.Writer) error {
 		"--LabApp.default_url=/lab/tree/00-tour.ipynb",
 		"--MappingKernelManager.default_kernel_name=" + KernelName,
 		"--KernelSpecManager.allowed_kernelspecs=" + KernelName,
+		// By default a terminal may run a login shell, which sets a new PATH without cfrlab.
+		fmt.Sprintf(`--ServerApp.terminado_settings={"shell_command": [%q]}`, cmp.Or(os.Getenv("SHELL"), "sh")),
 		// With these, JupyterLab makes no request to the network.
 		"--LabApp.news_url=",
 		"--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",

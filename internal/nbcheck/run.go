@@ -1,3 +1,6 @@
+// Package nbcheck runs notebooks without a browser, and names the first cell that fails.
+//
+// Read run.go first.
 package nbcheck
 
 import (
@@ -44,7 +47,7 @@ func Run(ctx context.Context, l *lab.Lab, path string, timeout time.Duration, sa
 	if err != nil {
 		return err
 	}
-	if err := Inspect(executed); err != nil {
+	if err := firstFailure(executed); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	if save {

@@ -39,9 +39,19 @@ const (
 	errorTailLines = 8 // how much of a failed program's output is in the error
 )
 
+// SharedVariable names another CFRLAB_HOME, which is only read. A part that is whole there is not installed again.
+const SharedVariable = "CFRLAB_SHARED"
+
 // Dir is where the part is or would be.
 func (p Part) Dir() (string, error) {
-	return home.Path("tools", p.Name+"-"+store.Hash([]byte(p.Pin))[:pinHashDigits])
+	folder := filepath.Join("tools", p.Name+"-"+store.Hash([]byte(p.Pin))[:pinHashDigits])
+	if shared := os.Getenv(SharedVariable); shared != "" {
+		dir := filepath.Join(shared, folder)
+		if p.checkIn(dir) == nil {
+			return dir, nil
+		}
+	}
+	return home.Path(folder)
 }
 
 // Check returns nil if the part is whole, an error that is [os.ErrNotExist]
@@ -51,6 +61,10 @@ func (p Part) Check() error {
 	if err != nil {
 		return err
 	}
+	return p.checkIn(dir)
+}
+
+func (p Part) checkIn(dir string) error {
 	want, err := os.ReadFile(filepath.Join(dir, receiptFile))
 	if err != nil {
 		return err
@@ -84,7 +98,7 @@ func (p Part) fingerprint(dir string) (string, error) {
 // Ensure installs the part unless it is whole, and returns its folder.
 func (p Part) Ensure(ctx context.Context) (string, error) {
 	dir, err := p.Dir()
-	if err != nil || p.Check() == nil {
+	if err != nil || p.checkIn(dir) == nil {
 		return dir, err
 	}
 	if err := p.install(ctx, dir); err != nil {
@@ -114,7 +128,7 @@ func (p Part) install(ctx context.Context, dir string) error {
 		return err
 	}
 	defer unlock()
-	if p.Check() == nil { // another process has installed it meanwhile
+	if p.checkIn(dir) == nil { // another process has installed it meanwhile
 		return nil
 	}
 	progress.Note(ctx, "installing %s (once) in %s", p.Title, dir)

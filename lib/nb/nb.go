@@ -15,6 +15,7 @@ import (
 	"github.com/janpfeifer/gonb/gonbui"
 	"github.com/janpfeifer/gonb/gonbui/protocol"
 
+	"cfrlab/internal/kernel/inittrace"
 	"cfrlab/lib/chart"
 	"cfrlab/lib/progress"
 )
@@ -85,6 +86,7 @@ func Check(err error) {
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
+		inittrace.Record()
 		os.Exit(1)
 	}
 }
