@@ -14,6 +14,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -81,6 +82,12 @@ func cfrlab(t *testing.T, dir string, args ...string) (string, error) {
 
 // makeLab starts the lab until the test ends, and returns its origin and token.
 func makeLab(t testing.TB) (origin, token string) {
+	origin, token, _ = makeLabWithStop(t)
+	return origin, token
+}
+
+// makeLabWithStop is [makeLab] with a function that presses Ctrl-C, and returns the log from the address on.
+func makeLabWithStop(t testing.TB) (origin, token string, pressCtrlC func() string) {
 	listener := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))
 	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 	testkit.OK(t, listener.Close())
@@ -94,14 +101,17 @@ func makeLab(t testing.TB) (origin, token string) {
 	start := time.Now()
 	testkit.OK(t, cmd.Start())
 	drained := make(chan struct{})
-	t.Cleanup(func() {
+	var rest strings.Builder
+	pressCtrlC = sync.OnceValue(func() string {
 		stop()
 		<-drained // the log closes once the server is gone too
 		_ = cmd.Wait()
+		return rest.String()
 	})
+	t.Cleanup(func() { pressCtrlC() })
 	defer func() {
 		go func() {
-			_, _ = io.Copy(io.Discard, log)
+			_, _ = io.Copy(&rest, log)
 			close(drained)
 		}()
 	}()
@@ -111,9 +121,9 @@ func makeLab(t testing.TB) (origin, token string) {
 	for lines := bufio.NewScanner(log); lines.Scan(); seen = append(seen, lines.Text()) {
 		if match := address.FindStringSubmatch(lines.Text()); match != nil {
 			t.Logf("make lab was ready after %v", time.Since(start).Round(time.Second))
-			return match[1], match[2]
+			return match[1], match[2], pressCtrlC
 		}
 	}
 	t.Fatalf("make lab printed no address with a token:\n%s", strings.Join(seen, "\n"))
-	return "", ""
+	return "", "", nil
 }
