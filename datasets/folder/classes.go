@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"cfrlab/internal/advice"
+
 	"cfrlab/datasets/internal/labels"
 	"cfrlab/internal/names"
 	"cfrlab/lib/dataset"
@@ -116,8 +118,9 @@ func (r *reader) reportStrays(strays []string, usual string) error {
 	inSubfolder := slices.IndexFunc(strays, func(name string) bool { return strings.Contains(name, "/") })
 	if inSubfolder >= 0 && !r.options.SkipMissing {
 		return fmt.Errorf("%s has no table, so folders give the classes, as for %s. Images at another depth "+
-			"have no class: %d, such as %s. Move them, or leave them out with --skip-missing",
-			r.dir, usual, len(strays), strays[inSubfolder])
+			"have no class: %d, such as %s. Move them, or leave them out with %s",
+			r.dir, usual, len(strays), strays[inSubfolder],
+			advice.Setting("--skip-missing", "folder.Options.SkipMissing"))
 	}
 	r.note("Images outside the folders of the classes, which are not used: %d, such as %s.", len(strays), strays[0])
 	return nil

@@ -8,10 +8,15 @@ import (
 	"slices"
 	"strings"
 
+	"cfrlab/internal/advice"
+
 	"cfrlab/datasets/internal/source"
 	"cfrlab/internal/names"
 	"cfrlab/lib/dag"
 )
+
+// graphSetting is how the reader of a message chooses a graph.
+var graphSetting = advice.Setting("--graph", "folder.Options.Graphs")
 
 // graphExtensions are those under which a file named graph is taken for the folder's graph.
 var graphExtensions = []string{"dagitty", "dot", "gv", "gml", "graphml", "bif", "txt", "csv", "json", "mmd"}
@@ -49,9 +54,9 @@ func findGraph(dir string) (string, error) {
 	switch len(found) {
 	case 0:
 		return "", fmt.Errorf("%s has %w, which chooses the columns of its labels: "+
-			"save one there as graph.dag, or name one with --graph", dir, errNoGraph)
+			"save one there as graph.dag, or name one with %s", dir, errNoGraph, graphSetting)
 	case 1:
 		return filepath.Join(dir, found[0]), nil
 	}
-	return "", fmt.Errorf("%s has several graphs (%s): name one with --graph", dir, names.List(found))
+	return "", fmt.Errorf("%s has several graphs (%s): name one with %s", dir, names.List(found), graphSetting)
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"cfrlab/internal/advice"
+
 	"cfrlab/datasets/internal/labels"
 	"cfrlab/lib/dataset"
 )
@@ -27,7 +29,8 @@ func chooseSubjectColumn(table *labels.Table, declared string, variables []int) 
 	}
 	k, err := table.Index(cmp.Or(declared, subjectHeader))
 	if err != nil {
-		return noColumn, fmt.Errorf("%w. --subject names the column of the subjects", err)
+		return noColumn, fmt.Errorf("%w. %s names the column of the subjects",
+			err, advice.Setting("--subject", "folder.Options.Subject"))
 	}
 	if declared == "" && slices.Contains(variables, k) {
 		return noColumn, nil

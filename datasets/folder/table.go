@@ -8,13 +8,17 @@ import (
 	"path/filepath"
 	"slices"
 
+	"cfrlab/internal/advice"
+
 	"cfrlab/datasets/internal/labels"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/picture"
 )
 
 // ErrNoImages matches the error of [Open] for a table that names no image in its folder. [OpenTable] reads one.
-var ErrNoImages = errors.New("only graph test and ers --weights fitted take a table with no images")
+var ErrNoImages = errors.New(advice.Setting(
+	"only graph test and ers --weights fitted take a table with no images",
+	"a table with no images is read by datasets.LoadLabels or folder.OpenTable"))
 
 // Table is labels with no images. It serves to test a graph and to fit its weights, and not to train a model.
 type Table struct {

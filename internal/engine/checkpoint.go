@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"cfrlab/internal/advice"
+
 	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/gomlx/core/tensors"
 	"github.com/gomlx/gomlx/ml/model"
@@ -40,7 +42,8 @@ func (c *checkpoint) record(losses []float32, steps int) error {
 		c.Sums[i] += float64(loss)
 		if !(math.Abs(c.Sums[i]) < divergedLoss) {
 			return fmt.Errorf("it diverged at step %d, where the %s loss is %v: "+
-				"lower the learning rate with --rate (in a cell, Config.Rate)", c.Step, c.Curve.Terms[i], loss)
+				"lower the learning rate with %s",
+				c.Step, c.Curve.Terms[i], loss, advice.Setting("--rate (in a cell, Config.Rate)", "Config.Rate"))
 		}
 	}
 	since := c.Step

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"cfrlab/internal/advice"
+
 	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/core/tensors"
@@ -113,8 +115,11 @@ func recoverAs(err *error) {
 }
 
 // ErrOutOfMemory is the error of a network that does not fit its device.
-var ErrOutOfMemory = errors.New("the device is out of memory: lower --batch or --size, take --profile quick, " +
-	"stop other programs on the GPU (nvidia-smi lists them), or use --backend go. Finished work is kept")
+var ErrOutOfMemory = errors.New("the device is out of memory: " +
+	advice.Setting("lower --batch or --size, take --profile quick",
+		"lower Batch or the images' size, take models.Quick") +
+	", stop other programs on the GPU (nvidia-smi lists them), or use " +
+	advice.Setting("--backend go", "backend.Go") + ". Finished work is kept")
 
 // networkError drops the stack trace and program text that follow GoMLX's first line.
 func networkError(cause any) error {

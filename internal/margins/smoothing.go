@@ -6,6 +6,8 @@ import (
 	"errors"
 	"sync"
 
+	"cfrlab/internal/advice"
+
 	"cfrlab/internal/grid"
 	"cfrlab/internal/parallel"
 	"cfrlab/internal/store"
@@ -32,7 +34,7 @@ func (c Config) smoothing(model models.Info) (*margin.Smoothing, error) {
 		return s, s.Check()
 	case c.Pairs != 0 || c.Confidence != 0:
 		return nil, errors.New("pairs and a confidence are for a certificate by sampling, " +
-			"which needs noise: give --smooth SIGMA (Smooth in Go)")
+			"which needs noise: give " + advice.Setting("--smooth SIGMA (Smooth in Go)", "Smooth a standard deviation"))
 	}
 	return nil, nil
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 
+	"cfrlab/internal/advice"
+
 	"cfrlab/lib/claims"
 	"cfrlab/lib/dag"
 	"cfrlab/lib/dataset"
@@ -128,7 +130,8 @@ func whyNoLambda1(like models.Config) string {
 		return "the graph has no edges, so its λ₁ cannot be varied"
 	}
 	if like.Smooth > 0 && like.Lipschitz == nil {
-		return "it is about models with Lipschitz constants, which --lipschitz trains"
+		return "it is about models with Lipschitz constants, which " +
+			advice.Setting("--lipschitz", "Config.Lipschitz") + " trains"
 	}
 	training, err := linearLike(like).Resolve()
 	if err == nil {

@@ -17,6 +17,8 @@ import (
 	"slices"
 	"strings"
 
+	"cfrlab/internal/advice"
+
 	"cfrlab/internal/hub"
 	"cfrlab/internal/safefile"
 )
@@ -82,7 +84,8 @@ func (c Catalog) Find(ctx context.Context, name string) (Source, error) {
 	}
 	file, err := remote.Fetch(ctx)
 	if err != nil {
-		return Source{}, fmt.Errorf("%w\nyou can also name a file of %s weights with --weights", err, c.Network)
+		return Source{}, fmt.Errorf("%w\nyou can also name a file of %s weights with %s",
+			err, c.Network, advice.Setting("--weights", "features.Choice.Weights"))
 	}
 	return Source{Name: cmp.Or(name, c.Default.Repository), SHA256: file.SHA256, Path: file.Path}, nil
 }

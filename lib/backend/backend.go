@@ -17,6 +17,8 @@ import (
 	"strings"
 	"sync"
 
+	"cfrlab/internal/advice"
+
 	"github.com/gomlx/compute"
 	"github.com/gomlx/compute/gobackend"
 	"github.com/gomlx/go-xla/compute/xla"
@@ -87,8 +89,9 @@ func (n Name) Open(ctx context.Context) (compute.Backend, error) {
 	if opened[n] == nil {
 		b, err := n.open(ctx)
 		if err != nil {
-			const advice = "run cfrlab doctor, or choose another with --backend or CFRLAB_BACKEND"
-			return nil, fmt.Errorf("the %s backend does not start: %w\n%s", n, err, advice)
+			return nil, fmt.Errorf("the %s backend does not start: %w\n"+
+				"run cfrlab doctor, or choose another with %s or CFRLAB_BACKEND",
+				n, err, advice.Setting("--backend", "Config.Backend"))
 		}
 		opened[n] = b
 	}

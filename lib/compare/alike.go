@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"cfrlab/internal/advice"
+
 	"cfrlab/lib/chart"
 	"cfrlab/lib/results"
 )
@@ -210,7 +212,8 @@ func (c *Comparison) pairSeeds(entries []Entry) [][]int64 {
 	}
 	if len(shared) < count {
 		c.note("Corruptions follow the seed, so on seeds that differ the models saw other draws of the same " +
-			"corruptions. The intervals allow for that. The same --seed and --seeds would narrow them.")
+			"corruptions. The intervals allow for that. The same " +
+			advice.Setting("--seed and --seeds", "Train.Seed and Seeds") + " would narrow them.")
 	}
 	return chosen
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"cfrlab/internal/advice"
 )
 
 var (
@@ -148,13 +150,14 @@ func (b *builder) graph() (*Graph, error) {
 	if err := b.checkLabels(); err != nil {
 		return nil, err
 	}
+	transpose := advice.Setting("--transpose", "dag.Transpose")
 	switch {
 	case b.weightMatrix && b.transpose:
-		b.note("The matrix is read with columns as causes, as --transpose asks.")
+		b.note("The matrix is read with columns as causes, as " + transpose + " asks.")
 	case b.weightMatrix:
-		b.note("The matrix is read with rows as causes; --transpose takes the columns.")
+		b.note("The matrix is read with rows as causes; " + transpose + " takes the columns.")
 	case b.transpose:
-		b.note("Every edge is reversed, as --transpose asks.")
+		b.note("Every edge is reversed, as " + transpose + " asks.")
 	}
 	return &Graph{Note: strings.Join(b.notes, " "), names: b.names, parents: b.parents, order: order}, nil
 }

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"cfrlab/internal/advice"
 )
 
 // weightKeys are the names that tables and dictionaries give to an edge's weight.
@@ -74,9 +76,11 @@ func (l *edgeLabels) weigh(weight, label string) (float64, error) {
 }
 
 var errNumberedLabels = errors.New("every edge has a number for a label and none has a weight, " +
-	"so the numbers may or may not be weights. To take them as weights, pass --edge-labels weights " +
-	"(dag.LabelsAsWeights). To give every edge the weight 1, pass --edge-labels ignore (dag.IgnoreLabels). " +
-	"cfrlab graph convert takes this flag, and writes a file that needs none")
+	"so the numbers may or may not be weights. To take them as weights, pass " +
+	advice.Setting("--edge-labels weights (dag.LabelsAsWeights)", "dag.LabelsAsWeights") +
+	". To give every edge the weight 1, pass " +
+	advice.Setting("--edge-labels ignore (dag.IgnoreLabels). "+
+		"cfrlab graph convert takes this flag, and writes a file that needs none", "dag.IgnoreLabels"))
 
 // checkLabels refuses a graph whose weights may all be in its labels, and notes labels that were passed over.
 func (b *builder) checkLabels() error {
@@ -86,6 +90,7 @@ func (b *builder) checkLabels() error {
 	case b.labels.numbered == b.labels.edges:
 		return errNumberedLabels
 	}
-	b.note("The numbers in edge labels are not taken as weights: pass --edge-labels weights for that.")
+	b.note("The numbers in edge labels are not taken as weights: pass " +
+		advice.Setting("--edge-labels weights", "dag.LabelsAsWeights") + " for that.")
 	return nil
 }

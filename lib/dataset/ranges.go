@@ -5,6 +5,8 @@ import (
 	"maps"
 	"math"
 	"slices"
+
+	"cfrlab/internal/advice"
 )
 
 // Range is the lowest and the highest label of a variable, in normalised units.
@@ -65,8 +67,9 @@ func (ranges Ranges) Check(info Info, dos ...Do) error {
 
 func farOutside(v Variable, r Range, c float64) error {
 	return fmt.Errorf("%s = %.4g lies far outside the labels. Values are in normalised units, where %s runs from "+
-		"%.3g to %.3g, which is %.4g to %.4g in raw units. If you meant %.4g in raw units, write %.3g. "+
-		"counterfactual and margin also take --raw, and a cell has dataset.FromRaw. "+
-		"To go this far, use --extrapolate (in a cell, Config.Extrapolate)",
-		v.Name, c, v.Name, r.Low, r.High, v.Raw(r.Low), v.Raw(r.High), c, v.Normalise(c))
+		"%.3g to %.3g, which is %.4g to %.4g in raw units. If you meant %.4g in raw units, write %.3g. %s",
+		v.Name, c, v.Name, r.Low, r.High, v.Raw(r.Low), v.Raw(r.High), c, v.Normalise(c),
+		advice.Setting("counterfactual and margin also take --raw, and a cell has dataset.FromRaw. "+
+			"To go this far, use --extrapolate (in a cell, Config.Extrapolate)",
+			"dataset.FromRaw converts raw units. To go this far, set Config.Extrapolate"))
 }

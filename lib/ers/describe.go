@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"cfrlab/internal/advice"
+
 	"cfrlab/internal/names"
 	"cfrlab/lib/table"
 )
@@ -75,7 +77,8 @@ func (s *Scores) EdgeTable() table.Table {
 func (s *Scores) Findings() []string {
 	findings := []string{"Rank 1 is the most robust to noise: the highest ERS, or the lowest λ₁ after or gain."}
 	if s.Lambda2 == nil {
-		findings = append(findings, "The exact values are not computed: above 2,000 variables, ask for them (--exact).")
+		findings = append(findings, "The exact values are not computed: above 2,000 variables, ask for them "+
+			advice.Setting("(--exact).", "with Scores.AddExact."))
 	} else {
 		findings = append(findings,
 			s.agreement("the exact λ₁ after", func(v Variable) int { return v.Lambda1Rank }),

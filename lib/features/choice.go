@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"cfrlab/internal/advice"
+
 	"cfrlab/internal/dinov2"
 	"cfrlab/internal/engine"
 	"cfrlab/internal/names"
@@ -151,5 +153,6 @@ func (c Choice) withAdvice(ctx context.Context, err error) error {
 	if err == nil || ctx.Err() != nil || c != (Choice{Name: earlyResNetName}) {
 		return err
 	}
-	return fmt.Errorf("%w\nto work without a download, use --features tuned, which sees only what the labels say", err)
+	return fmt.Errorf("%w\nto work without a download, use %s, which sees only what the labels say",
+		err, advice.Setting("--features tuned", `features.Choice{Name: "tuned"}`))
 }

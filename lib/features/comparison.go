@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"cfrlab/internal/advice"
+
 	"cfrlab/lib/inception"
 	"cfrlab/lib/metric"
 	"cfrlab/lib/table"
@@ -49,7 +51,7 @@ func newComparison(a, b *input) Comparison {
 	}
 	if !known.givesPublishedFID() {
 		c.Notes = append(c.Notes, "This figure does not compare with published FIDs, which use "+
-			"--features inception --weights "+inception.PyTorchFID+".")
+			advice.Setting("--features inception --weights ", "Inception with the Weights ")+inception.PyTorchFID+".")
 	}
 	for _, in := range []*input{a, b} {
 		switch {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"cfrlab/internal/advice"
+
 	"cfrlab/lib/backend"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/inception"
@@ -129,8 +131,8 @@ func (e Evaluation) openExtractor(ctx context.Context, inputs []*input) (Extract
 	extractor, err := choice.Open(ctx, e.Data, e.Backend)
 	if err != nil {
 		return nil, fmt.Errorf("%s does not record its weights, so they are taken to be pytorch-fid's: %w\n"+
-			"if it was made with cfrlab's default weights, add --weights %s",
-			inputs[foreign].path, err, inception.Default)
+			"if it was made with cfrlab's default weights, %s %s",
+			inputs[foreign].path, err, advice.Setting("add --weights", "set Extractor.Weights to"), inception.Default)
 	}
 	return extractor, nil
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 
+	"cfrlab/internal/advice"
+
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
@@ -16,6 +18,9 @@ import (
 	"cfrlab/lib/metric"
 	"cfrlab/lib/progress"
 )
+
+// saveFeatures is how the reader of a message saves the features of a set.
+var saveFeatures = advice.Setting("--save-features", "Evaluation.SaveFeatures")
 
 // request is the metrics that are asked for beside the Fréchet distance.
 type request struct {
@@ -50,7 +55,7 @@ func (r request) check(a, b *input) error {
 	for _, in := range []*input{a, b} {
 		if in.statistics != nil && (r.kid || r.paired || r.prdc) {
 			return fmt.Errorf("%s holds a mean and a covariance, which give only the Fréchet distance: "+
-				"the other metrics need images, or features from --save-features", in.path)
+				"the other metrics need images, or features from %s", in.path, saveFeatures)
 		}
 	}
 	fewer := min(a.count, b.count)
@@ -73,7 +78,7 @@ func (r request) check(a, b *input) error {
 func checkPartners(in, other *input) error {
 	if in.names == nil && other.names != nil {
 		return fmt.Errorf("a paired distance matches the images of %s by name, and the rows of %s have none: "+
-			"save features with their names, as a .npz file from --save-features", other.path, in.path)
+			"save features with their names, as a .npz file from %s", other.path, in.path, saveFeatures)
 	}
 	if in.names != nil && other.names == nil {
 		return checkPartners(other, in)

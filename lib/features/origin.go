@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"cfrlab/internal/advice"
+
 	"cfrlab/lib/inception"
 	"cfrlab/lib/table"
 )
@@ -68,8 +70,9 @@ func checkAlike(inputs []*input) error {
 	first := inputs[0]
 	for _, other := range inputs[1:] {
 		if first.origin.contradicts(other.origin) {
-			return fmt.Errorf("the two sets need the same extractor: choose it with --features and --weights\n"+
-				"%s: %s\n%s: %s", first.path, first.origin, other.path, other.origin)
+			return fmt.Errorf("the two sets need the same extractor: choose it with %s\n%s: %s\n%s: %s",
+				advice.Setting("--features and --weights", "Evaluation.Extractor"),
+				first.path, first.origin, other.path, other.origin)
 		}
 		if first.dimensions != 0 && other.dimensions != 0 && first.dimensions != other.dimensions {
 			return fmt.Errorf("%s, and %s: both need the same extractor",

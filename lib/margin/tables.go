@@ -5,12 +5,15 @@ import (
 	"math"
 	"slices"
 
+	"cfrlab/internal/advice"
+
 	"cfrlab/lib/table"
 )
 
 // SmoothAdvice tells the user of a model with no certificate how to get one.
-const SmoothAdvice = "Sampling certifies any model that has noise on its input: give --smooth SIGMA (Smooth in Go), " +
-	"such as 0.25, where an image's values go from 0 to 1"
+var SmoothAdvice = "Sampling certifies any model that has noise on its input: give " +
+	advice.Setting("--smooth SIGMA (Smooth in Go)", "Smooth a standard deviation") +
+	", such as 0.25, where an image's values go from 0 to 1"
 
 // Table gives the certified and the measured margins, with the model's quality.
 func (r *Report) Table() table.Table {
@@ -91,7 +94,8 @@ func (r *Report) boundNotes() []string {
 		return []string{r.Refusal + ".", SmoothAdvice + "."}
 	case r.Margin == 0:
 		return []string{"The certificate is 0: k·σ is too large for this r. " +
-			"Hold the networks to constants with --lipschitz (models.Config.Lipschitz).", SmoothAdvice + "."}
+			"Hold the networks to constants with " +
+			advice.Setting("--lipschitz (models.Config.Lipschitz).", "models.Config.Lipschitz."), SmoothAdvice + "."}
 	case r.Global:
 		return []string{"σ is fixed, so the certificates are global: they hold at every image."}
 	}
@@ -115,12 +119,12 @@ func (r *Report) samplingNotes() []string {
 	}
 	if anyMedianIs(ceiling) {
 		notes = append(notes, fmt.Sprintf(
-			"%d pairs can certify at most %s: more --pairs or more noise may certify more.",
-			s.Pairs, table.Number(ceiling)))
+			"%d pairs can certify at most %s: more %s or more noise may certify more.",
+			s.Pairs, table.Number(ceiling), advice.Setting("--pairs", "Pairs")))
 	}
 	if ceiling > 0 && anyMedianIs(0) {
 		notes = append(notes, "A certificate is 0 where the noise alone moves the output by more than r too often. "+
-			"Train the model with this noise, add less noise, or raise --r.")
+			"Train the model with this noise, add less noise, or raise "+advice.Setting("--r.", "R."))
 	}
 	return notes
 }

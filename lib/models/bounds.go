@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	"cfrlab/internal/advice"
+
 	"cfrlab/internal/params"
 	"cfrlab/lib/dataset"
 )
@@ -48,7 +50,7 @@ func (c Config) Covered() error {
 	}
 	if c.classes(c.layerGraph()) != nil {
 		return notCovered(c.Name, "a category or a binary child jumps between its values, "+
-			"and --lipschitz trains a model whose binary variables do not")
+			"and "+advice.Setting("--lipschitz", "Config.Lipschitz")+" trains a model whose binary variables do not")
 	}
 	return nil
 }
@@ -80,8 +82,8 @@ func (m *Model) Bounds() (Bounds, error) {
 		return Bounds{}, err
 	}
 	if side := m.recipe.side; side != 0 {
-		return Bounds{}, fmt.Errorf("%s cannot be certified at this size, as it resizes images: use --size %d",
-			m.Config.Name, side)
+		return Bounds{}, fmt.Errorf("%s cannot be certified at this size, as it resizes images: use %s %d",
+			m.Config.Name, advice.Setting("--size", "a folder.Options.Side of"), side)
 	}
 	return m.recipe.network.(boundable).bounds(m.Weights), nil
 }

@@ -6,10 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"cfrlab/internal/advice"
+
 	"github.com/gomlx/compute-onnx/support/protos"
 )
 
-const useProgram = "Measure the model as a program instead, with --program (in a cell, program.New)"
+var useProgram = "Measure the model as a program instead, with " +
+	advice.Setting("--program (in a cell, program.New)", "program.New")
 
 func unsupported(what string) error {
 	return fmt.Errorf("it uses %s, which cfrlab cannot run. %s", what, useProgram)
@@ -24,7 +27,7 @@ func checkOperators(nodes []node) error {
 		switch {
 		case strings.HasPrefix(n.OpType, "Random") || n.OpType == "Bernoulli" || n.OpType == "Multinomial":
 			return fmt.Errorf("it samples at random, in %s: export it so that it decodes the mean of its latents. "+
-				"To measure it as it is, use --program", n.OpType)
+				"To measure it as it is, use %s", n.OpType, advice.Setting("--program", "program.New"))
 		case attribute(n, "training_mode").GetI() != 0 || n.OpType == "Dropout" && drops(n, nodes):
 			return fmt.Errorf("its %s is in training mode: call model.eval() before the export", n.OpType)
 		case n.OpType == "Resize" && text(n, "mode") == "cubic":

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"cfrlab/internal/advice"
+
 	"cfrlab/lib/dataset"
 )
 
@@ -55,5 +57,6 @@ func (m *Missing) Report(path string, skip bool, info *dataset.Info) error {
 	}
 	list := strings.TrimSuffix(strings.Join(lines, "\n  ")+"\n"+m.Advice, "\n")
 	return fmt.Errorf("%s lacks an image or a label in %d of its rows. "+
-		"Mend them, or leave them out with --skip-missing:\n  %s", path, m.count, list)
+		"Mend them, or leave them out with %s:\n  %s",
+		path, m.count, advice.Setting("--skip-missing", "folder.Options.SkipMissing"), list)
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"cfrlab/internal/advice"
+
 	"cfrlab/internal/names"
 	"cfrlab/lib/dataset"
 )
@@ -88,8 +90,8 @@ func (c *Column) readText(textRow int) error {
 }
 
 // notAVariable is the advice for a column with too many words.
-const notAVariable = "Free text or an id is not a variable: take it out of the graph. " +
-	"If it names people or objects, give it as --subject"
+var notAVariable = "Free text or an id is not a variable: take it out of the graph. " +
+	"If it names people or objects, give it as " + advice.Setting("--subject", "folder.Options.Subject")
 
 func categoryExample(variable string) string { return Example(variable, `"kind": "category"`) }
 

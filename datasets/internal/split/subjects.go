@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"cfrlab/internal/advice"
+
 	"cfrlab/internal/holdout"
 	"cfrlab/internal/names"
 	"cfrlab/lib/dataset"
@@ -25,7 +27,8 @@ func holdOutSubjects(name string, items []dataset.Item) error {
 	}
 	if len(sizes) < minSubjects {
 		return fmt.Errorf("%s has too few subjects (%d) to keep one each for training, validation and testing. "+
-			"Give the split in a column named split, or ignore the subjects with --subject none", name, len(sizes))
+			"Give the split in a column named split, or ignore the subjects with %s",
+			name, len(sizes), advice.Setting("--subject none", "folder.Options{Subject: folder.NoSubject}"))
 	}
 	heldOut := holdout.Test(sizes)
 	for i, item := range items {
