@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -122,6 +123,6 @@ func (p tab) pictured(n int) {
 func (p tab) screenshot(name string) {
 	if dir := os.Getenv("CFRLAB_SCREENSHOTS"); dir != "" {
 		time.Sleep(time.Second) // for formulas
-		p.MustScreenshot(filepath.Join(dir, p.t.Name()+"-"+name+".png"))
+		p.MustScreenshot(filepath.Join(dir, strings.ReplaceAll(p.t.Name(), "/", "-")+"-"+name+".png"))
 	}
 }
