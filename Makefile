@@ -8,7 +8,7 @@ GO := "$(GOBINARIES)/go"
 export PATH := $(GOBINARIES):$(PATH)
 export GOEXPERIMENT := simd
 
-.PHONY: lab test build lint training-test browser-test fault-test paper-test bench microbench findings
+.PHONY: lab test build lint training-test browser-test hub-test fault-test paper-test bench microbench findings
 
 # Set up whatever is missing, and open JupyterLab. LAB_FLAGS go to `cfrlab lab`.
 lab: build
@@ -27,7 +27,7 @@ bin/linters/bin/mypy:
 
 lint: bin/linters/bin/mypy
 	bin/linters/bin/ruff check . && bin/linters/bin/ruff format --check . && bin/linters/bin/mypy
-	$(GO) vet -tags browser,faults,paper,training ./...
+	$(GO) vet -tags browser,hub,faults,paper,training ./...
 	$(GO) run ./internal/plaincheck *.go bench cmd datasets findings internal lib
 	$(GO) tool -modfile=.ci/lint.mod golangci-lint run
 
@@ -38,6 +38,10 @@ training-test:
 # Runs the course in Chromium, from a copy of the repository and an empty CFRLAB_HOME.
 browser-test:
 	$(GO) test -vet=off -tags browser -count 1 -timeout 60m -v ./internal/browsertest ./lib/chart
+
+# Runs the kernel and the widgets on a JupyterHub on loopback. It needs root, npm and openssl.
+hub-test:
+	$(GO) test -tags browser,hub -count 1 -timeout 40m -v -run 'Hub|Firefox' ./internal/browsertest
 
 # Kills the command, fills its disk, damages its files and passes its limits; as root, also runs it through Slurm.
 fault-test:

@@ -80,6 +80,12 @@ func cfrlab(t *testing.T, dir string, args ...string) (string, error) {
 	return string(output), err
 }
 
+func freePort(t testing.TB) string {
+	listener := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))
+	testkit.OK(t, listener.Close())
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+}
+
 // makeLab starts the lab until the test ends, and returns its origin and token.
 func makeLab(t testing.TB) (origin, token string) {
 	origin, token, _ = makeLabWithStop(t)
@@ -88,12 +94,8 @@ func makeLab(t testing.TB) (origin, token string) {
 
 // makeLabWithStop is [makeLab] with a function that presses Ctrl-C, and returns the log from the address on.
 func makeLabWithStop(t testing.TB) (origin, token string, pressCtrlC func() string) {
-	listener := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))
-	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-	testkit.OK(t, listener.Close())
-
 	ctx, stop := context.WithTimeout(context.Background(), 20*time.Minute)
-	cmd := exec.CommandContext(ctx, "make", "lab", "LAB_FLAGS=--no-browser --port "+port)
+	cmd := exec.CommandContext(ctx, "make", "lab", "LAB_FLAGS=--no-browser --port "+freePort(t))
 	cmd.Dir, cmd.SysProcAttr = clone, &syscall.SysProcAttr{Setpgid: true}
 	cmd.Env = append(os.Environ(), "JUPYTER_TOKEN=") // which must not turn the token off
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGINT) }

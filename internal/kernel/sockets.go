@@ -15,7 +15,7 @@ import (
 
 const signatureScheme = "hmac-sha256"
 
-// connection is the content of a connection file. It says where a kernel listens, and holds the key that signs messages.
+// connection is the content of a connection file. It has a kernel's addresses, and the key that signs messages.
 type connection struct {
 	Transport     string `json:"transport"` // tcp, or ipc for Unix sockets
 	IP            string `json:"ip"`        // for ipc, the start of each socket's path
@@ -87,7 +87,7 @@ func listen(connectionFile string) (*jupyter, error) {
 		return nil, fmt.Errorf("%s is not a connection file: %w", connectionFile, err)
 	}
 	if j.Key != "" && j.Scheme != signatureScheme {
-		return nil, fmt.Errorf("Jupyter's signature scheme is %q, and the kernel has only %s", j.Scheme, signatureScheme)
+		return nil, fmt.Errorf("the signature scheme is %q, and the kernel has only %s", j.Scheme, signatureScheme)
 	}
 	for socket, port := range j.ports() {
 		if err := socket.Listen(j.endpoint(port)); err != nil {

@@ -69,6 +69,8 @@ type declaration struct {
 	uses                []string // the other top-level names in it
 }
 
+func (d declaration) mentions(name string) bool { return slices.Contains(d.uses, name) }
+
 // readDeclarations lists the declarations of the program that GoNB has last built in dir, but for main.
 func readDeclarations(dir string) []declaration {
 	paths, _ := filepath.Glob(filepath.Join(dir, "main*.go")) // main.go, or main_test.go after %test
@@ -171,7 +173,7 @@ func withUsers(first declaration, declarations []declaration) []declaration {
 	found := []declaration{first}
 	for next := 0; next < len(found); next++ {
 		for _, d := range declarations {
-			usesIt := slices.ContainsFunc(found[next].keys, func(key string) bool { return slices.Contains(d.uses, key) })
+			usesIt := slices.ContainsFunc(found[next].keys, d.mentions)
 			isNew := !slices.ContainsFunc(found, func(other declaration) bool { return other.firstLine == d.firstLine })
 			if usesIt && isNew {
 				found = append(found, d)

@@ -76,7 +76,8 @@ func prepareTarget(prefix string) (target, error) {
 	shared := filepath.Join(share, "cfrlab")
 	syscall.Umask(0o022) // so that everyone can read the files, and only their owner can change them
 	err = errors.Join(os.Setenv("CFRLAB_HOME", shared), os.Unsetenv(setup.SharedVariable))
-	return target{dataDir: filepath.Join(share, "jupyter"), settings: []string{setup.SharedVariable + "=" + shared}}, err
+	settings := []string{setup.SharedVariable + "=" + shared}
+	return target{dataDir: filepath.Join(share, "jupyter"), settings: settings}, err
 }
 
 // userTarget is the user's own Jupyter. Its cells use the tools and the store that the user's commands use.

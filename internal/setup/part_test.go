@@ -50,3 +50,22 @@ func TestAnAlteredDownloadIsRefused(t *testing.T) {
 	testkit.Fails(t, err, "checksum")
 	testkit.Fails(t, CheckPython(t.Context()), "python3")
 }
+
+func TestASharedPartIsUsedAndOthersGoInTheUsersHome(t *testing.T) {
+	write := func(_ context.Context, dir string) error { return os.WriteFile(filepath.Join(dir, "file"), nil, 0o666) }
+	common := Part{Name: "common", Files: []string{"file"}, Install: write}
+	extra := Part{Name: "extra", Files: []string{"file"}, Install: write}
+	shared := t.TempDir()
+	t.Setenv("CFRLAB_HOME", shared)
+	installed := testkit.Must(common.File(t.Context()))
+
+	own := t.TempDir()
+	t.Setenv("CFRLAB_HOME", own)
+	t.Setenv(SharedVariable, shared)
+	if got := testkit.Must(common.File(t.Context())); got != installed {
+		t.Errorf("the shared part is at %s, want %s", got, installed)
+	}
+	testkit.Holds(t, testkit.Must(extra.File(t.Context())), own)
+	testkit.OK(t, os.Remove(installed))
+	testkit.Holds(t, testkit.Must(common.File(t.Context())), own)
+}
