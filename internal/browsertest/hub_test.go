@@ -105,7 +105,7 @@ func (h jupyterHub) proxy() string {
 // install does what an administrator does: it installs JupyterHub and JupyterLab, and then the kernel.
 func (h jupyterHub) install(t *testing.T) {
 	if _, err := os.Stat(h.proxy()); err != nil {
-		mustExec(t, "python3", "-m", "venv", h.prefix)
+		mustExec(t, "/usr/bin/python3", "-m", "venv", h.prefix) // the one on the PATH may be in root's home
 		for _, pins := range []string{"../setup/pins/jupyter.txt", "testdata/hub.txt"} {
 			mustExec(t, filepath.Join(h.prefix, "bin", "pip"), "install", "--no-deps", "--no-compile", "-r", pins)
 		}
@@ -192,6 +192,9 @@ nb.Must(models.Train(nb.Context(), models.Config{Data: pendulum.Default()}))
 graph := nb.Must(dag.Parse("rain -> wet"))
 nb.Show(chart.Graph(nb.Must(ers.FirstOrder(graph))))`
 
+// useTools fails if any of the shared programs does not run.
+const useTools = `!id -u && go env GOCACHE && cfrlab store list && "$CFRLAB_PYTHON" -c "import numpy"`
+
 func TestHub(t *testing.T) {
 	h := startHub(t)
 	// The kernel must need neither the clone nor the binary that installed it.
@@ -207,10 +210,10 @@ func TestHub(t *testing.T) {
 		p.MustSetViewport(1280, 1600, 1, false)
 		p.MustNavigate(h.server(user) + "/lab/tree/scratch.ipynb").MustWaitLoad()
 
-		shown := p.runCells(trainAndDraw, "!id -u; go env GOCACHE; cfrlab store list", `!touch "$CFRLAB_SHARED/mine"`)
+		shown := p.runCells(trainAndDraw, useTools, `!touch "$CFRLAB_SHARED/mine"`)
 		p.drawn(1)
 		p.screenshot(user)
-		lacks(t, shown[0], "failed", "loaded")
+		lacks(t, shown[0]+shown[1], "failed", "loaded")
 		testkit.Holds(t, shown[1], strconv.Itoa(id), filepath.Join(h.home(user), ".cache", "go-build"), "scmvae")
 		testkit.Holds(t, shown[2], "Permission denied", "The command on line 1 failed.")
 		testkit.Must(os.Stat(filepath.Join(h.home(user), ".cache", "cfrlab", "store")))

@@ -69,12 +69,11 @@ func (k *kernel) execute(request queued) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	lines := c.failure()
+	lines := append(c.failure(), advice...)
 	if len(lines) == 0 {
 		return replied, nil
 	}
 
-	lines = append(lines, advice...)
 	failure := fields{"ename": "Error", "evalue": strings.Join(lines, "\n"), "traceback": lines}
 	k.jupyter.publish(request.child("error", failure))
 	if c.interrupted || content.StopOnError && !content.Silent {
@@ -121,17 +120,16 @@ type cell struct {
 
 // relay passes on what GoNB publishes, but for its reports of a failure, which [cell.failure] replaces.
 func (c *cell) relay(m message) {
-	if m.header.Type == "error" {
-		return
-	}
-	c.releaseEnding()
 	switch m.header.Type {
+	case "error":
+		return
 	case "execute_input":
 		var content fields
 		m.decode(&content)
 		content["code"] = c.code
 		m.content = encode(content)
 	case "stream":
+		c.releaseEnding()
 		var printed stream
 		m.decode(&printed)
 		if printed.Name == "stderr" && c.holdBack(m, printed.Text) {

@@ -46,7 +46,7 @@ func (g *gonb) dropFailedVariable(interrupted bool) ([]string, error) {
 	}
 	if len(suspects) > 1 || suspects[0].keys[0] == "_" {
 		return []string{
-			"It ended in the initialiser of a top-level var: one of " + names.List(keysOf(suspects)) + ".",
+			"The program ended in the initialiser of a top-level var: one of " + names.List(keysOf(suspects)) + ".",
 			"Every cell runs those. Mend the var and run its cell, or forget it with %rm NAME. %ls lists the names.",
 		}, nil
 	}

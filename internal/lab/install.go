@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"syscall"
 
 	"cfrlab/internal/home"
@@ -36,6 +38,11 @@ func InstallKernel(ctx context.Context, embedded fs.FS, prefix string) (string, 
 	l := &Lab{}
 	if l.source, err = unpack(ctx, embedded); err != nil {
 		return "", err
+	}
+	if prefix != "" && isPublic(prefix) {
+		if err := installPublicPython(ctx); err != nil {
+			return "", err
+		}
 	}
 	if err := l.installTools(ctx); err != nil {
 		return "", err
@@ -109,6 +116,29 @@ func userDataDir() (string, error) {
 		return filepath.Join(user, "Library", "Jupyter"), err
 	}
 	return filepath.Join(cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(user, ".local", "share")), "jupyter"), err
+}
+
+// isPublic reports whether every user can reach the files in dir.
+func isPublic(dir string) bool {
+	const othersMayEnter = 0o001
+	return !slices.ContainsFunc(guard.Folders(dir), func(folder string) bool {
+		info, err := os.Stat(folder)
+		return err != nil || info.Mode()&othersMayEnter == 0
+	})
+}
+
+// installPublicPython installs [setup.Jupyter] with the first python3 on the PATH that every user can run.
+// A Python environment only links to its interpreter, and the administrator's may be in a private home folder.
+func installPublicPython(ctx context.Context) error {
+	path := os.Getenv("PATH")
+	public := slices.DeleteFunc(filepath.SplitList(path), func(dir string) bool { return !isPublic(dir) })
+	if err := os.Setenv("PATH", pathList(public...)); err != nil {
+		return err
+	}
+	if _, err := setup.Jupyter.Ensure(ctx); err != nil {
+		return fmt.Errorf("%w\na shared kernel takes python3 only from folders that every user can read", err)
+	}
+	return os.Setenv("PATH", path)
 }
 
 // copyCommand returns the path of a copy of this binary. Each version has its own.
