@@ -107,7 +107,7 @@ func exportCommand() *cobra.Command {
 			if err := notebook.Export(cmd.Context(), paths, out); err != nil {
 				return err
 			}
-			return printf(cmd, "wrote %d pages; open %s\n", len(paths), filepath.Join(out, "index.html"))
+			return printf(cmd, "wrote a page for each notebook; open %s\n", filepath.Join(out, "index.html"))
 		},
 	}
 	cmd.Flags().StringVar(&out, "out", "cfrlab-course", "folder for the pages")

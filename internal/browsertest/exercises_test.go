@@ -69,6 +69,7 @@ func TestLesson11TakesAFolderWithOtherVariables(t *testing.T) {
 		labels += fmt.Sprintf("%d.png,%d,%s\n", i, 4*i, []string{"left", "middle", "right"}[i%3])
 	}
 	testkit.OK(t, os.WriteFile(filepath.Join(dir, "own", "labels.csv"), []byte(labels), 0o666))
+	testkit.OK(t, os.WriteFile(filepath.Join(dir, "own", "graph.dag"), []byte("level -> side"), 0o666))
 	edit := strings.NewReplacer(`dataFolder = "made-up-fruit"`, `dataFolder = "own"`)
 	shown := outputsAfterEdit(t, dir, "11-your-own-data", "study.Run", edit, "")
 	testkit.Holds(t, shown, "no fruit is drawn", "SCM-VAE on our own data", "scmvae")
