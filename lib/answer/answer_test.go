@@ -187,7 +187,7 @@ func TestStoredStudiesHaveTheRatiosOfAComparison(t *testing.T) {
 
 func TestThePictureIsOfTheWorstCounterfactualOfTheBestModel(t *testing.T) {
 	s := planted(2, "mid", "low")
-	s.Redraw = func(_ context.Context, r results.Row) (results.Drift, error) {
+	s.Redraw = func(context.Context, results.Row) (results.Drift, error) {
 		return results.Drift{Clean: []*picture.Image{picture.New(2, 2)}}, nil
 	}
 	drawn := answer.Of(s).Picture(t.Context())

@@ -15,7 +15,7 @@ type attempt struct {
 
 func TestAWrongAnswerIsShown(t *testing.T) {
 	for _, a := range []attempt{
-		{id: "6.1", answer: 1 / 4, says: "Your answer is 0. In Go, dividing whole numbers drops the fraction"},
+		{id: "6.1", answer: 0, says: "Your answer is 0. In Go, dividing whole numbers drops the fraction"},
 		{id: "11.1", answer: 6 / 5, says: "Your answer is 1. In Go"},
 		{id: "1.2", answer: 17.5, says: "Your answer is 17.5. Abduct"},
 		{id: "2.2", answer: "scmvae", says: `Your answer is "scmvae".`},
