@@ -211,9 +211,9 @@ func (c *Comparison) pairSeeds(entries []Entry) [][]int64 {
 		}
 	}
 	if len(shared) < count {
-		c.note("Corruptions follow the seed, so on seeds that differ the models saw other draws of the same " +
-			"corruptions. The intervals allow for that. The same " +
-			advice.Setting("--seed and --seeds", "Train.Seed and Seeds") + " would narrow them.")
+		c.note("Corruptions follow the seed, so on seeds that differ the models saw other draws of the same "+
+			"corruptions. The intervals allow for that. The same %s would narrow them.",
+			advice.Setting("--seed and --seeds", "Train.Seed and Seeds"))
 	}
 	return chosen
 }
