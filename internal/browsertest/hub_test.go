@@ -24,6 +24,13 @@ import (
 
 const proxyRelease = "configurable-http-proxy@5.3.0"
 
+// hubPageConfig turns off two parts of JupyterLab. Its debugger throws an error after each cell of a kernel that
+// has none, which harms nothing but would fail the test. The announcements cover a part of the page.
+const hubPageConfig = `{"disabledExtensions": {
+	"@jupyterlab/debugger-extension": true,
+	"@jupyterlab/apputils-extension:announcements": true
+}}`
+
 // hubUsers has the user ID of each user of the hub. They have no privilege, and no account on the machine.
 var hubUsers = map[string]int{"ada": 61001, "grace": 61002}
 
@@ -111,6 +118,8 @@ func (h jupyterHub) install(t *testing.T) {
 		}
 		mustExec(t, "npm", "install", "--ignore-scripts", "--prefix", h.prefix, proxyRelease)
 	}
+	pageConfig := filepath.Join(h.prefix, "etc", "jupyter", "labconfig", "page_config.json")
+	testkit.OK(t, safefile.Write(pageConfig, []byte(hubPageConfig)))
 	if output, err := cfrlab(t, clone, "kernel", "install", "--prefix", h.prefix); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
