@@ -3,6 +3,8 @@
 package findings
 
 import (
+	"archive/zip"
+	"bytes"
 	"context"
 	"embed"
 	"encoding/json"
@@ -12,7 +14,7 @@ import (
 	"cfrlab/lib/results"
 )
 
-//go:embed */results.csv */summary.json margins.json
+//go:embed *.zip margins.json
 var files embed.FS
 
 // Names lists the studies.
@@ -20,15 +22,24 @@ func Names() []string { return []string{"pendulum", "pendulum-inception", "morph
 
 // Open returns one of the studies.
 func Open(ctx context.Context, name string) (*results.Study, error) {
-	i, err := names.Find("study", name, Names())
-	if err != nil {
-		return nil, err
-	}
-	folder, err := fs.Sub(files, Names()[i])
+	folder, err := Files(name)
 	if err != nil {
 		return nil, err
 	}
 	return results.Read(ctx, folder)
+}
+
+// Files returns the results.csv and the summary.json of one of the studies. os.CopyFS writes them to a folder.
+func Files(name string) (fs.FS, error) {
+	i, err := names.Find("study", name, Names())
+	if err != nil {
+		return nil, err
+	}
+	archive, err := files.ReadFile(Names()[i] + ".zip")
+	if err != nil {
+		return nil, err
+	}
+	return zip.NewReader(bytes.NewReader(archive), int64(len(archive)))
 }
 
 // Margins returns the margins of the constrained SCM-VAE on Pendulum, and the verdict on claim C7.

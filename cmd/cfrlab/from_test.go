@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"cfrlab/findings"
 	"cfrlab/internal/home"
 	"cfrlab/internal/testkit"
 	"cfrlab/internal/testkit/faces"
@@ -110,15 +111,15 @@ func TestACommandIsNeitherRecordedNorTakenFromAFile(t *testing.T) {
 
 func TestASummaryOfTheFirstReleaseRunsAgain(t *testing.T) {
 	fixture := testkit.Must(filepath.Abs("testdata/format1/study"))
-	morpho := testkit.Must(filepath.Abs("../../findings/morpho-mnist"))
 	workspace(t)
+	testkit.OK(t, os.CopyFS("morpho", testkit.Must(findings.Files("morpho-mnist"))))
 	t.Setenv("CFRLAB_STEP_LIMIT", "10")
 	succeed(t, "study --out again --from "+fixture)
 	was, now := summary(t, fixture), summary(t, "again")
 	if now.DatasetKey != was.DatasetKey || now.N != was.N || !slices.Equal(now.Corruptions, was.Corruptions) {
 		t.Errorf("%+v", now.Setting)
 	}
-	fails(t, "study --out x --from "+morpho, "does not say where its data, morpho-mnist, is", "--dataset")
+	fails(t, "study --out x --from morpho", "does not say where its data, morpho-mnist, is", "--dataset")
 	write(t, "other.json", `{"format": 1}`)
 	fails(t, "study --out x --from other.json", "not a study's")
 	fails(t, "study --out x --from in", "no file in/summary.json")

@@ -27,7 +27,8 @@ import (
 var (
 	// clone holds the files that git tracks or would track.
 	clone string
-	// fullSize trains whole models, and starts from an empty module cache. Otherwise networks train as in check --reduced.
+	// fullSize trains whole models, and starts from an empty module cache.
+	// Otherwise networks train as in check --reduced.
 	fullSize = os.Getenv("CFRLAB_TEST_FULL") != ""
 	// keptHome is a CFRLAB_HOME to use again from run to run, in place of an empty one. It saves minutes of set-up.
 	keptHome = os.Getenv("CFRLAB_TEST_HOME")

@@ -37,7 +37,7 @@ func TestAStudyFromFilesOpensWithItsAnswerAndSaysWhyItHasNoPicture(t *testing.T)
 
 func TestAFolderWithNoRecordIsCopiedBeforeTheSameStudyReplacesIt(t *testing.T) {
 	dir := t.TempDir()
-	testkit.OK(t, os.CopyFS(dir, os.DirFS("../../findings/morpho-mnist")))
+	testkit.OK(t, os.CopyFS(dir, testkit.Must(findings.Files("morpho-mnist"))))
 	testkit.OK(t, os.WriteFile(filepath.Join(dir, "report.html"), []byte("an old page"), 0o666))
 
 	other := testkit.Must(findings.Open(t.Context(), "pendulum-inception"))

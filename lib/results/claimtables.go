@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"cfrlab/lib/table"
@@ -87,22 +86,22 @@ func notesOn(claims []Claim, textOf func(Claim) string) (notes []string) {
 func (s *Study) PartTable() table.Table {
 	t := table.Table{
 		Title:  "The claims, part by part",
-		Header: []string{"", "part", "on", "distances", "verdict", "deciding comparison", "ratio (95%)", "among"},
+		Header: []string{"", "part", "on", "distances", "verdict", "deciding comparison", "ratio (95%)", "widened"},
 		Notes: []string{
 			"The deciding comparison is the one whose interval tells most: the clearest where one is enough, " +
 				"and the weakest where all must hold. The scaled distances have a row if their verdict differs.",
-			"Among: the number of ratios that the interval is widened for, where it alone would decide. " +
-				"So one that leaves out 1 here may still be inconclusive.",
+			"Where one ratio of many would decide, the rule takes its widened interval.",
 		},
 	}
+	bootstrap := s.Bootstrap()
 	for _, c := range s.Summary().Claims {
 		for _, p := range c.Parts {
 			if len(p.Comparisons) == 0 {
 				continue
 			}
-			t.Rows = append(t.Rows, c.partRow(p, "raw", p.Raw, Comparison.raw))
+			t.Rows = append(t.Rows, c.partRow(bootstrap, p, "raw", p.Raw, Comparison.raw))
 			if p.Scaled != p.Raw {
-				t.Rows = append(t.Rows, c.partRow(p, "scaled", p.Scaled, Comparison.scaled))
+				t.Rows = append(t.Rows, c.partRow(bootstrap, p, "scaled", p.Scaled, Comparison.scaled))
 			}
 		}
 	}
@@ -114,13 +113,30 @@ func (c Comparison) raw() *verdict.Contrast    { return c.Raw }
 func (c Comparison) scaled() *verdict.Contrast { return c.Scaled }
 
 // partRow gives the verdict v that a part has on the raw or on the scaled distances.
-func (c Claim) partRow(p Part, distances string, v verdict.Verdict, of func(Comparison) *verdict.Contrast) []string {
-	shown := slices.MaxFunc(unmarkedIfAny(p.Comparisons), func(a, b Comparison) int {
-		return cmp.Compare(c.decisiveness(v, of(a)), c.decisiveness(v, of(b)))
+func (c Claim) partRow(
+	b *verdict.Bootstrap, p Part, distances string, v verdict.Verdict, of func(Comparison) *verdict.Contrast,
+) []string {
+	among := c.family(p)
+	decisiveness := func(comparison Comparison) float64 {
+		ratio := of(comparison)
+		switch {
+		case ratio == nil:
+			return 0
+		case ratio.Interval == nil:
+			return c.decisiveness(v, ratio.Images, ratio.Images)
+		}
+		return c.decisiveness(v, *ratio.Interval, b.Widened(ratio, among))
+	}
+	shown := slices.MaxFunc(unmarkedIfAny(p.Comparisons), func(first, second Comparison) int {
+		return cmp.Compare(decisiveness(first), decisiveness(second))
 	})
 	compared := table.Marked(table.Isolate(shown.First)+" / "+table.Isolate(shown.Second), shown.Marks...)
-	among := strconv.Itoa(c.family(p))
-	return []string{c.ID, p.Name, c.judgedOn(), distances, string(v), compared, Ratio(of(shown)), among}
+	ratio := of(shown)
+	widened := ""
+	if ratio != nil && ratio.Interval != nil && among > 1 {
+		widened = fmt.Sprintf("%s, among %d", Range(b.Widened(ratio, among)), among)
+	}
+	return []string{c.ID, p.Name, c.judgedOn(), distances, string(v), compared, Ratio(ratio), widened}
 }
 
 // family is the number of ratios that the rule corrects a part's intervals for.
@@ -143,22 +159,18 @@ func unmarkedIfAny(all []Comparison) []Comparison {
 	return unmarked
 }
 
-// decisiveness is highest for the ratio whose interval does most to give the verdict v.
-func (c Claim) decisiveness(v verdict.Verdict, ratio *verdict.Contrast) float64 {
-	if ratio == nil {
-		return 0
-	}
-	ends := cmp.Or(ratio.Interval, &ratio.Images)
-	low, high := ends[0], ends[1]
+// decisiveness is highest for the ratio that does most to give the verdict v, given its 95% and its widened interval.
+func (c Claim) decisiveness(v verdict.Verdict, plain, widened [2]float64) float64 {
+	const low, high = 0, 1
 	switch {
 	case c.ID == DifferenceClaim && v == verdict.Contradicted:
-		return max(high, 1/low) // even the one that reaches farthest is negligible
+		return max(plain[high], 1/plain[low]) // even the one that reaches farthest is negligible
 	case c.ID == DifferenceClaim:
-		return max(low, 1/high) // the one that leaves out 1 by the most
+		return max(widened[low], 1/widened[high]) // the one that leaves out 1 by the most
 	case v == verdict.Contradicted:
-		return low
+		return widened[low]
 	}
-	return high // support needs every interval below 1
+	return plain[high] // support needs every interval below 1
 }
 
 // TwinTable sets each causal model's reconstructions against its twins'.

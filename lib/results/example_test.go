@@ -3,15 +3,16 @@ package results_test
 import (
 	"context"
 	"fmt"
-	"os"
 
+	"cfrlab/findings"
 	"cfrlab/lib/nb"
 	"cfrlab/lib/results"
 )
 
 func ExampleRead() {
-	s := nb.Must(results.Read(context.Background(), os.DirFS("../../findings/pendulum")))
+	folder := nb.Must(findings.Files("pendulum-inception")) // for a study of your own, os.DirFS("results")
+	s := nb.Must(results.Read(context.Background(), folder))
 	fmt.Println(len(s.Rows), "rows of", s.Describe())
 	// Output:
-	// 5520 rows of pendulum, quick profile, tuned features, N = 500, c = 0
+	// 552 rows of pendulum, quick profile, inception features, N = 50, c = 0
 }

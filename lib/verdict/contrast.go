@@ -91,6 +91,22 @@ func (b *Bootstrap) contrast(first, second Sample, imageReach func() [2]float64)
 	return c
 }
 
+// Widened is the interval of a contrast when the error rate is shared among so many ratios, as [Lower] and [Differ]
+// share it. It needs only what a file keeps of the contrast. With one seed it holds every ratio.
+func (b *Bootstrap) Widened(stored *Contrast, among int) [2]float64 {
+	return b.restore(stored).intervalAt(Level / float64(among)).ends()
+}
+
+// restore works out what a file does not keep of a contrast, from its ratios by seed and its interval over images.
+func (b *Bootstrap) restore(stored *Contrast) *Contrast {
+	c := &Contrast{Ratio: stored.Ratio, seeds: len(stored.BySeed), independent: b.independent}
+	for _, ratio := range stored.BySeed {
+		c.logRatios = append(c.logRatios, math.Log(ratio))
+	}
+	c.imageReach = [2]float64{math.Log(c.Ratio / stored.Images[0]), math.Log(stored.Images[1] / c.Ratio)}
+	return c
+}
+
 func (m Mean) positive() bool { return m.Value > minDistance && !math.IsInf(m.Value, 1) }
 
 type interval struct{ low, high float64 }

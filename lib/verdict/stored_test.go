@@ -1,10 +1,9 @@
 package verdict
 
 import (
+	"archive/zip"
 	"encoding/json"
-	"math"
-	"os"
-	"path/filepath"
+	"io/fs"
 	"testing"
 
 	"cfrlab/internal/testkit"
@@ -25,25 +24,13 @@ type storedPart struct {
 	Comparisons []struct{ Raw, Scaled *Contrast }
 }
 
-// restore works out what JSON does not keep of a contrast, from its ratios by seed and its interval over images.
-func restore(c *Contrast, images int) *Contrast {
-	for _, ratio := range c.BySeed {
-		c.logRatios = append(c.logRatios, math.Log(ratio))
-	}
-	c.imageReach = [2]float64{math.Log(c.Ratio / c.Images[0]), math.Log(c.Images[1] / c.Ratio)}
-	c.seeds = len(c.BySeed)
-	c.independent = float64(images)
-	return c
-}
-
 func TestTheRuleGivesTheVerdictsOfTheFindings(t *testing.T) {
-	paths := testkit.Must(filepath.Glob("../../findings/*/summary.json"))
-	if len(paths) == 0 {
-		t.Fatal("there are no findings")
-	}
-	for _, path := range paths {
+	for _, path := range []string{"../../findings/pendulum-inception.zip", "../../findings/morpho-mnist.zip"} {
+		archive := testkit.Must(zip.OpenReader(path))
 		var study storedStudy
-		testkit.OK(t, json.Unmarshal(testkit.Must(os.ReadFile(path)), &study))
+		testkit.OK(t, json.Unmarshal(testkit.Must(fs.ReadFile(archive, "summary.json")), &study))
+		testkit.OK(t, archive.Close())
+		bootstrap := NewBootstrap(study.N)
 		for _, claim := range study.Claims {
 			family := 0
 			for _, part := range claim.Parts {
@@ -54,7 +41,7 @@ func TestTheRuleGivesTheVerdictsOfTheFindings(t *testing.T) {
 				rule = Differ
 			}
 			for _, part := range claim.Parts {
-				raw, scaled := restorePart(t, part, study.N)
+				raw, scaled := restorePart(t, part, bootstrap)
 				if rule(raw...) != part.Raw || rule(scaled...) != part.Scaled {
 					t.Errorf("%s, %s, %s: %s and %s", path, claim.ID, part.Name, rule(raw...), rule(scaled...))
 				}
@@ -64,11 +51,11 @@ func TestTheRuleGivesTheVerdictsOfTheFindings(t *testing.T) {
 }
 
 // restorePart also checks each raw interval against the stored one.
-func restorePart(t *testing.T, part storedPart, images int) (raw, scaled []*Contrast) {
+func restorePart(t *testing.T, part storedPart, b *Bootstrap) (raw, scaled []*Contrast) {
 	for _, comparison := range part.Comparisons {
-		raw = append(raw, restore(comparison.Raw, images))
-		scaled = append(scaled, restore(comparison.Scaled, images))
-		for k, end := range comparison.Raw.intervalAt(Level).ends() {
+		raw = append(raw, b.restore(comparison.Raw))
+		scaled = append(scaled, b.restore(comparison.Scaled))
+		for k, end := range b.Widened(comparison.Raw, 1) {
 			testkit.Near(t, part.Name, end/comparison.Raw.Interval[k], 1, 1e-9)
 		}
 	}
