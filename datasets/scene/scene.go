@@ -4,7 +4,7 @@
 //
 //	x[v] = Σ weight(u → v)·x[u] + uniform noise, over the parents u of v
 //
-// It is all in scene.go: start with [New].
+// Read scene.go first, from [New]. labels.go is for graphs that are too large to render.
 package scene
 
 import (
@@ -58,6 +58,11 @@ func New(g *dag.Graph, noise float64) (s *Set, err error) {
 	if g.Len() > MaxVariables {
 		return nil, fmt.Errorf("the graph has %d variables: the limit for a scene is %d", g.Len(), MaxVariables)
 	}
+	return newSet(g, noise)
+}
+
+// newSet is [New] for a graph of any size.
+func newSet(g *dag.Graph, noise float64) (s *Set, err error) {
 	if err := dataset.CheckNoise(noise); err != nil {
 		return nil, err
 	}

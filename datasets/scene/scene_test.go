@@ -53,6 +53,19 @@ func TestCounterfactualsFollowTheWeights(t *testing.T) {
 	}
 }
 
+func TestAGraphTooLargeToRenderStillHasLabels(t *testing.T) {
+	set := testkit.Must(scene.OrLabels(testkit.Must(dag.Parse("a -> i : 0.6\nb, c, d, e, f, g, h")), 1))
+	rows := dataset.Labels(set, dataset.Select(set, dataset.Train, 0))
+	testkit.Near(t, "correlation", stat.Correlation(dataset.Column(rows, 0), dataset.Column(rows, 1), nil), 0.6, 0.04)
+	_, err := set.Image(0)
+	testkit.Fails(t, err, "more than 8 variables")
+
+	small := testkit.Must(scene.OrLabels(testkit.Must(dag.Parse("a -> b")), 1))
+	if _, knowsTheTruth := small.(dataset.Simulator); !knowsTheTruth || small.Info().W == 0 {
+		t.Error("a small graph does not get its scene")
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	_, err := render("a, b, c, d, e, f, g, h, i")
 	testkit.Fails(t, err, "limit for a scene is 8")

@@ -2,7 +2,6 @@ package hypothesis
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -35,11 +34,8 @@ type Movement struct {
 	ERS   []float64 `json:"ers"`
 }
 
-// Compare scores two or more hypotheses, and finds the edges that differ and the ranks that move.
+// Compare scores one or more hypotheses, and finds the edges that differ and the ranks that move.
 func Compare(ctx context.Context, hypotheses ...Hypothesis) (*Comparison, error) {
-	if len(hypotheses) < 2 {
-		return nil, errors.New("a comparison needs at least two hypotheses")
-	}
 	aligned, err := Align(nil, hypotheses)
 	if err != nil {
 		return nil, err
@@ -120,7 +116,10 @@ func (c *Comparison) EdgeTable() table.Table {
 		}
 		t.Rows = append(t.Rows, row)
 	}
-	if len(c.Edges) == 0 {
+	switch {
+	case len(c.Names) == 1:
+		t.Notes = []string{"None: there is only one hypothesis. Add another to compare them."}
+	case len(c.Edges) == 0:
 		t.Notes = []string{"None: the graphs are the same."}
 	}
 	return t

@@ -6,7 +6,7 @@
 //
 // [Test] checks those independences, [Compare] lists how graphs differ, and [Fit] estimates edge weights.
 // Read labels.go first. independence.go has the statistics, subjects.go adapts them to rows that share a subject,
-// and suggest.go searches for the edits that mend a graph.
+// suggest.go searches for the edits that mend a graph, and observed.go allows variables that have no labels.
 // For evidence from trained models, see study.Evidence.
 package hypothesis
 

@@ -248,6 +248,7 @@ func TestCompare(t *testing.T) {
 	testkit.Holds(t, c.RankTable().String(), "down 1", "up 1")
 	_, err := hypothesis.Compare(t.Context(), named("a -> b"), named("a -> b"))
 	testkit.Fails(t, err, "a name of its own")
+	testkit.Holds(t, testkit.Must(hypothesis.Compare(t.Context(), chain)).EdgeTable().String(), "only one hypothesis")
 }
 
 func BenchmarkTest(b *testing.B) {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"cfrlab/internal/names"
 	"cfrlab/lib/dag"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/table"
@@ -62,6 +63,8 @@ type Verdict struct {
 	Tests  []Independence `json:"tests"`
 	// Suggestions are ways to mend a graph that failed, the best first.
 	Suggestions []Suggestion `json:"suggestions,omitempty"`
+	// Unobserved lists the graph's variables that have no labels. Only [TestObserved] allows any.
+	Unobserved []string `json:"unobserved,omitempty"`
 }
 
 // LabelTests is the result of [Test].
@@ -87,36 +90,52 @@ func Test(ctx context.Context, set dataset.Set, hypotheses ...Hypothesis) (*Labe
 type suggester func(context.Context, *checker, *dag.Graph) ([]Suggestion, error)
 
 func testAll(ctx context.Context, set dataset.Set, hypotheses []Hypothesis, mend suggester) (*LabelTests, error) {
-	info := set.Info()
-	aligned, err := Align(info.Names(), hypotheses)
+	aligned, err := Align(set.Info().Names(), hypotheses)
 	if err != nil {
 		return nil, err
 	}
-	s, err := newSample(set, minTestRows+rowsPerVariable*len(info.Variables))
+	result, given, err := prepareTests(set)
 	if err != nil {
 		return nil, err
 	}
-	result := &LabelTests{Dataset: info.Name, N: s.rows(), Level: Level, Equivalent: Equivalences(aligned)}
-	if s.hasSubjects() {
-		result.Subjects = len(s.subjects)
-	}
-	given := testsOf(s)
+	result.Equivalent = Equivalences(aligned)
 	for _, h := range aligned {
-		c := newChecker(given) // its own, so that its suggestions do not depend on the other hypotheses
-		if err := c.test(ctx, claimsOf(h.Graph)); err != nil {
+		verdict, err := judge(ctx, given, h, mend)
+		if err != nil {
 			return nil, err
-		}
-		verdict := c.verdict(h.Graph)
-		verdict.Name = h.Name
-		if !verdict.Passed {
-			verdict.Suggestions, err = mend(ctx, c, h.Graph)
-			if err != nil {
-				return nil, err
-			}
 		}
 		result.Verdicts = append(result.Verdicts, verdict)
 	}
 	return result, nil
+}
+
+// prepareTests returns a result that has no verdicts yet, and the test of the set's labels.
+func prepareTests(set dataset.Set) (*LabelTests, conditionalTest, error) {
+	info := set.Info()
+	s, err := newSample(set, minTestRows+rowsPerVariable*len(info.Variables))
+	if err != nil {
+		return nil, nil, err
+	}
+	result := &LabelTests{Dataset: info.Name, N: s.rows(), Level: Level}
+	if s.hasSubjects() {
+		result.Subjects = len(s.subjects)
+	}
+	return result, testsOf(s), nil
+}
+
+// judge tests an aligned hypothesis. If it fails and mend is not nil, the verdict has suggestions.
+func judge(ctx context.Context, given conditionalTest, h Hypothesis, mend suggester) (Verdict, error) {
+	c := newChecker(given) // its own, so that its suggestions do not depend on the other hypotheses
+	err := c.test(ctx, claimsOf(h.Graph))
+	if err != nil {
+		return Verdict{}, err
+	}
+	verdict := c.verdict(h.Graph)
+	verdict.Name = h.Name
+	if !verdict.Passed && mend != nil {
+		verdict.Suggestions, err = mend(ctx, c, h.Graph)
+	}
+	return verdict, err
 }
 
 // tested counts the claims that the labels could test.
@@ -160,7 +179,12 @@ func (l *LabelTests) Table() table.Table {
 			t.Rows = append(t.Rows, test.row(v.Name))
 		}
 		t.Notes = append(t.Notes, fmt.Sprintf("%q %s.", v.Name, v.Outcome()))
-		t.Notes = append(t.Notes, v.suggestionNotes()...)
+		if len(v.Unobserved) > 0 {
+			t.Notes = append(t.Notes, fmt.Sprintf("%s has no labels for %s, so no edits are suggested for %q.",
+				l.Dataset, names.List(v.Unobserved), v.Name))
+		} else {
+			t.Notes = append(t.Notes, v.suggestionNotes()...)
+		}
 	}
 	if l.Subjects > 0 {
 		t.Notes = append(t.Notes, fmt.Sprintf(
