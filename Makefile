@@ -27,7 +27,7 @@ bin/linters/bin/mypy:
 
 lint: bin/linters/bin/mypy
 	bin/linters/bin/ruff check . && bin/linters/bin/ruff format --check . && bin/linters/bin/mypy
-	$(GO) vet -tags browser,hub,faults,paper,training ./...
+	$(GO) vet -tags browser,cell,hub,faults,paper,training ./...
 	$(GO) run ./internal/plaincheck *.go bench cmd datasets findings internal lib
 	$(GO) tool -modfile=.ci/lint.mod golangci-lint run
 

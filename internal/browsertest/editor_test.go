@@ -4,130 +4,191 @@ package browsertest
 
 import (
 	"fmt"
-	"math/rand/v2"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
-	"testing"
-	"time"
 
 	"github.com/go-rod/rod/lib/input"
-	"github.com/go-rod/rod/lib/proto"
 
 	"cfrlab/internal/testkit"
 	"cfrlab/lib/dag"
 )
 
-const editing = `document.querySelector('.cfr-live[data-answers] .cfr-chart canvas')`
+const (
+	editorNotebook = "an-editor.ipynb"
+	editedFile     = "an-editor-edited.dag"
+	startGraph     = "a -> b -> c : 0.7"
 
-// openCell opens a new notebook of one cell.
-func openCell(t testing.TB, name, source string) tab {
-	writeNotebook(t, filepath.Join(clone, "notebooks", name), source)
-	t.Cleanup(func() { _ = os.Remove(filepath.Join(clone, "notebooks", name)) }) // or check would run it
-	origin, token := makeLab(t)
-	p := open(t, origin+"/lab/tree/"+name+"?reset&token="+token)
-	p.MustSetViewport(1280, 2400, 1, false)
-	p.until(time.Minute, ready)
-	return p
-}
-
-func editorCell(file, graph string) string {
-	return "import (\"cfrlab/lib/dag\"; \"cfrlab/lib/editor\"; \"cfrlab/lib/nb\")\n%%\n" +
-		"nb.Must(editor.Edit(nb.Context(), \"" + file + "\", nb.Must(dag.Parse(`" + graph + "`))))"
-}
-
-// act does something in the editor, and waits for the kernel's answer.
-func (p tab) act(do func()) {
-	p.t.Helper()
-	before := p.MustEval(`() => document.querySelector('.cfr-live').dataset.answers`).Str()
-	do()
-	p.until(10*time.Second, `document.querySelector('.cfr-live').dataset.answers > `+before)
-}
-
-// clickVariable clicks the i-th variable where the chart has drawn it.
-func (p tab) clickVariable(i int) {
-	at := p.MustEval(`i => {
-		const div = document.querySelector('.cfr-live .cfr-chart > div'), box = div.getBoundingClientRect();
-		const node = echarts.getInstanceByDom(div).getOption().series[0].data[i];
-		return [box.x + node.x, box.y + node.y];
-	}`, i).Arr()
-	p.Mouse.MustMoveTo(at[0].Num(), at[1].Num()).MustClick(proto.InputMouseButtonLeft)
-}
+	editorSource = `import ("cfrlab/datasets/scene"; "cfrlab/lib/dag"; "cfrlab/lib/editor"; "cfrlab/lib/nb")
+%%
+runs, _ := os.ReadFile("runs.txt")
+nb.Check(os.WriteFile("runs.txt", append(runs, "ran "...), 0o666))
+graph := nb.Must(dag.Parse("` + startGraph + `"))
+nb.Must(editor.Edit(nb.Context(), editor.NotebookFile(), graph, nb.Must(scene.New(graph, 1))))` + reportProcess + `
+switch then, _ := os.ReadFile("then.txt"); string(then) {
+case "fail":
+	os.Exit(3)
+case "wait":
+	fmt.Println("waiting to be stopped")
+	<-nb.Context().Done()
+	fmt.Println("stopped in good order")
+	time.Sleep(time.Hour)
+}`
+	laterSource = "%%\nfmt.Println(\"a later cell ran\")"
+)
 
 // edgeName is how the editor lists an edge. Each name is between Unicode's isolates.
 func edgeName(from, to string) string { return "\u2068" + from + "\u2069 → \u2068" + to + "\u2069" }
 
-func TestEditor(t *testing.T) {
-	const hostile = "</script><b>x"
-	const quoted = `"` + hostile + `"` // as the text of a graph must have it
-	file := filepath.Join(clone, "notebooks", "mine.dag")
-	p := openCell(t, "editor.ipynb", editorCell("mine.dag", "a -> b -> "+quoted))
-	holds := func(want string) {
-		t.Helper()
-		if got := testkit.Must(dag.Read(file)); !got.Equal(testkit.Must(dag.Parse(want))) {
-			t.Fatalf("the file holds\n%v\nwant\n%s", got, want)
+// inEdge is one of the controls of an edge.
+func inEdge(from, to, selector string) string {
+	return fmt.Sprintf("%s?.parentElement.querySelector(%q)", withText(".edge .name", edgeName(from, to)), selector)
+}
+
+// act clicks an element of a widget, and waits for the answer.
+func (u user) act(element string) {
+	u.t.Helper()
+	u.click(element)
+	u.until(widgetIsLive)
+}
+
+// addEdge types an edge, with Enter after each name.
+func (u user) addEdge(from, to string) {
+	u.t.Helper()
+	u.click(inWidget("[name=from]"))
+	for _, name := range []string{from, to} {
+		u.enter(name)
+		u.hit(input.Enter)
+	}
+	u.until(widgetIsLive)
+}
+
+// clickVariable clicks the i-th variable where the chart has drawn it.
+func (u user) clickVariable(i int) {
+	u.t.Helper()
+	u.until(inWidget(".cfr-chart canvas"))
+	u.clickAt(valueOf[point](u, fmt.Sprintf(`(div => {
+		const box = div.getBoundingClientRect(), node = echarts.getInstanceByDom(div).getOption().series[0].data[%d];
+		return {x: box.x + node.x, y: box.y + node.y};
+	})(%s)`, i, inWidget(".cfr-chart > div"))))
+	u.until(widgetIsLive)
+}
+
+func (u user) holds(graph string) {
+	u.t.Helper()
+	u.fileHolds(editedFile, graph)
+}
+
+func (u user) fileHolds(file, graph string) {
+	u.t.Helper()
+	text := u.read(file)
+	if got, err := dag.Parse(text); err != nil || !got.Equal(testkit.Must(dag.Parse(graph))) {
+		u.t.Fatalf("%s holds\n%s\nwant\n%s", file, text, graph)
+	}
+}
+
+// editGraph takes an editor that shows startGraph. Each step leaves it so.
+func editGraph(u user) {
+	step := func(name string, part func(user)) {
+		u.step(name, part)
+		u.act(inWidget("[name=reset]"))
+		u.holds(startGraph)
+	}
+	step("the keyboard", useKeyboard)
+	step("a double click removes one edge", func(u user) {
+		u.moveMouse(u.across(inEdge("a", "b", "[name=remove]"), 0.5))
+		u.doubleClick() // whose second click falls on the next edge's button
+		u.until(widgetIsLive)
+		u.holds("a\nb -> c : 0.7")
+	})
+	step("a removed variable stays removed", func(u user) {
+		u.click(inWidget("[name=from]"))
+		u.enter("c")
+		u.act(inWidget("[name=drop]"))
+		u.pressKey(input.ShiftLeft)
+		defer u.releaseKey(input.ShiftLeft)
+		u.clickVariable(0)
+		u.holds("a -> b : 0.7")
+		u.clickVariable(1)
+		u.sees(inWidget("[role=status]"), "a -> b is there already")
+	})
+	step("a slider's range holds still", dragWeight)
+	step("the label tests follow the graph", func(u user) {
+		u.sees(inWidget(".tests"), "passes 1 of 1")
+		u.act(inEdge("b", "c", "[name=reverse]"))
+		u.sees(inWidget(".tests"), "fails 1 of 1")
+		u.addEdge("c", "new")
+		u.sees(inWidget(".tests"), "no labels for new")
+	})
+	step("Reset can be undone", func(u user) {
+		u.addEdge("a", "c")
+		u.act(inWidget("[name=reset]"))
+		u.act(inWidget("[name=reset]"))
+		u.act(inWidget("[name=undo]"))
+		u.holds(startGraph + "\na -> c")
+	})
+	step("names stay text", useOddNames)
+}
+
+func useKeyboard(u user) {
+	u.addEdge("a", "c")
+	u.holds(startGraph + "\na -> c")
+	u.click(inEdge("a", "c", "[type=number]"))
+	u.hit(input.ArrowUp)
+	u.until(widgetIsLive)
+	u.holds(startGraph + "\na -> c : 2")
+
+	u.pressKey(input.ShiftLeft)
+	u.hit(input.Tab) // back to the slider
+	u.releaseKey(input.ShiftLeft)
+	u.hit(input.ArrowLeft)
+	u.hit(input.ArrowDown)
+	u.until(widgetIsLive)
+	u.holds(startGraph + "\na -> c : 1.98")
+
+	for range 3 { // past the box and Reverse, to Remove
+		u.hit(input.Tab)
+	}
+	u.hit(input.Enter)
+	u.until(widgetIsLive)
+	u.holds(startGraph)
+}
+
+// dragWeight drags a weight of 10 to the middle, waiting for each answer, and then past the slider's left end.
+func dragWeight(u user) {
+	slider := inEdge("a", "b", "[type=range]")
+	u.click(inEdge("a", "b", "[type=number]"))
+	u.evaluate("document.activeElement.select()")
+	u.enter("10")
+	u.hit(input.Enter)
+	u.until(widgetIsLive)
+	u.moveMouse(u.across(slider, 0.95))
+	u.pressMouse()
+	for _, share := range []float64{0.8, 0.65, 0.5, -0.1} {
+		u.moveMouse(u.across(slider, share))
+		u.until(widgetIsLive)
+		if limit := valueOf[string](u, slider+".max"); limit != "10" {
+			u.t.Errorf("at %v of the way, the slider goes up to %s", share, limit)
 		}
 	}
-	click := func(selector string) { p.act(func() { p.MustElement(".cfr-live " + selector).MustClick() }) }
-	add := func(from, to string) {
-		p.MustElement(".cfr-live [name=from]").MustInput(from)
-		p.MustElement(".cfr-live [name=to]").MustInput(to)
-		click("[name=add]")
+	u.releaseMouse()
+	u.until(widgetIsLive)
+	u.holds("a -> b : -10\nb -> c : 0.7")
+}
+
+func useOddNames(u user) {
+	const markup = "</script><b>x"
+	u.addEdge("c", markup)
+	u.addEdge(markup, "a")
+	u.sees(inWidget("[role=status]"), "cycle: a -> b -> c -> "+markup+" -> a")
+	u.clickVariable(3)
+	u.sees(inWidget(".tables"), "do("+markup+")")
+	u.until(fmt.Sprintf(`echarts.getInstanceByDom(%s).getZr().storage.getDisplayList().some(e => e.style.text === %q)`,
+		inWidget(".cfr-chart > div"), markup))
+	if valueOf[bool](u, `[...document.querySelectorAll('b')].some(b => b.textContent.startsWith('x'))`) {
+		u.t.Error("a name became markup")
 	}
-	text := func(selector string) string { return p.MustElement(".cfr-live " + selector).MustText() }
-	p.menu("Run", "Run All Cells")
-	p.until(2*time.Minute, editing)
-
-	add(hostile, "a")
-	testkit.Holds(t, text("[role=status]"), "cycle: a -> b -> "+hostile+" -> a")
-	add("c", "b")
-	click(".edge:nth-child(1) [name=reverse]")
-	holds("c -> b -> a, " + quoted)
-	click(".edge:nth-child(1) [name=remove]")
-	holds("c -> b -> a\n" + quoted)
-	click("[name=undo]")
-
-	// Drag a slider, in many quick moves, past its left end.
-	slider := p.MustElementR(".cfr-live .edge", edgeName("c", "b")).MustElement("[type=range]").MustShape().Box()
-	y := slider.Y + slider.Height/2
-	p.Mouse.MustMoveTo(slider.X+0.75*slider.Width, y).MustDown(proto.InputMouseButtonLeft)
-	testkit.OK(t, p.Mouse.MoveLinear(proto.Point{X: slider.X - 5, Y: y}, 40))
-	p.Mouse.MustUp(proto.InputMouseButtonLeft)
-	p.until(10*time.Second, `[...document.querySelectorAll('.cfr-live [type=number]')].some(box => box.value == -2)`)
-	holds("c -> b : -2\nb -> a, " + quoted)
-
-	testkit.OK(t, p.Keyboard.Press(input.ShiftLeft))
-	p.clickVariable(3)
-	p.act(func() { p.clickVariable(0) })
-	testkit.OK(t, p.Keyboard.Release(input.ShiftLeft))
-	holds("c -> b : -2\nb -> a, " + quoted + "\nc -> a")
-
-	p.act(func() { p.clickVariable(2) })
-	testkit.Holds(t, text(".tables"), "do("+hostile+")")
-	testkit.Holds(t, text(".edges"), edgeName("b", hostile))
-	p.until(5*time.Second, `echarts.getInstanceByDom(document.querySelector('.cfr-chart > div'))
-		.getZr().storage.getDisplayList().some(e => e.style.text === `+fmt.Sprintf("%q", hostile)+`)`)
-	if p.MustEval(`() => [...document.querySelectorAll('b')].some(b => b.textContent.startsWith('x'))`).Bool() {
-		t.Error("a name became markup")
-	}
-	p.screenshot("editing")
-
-	p.MustElement(".cfr-live [name=done]").MustClick()
-	p.until(10*time.Second, `!document.querySelector('.cfr-live') && !`+prompts+`.includes('[*]:')`)
-	p.drawn(1)
-
-	// Running the cell again goes on from the file.
-	p.menu("Run", "Run All Cells")
-	p.until(time.Minute, editing)
-	testkit.Holds(t, text("[role=status]")+text(".edges"), "Going on from mine.dag", edgeName("c", "a"))
-	click("[name=reset]")
-	holds("a -> b -> " + quoted)
 
 	// The arrow points right, so the cause must be on its left, even between right-to-left names.
-	add("سبب", "نتيجة")
-	causeIsLeft := p.MustEval(`() => {
-		const text = document.querySelector('.cfr-live .edge:last-child .name').firstChild;
+	u.addEdge("سبب", "نتيجة")
+	causeIsLeft := valueOf[bool](u, `(text => {
 		const left = part => {
 			const range = new Range(), at = text.data.indexOf(part);
 			range.setStart(text, at);
@@ -135,83 +196,27 @@ func TestEditor(t *testing.T) {
 			return range.getBoundingClientRect().left;
 		};
 		return left('سبب') < left('→');
-	}`)
-	if !causeIsLeft.Bool() {
-		t.Error("the arrow points at the cause")
+	})(`+inWidget(".edge:last-child .name")+`.firstChild)`)
+	if !causeIsLeft {
+		u.t.Error("the arrow points at the cause")
 	}
 }
 
-func sparseGraph(nodes int) string {
-	rng := rand.New(rand.NewPCG(1, 2))
-	var text strings.Builder
-	for v := 1; v < nodes; v++ {
-		for _, u := range rng.Perm(v)[:min(v, 1+rng.IntN(2))] {
-			fmt.Fprintf(&text, "var_%d -> var_%d : 0.5\n", u, v)
-		}
-	}
-	return text.String()
-}
-
-func reportMedian(b *testing.B, milliseconds []float64) {
-	slices.Sort(milliseconds)
-	b.ReportMetric(milliseconds[len(milliseconds)/2], "median-ms")
-	b.ReportMetric(slices.Max(milliseconds), "worst-ms")
-}
-
-// BenchmarkLiveEdit times from a slider's event to the frame after the new chart.
-func BenchmarkLiveEdit(b *testing.B) {
-	for _, nodes := range []int{5, 40} {
-		b.Run(fmt.Sprint(nodes, " nodes"), func(b *testing.B) {
-			p := openCell(b, "live.ipynb", editorCell(fmt.Sprint(nodes, ".dag"), sparseGraph(nodes)))
-			p.menu("Run", "Run All Cells")
-			p.until(2*time.Minute, editing)
-			time.Sleep(15 * time.Second) // gopls indexes at first
-			var times []float64
-			for b.Loop() {
-				times = append(times, p.MustEval(`weight => new Promise(resolve => {
-					const root = document.querySelector('.cfr-live'), slider = root.querySelector('[type=range]');
-					const start = performance.now();
-					new MutationObserver((_, observer) => {
-						observer.disconnect();
-						requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - start)));
-					}).observe(root, {attributeFilter: ['data-answers']});
-					slider.value = weight;
-					slider.dispatchEvent(new Event('input'));
-				})`, 0.1+float64(len(times)%10)/10).Num())
-			}
-			reportMedian(b, times)
-			p.screenshot("graph")
-		})
-	}
-}
-
-// BenchmarkGraphCell times from Shift-Enter on an edited graph to its new chart.
-func BenchmarkGraphCell(b *testing.B) {
-	cell := func(weight int) string {
-		return fmt.Sprintf(`import ("cfrlab/lib/chart"; "cfrlab/lib/dag"; "cfrlab/lib/ers"; "cfrlab/lib/nb")
-%%%%
-graph := nb.Must(dag.Parse("a, b -> c, d : 0.%d"))
-s := nb.Must(ers.Score(nb.Context(), graph))
-nb.Show(chart.Graph(s), s.Table())`, weight)
-	}
-	p := openCell(b, "cell.ipynb", cell(1))
-	run := func(weight int) float64 {
-		p.MustElement(".jp-CodeCell .cm-content").MustClick()
-		p.KeyActions().Press(input.ControlLeft).Type(input.KeyA).MustDo()
-		p.MustInsertText(cell(weight))
-		p.MustEval(`() => {
-			window.shown = new Promise(resolve =>
-				document.addEventListener('cfr-ready', () => resolve(performance.now()), {once: true}));
-			window.start = performance.now();
-		}`)
-		p.KeyActions().Press(input.ShiftLeft).Type(input.Enter).MustDo()
-		return p.MustEval(`async () => await window.shown - window.start`).Num()
-	}
-	run(1)
-	time.Sleep(15 * time.Second) // gopls indexes at first
-	var times []float64
-	for b.Loop() {
-		times = append(times, run(100+len(times)))
-	}
-	reportMedian(b, times)
+// followFile changes the editor's file from outside, and leaves it with the graph x -> y.
+func followFile(u user) {
+	u.step("a change from outside is shown", func(u user) {
+		u.write(editedFile, "p -> q")
+		u.sees(inWidget(".edges"), edgeName("p", "q"))
+		u.sees(inWidget("[role=status]"), "changed from outside")
+		u.addEdge("q", "r")
+		u.holds("p -> q -> r")
+	})
+	u.step("a lost file", func(u user) {
+		u.request("PATCH", "contents/"+editedFile, map[string]string{"path": "moved.dag"})
+		u.seesLost("deleted or moved")
+		u.write(editedFile, "x -> x")
+		u.seesLost("self-loop")
+	})
+	u.write(editedFile, "x -> y")
+	u.sees(inWidget(".edges"), edgeName("x", "y"))
 }

@@ -80,7 +80,7 @@ func (g *gonb) start(config Config) error {
 	}
 	defer func() { _ = log.Close() }()
 	g.command = exec.Command("gonb", "-kernel", connectionFile, "-go_work", config.Library, "-raw_error")
-	g.command.Env = append(os.Environ(), "CFRLAB_WIDGETS="+g.dir, "CFRLAB_KERNEL_ID="+kernelID(config.ConnectionFile))
+	g.command.Env = append(os.Environ(), "CFRLAB_WIDGETS="+g.dir)
 	g.command.Stderr = log
 	g.command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := g.command.Start(); err != nil {

@@ -18,8 +18,6 @@ import (
 	"errors"
 	"os"
 	"os/signal"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/go-zeromq/zmq4"
@@ -77,11 +75,6 @@ func Run(ctx context.Context, config Config) error {
 		return nil
 	}
 	return err
-}
-
-// kernelID is the ID under which Jupyter's server knows a kernel. It names the connection file kernel-ID.json.
-func kernelID(connectionFile string) string {
-	return strings.TrimSuffix(strings.TrimPrefix(filepath.Base(connectionFile), "kernel-"), ".json")
 }
 
 // watch handles SIGINT, and ends the kernel when Jupyter has ended.

@@ -29,7 +29,7 @@ func (g *gonb) traceInitialisers() error {
 	}
 	g.buildDir = string(buildDir)
 	g.cleaner.add(g.buildDir)
-	return inittrace.Install(g.buildDir, g.command.Process.Pid)
+	return inittrace.Install(g.buildDir)
 }
 
 // dropFailedVariable makes GoNB forget the var whose initialiser failed in the last cell, if one did, and says so.

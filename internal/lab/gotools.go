@@ -20,7 +20,9 @@ const toolchain = "go1.27.3"
 var goSettings = []string{
 	"GOTOOLCHAIN=" + toolchain,
 	"GOEXPERIMENT=simd",
-	"GOFLAGS=-ldflags=-w -buildvcs=false", // -w leaves out debugging tables, which saves a third of a cell's time
+	// -w leaves out debugging tables, which saves a third of a cell's time.
+	// The tag and -checklinkname let widgets outlast their cell: see background.go in internal/live.
+	"GOFLAGS='-ldflags=-w -checklinkname=0' -tags=cell -buildvcs=false",
 	"GOWORK=",
 	"CGO_ENABLED=1",
 }

@@ -10,6 +10,8 @@ import (
 	"regexp"
 )
 
+const socketSuffix = ".sock"
+
 // validName matches the names that widgets have. None can lead out of a folder.
 var validName = regexp.MustCompile(`^[A-Za-z0-9]{1,32}$`)
 
@@ -17,7 +19,7 @@ var validName = regexp.MustCompile(`^[A-Za-z0-9]{1,32}$`)
 var errGone = errors.New("the widget's process has ended")
 
 // socketPath is where the widget with the given name listens.
-func socketPath(dir, name string) string { return filepath.Join(dir, name+".sock") }
+func socketPath(dir, name string) string { return filepath.Join(dir, name+socketSuffix) }
 
 // Ask sends a page's request to a widget's process, and returns its answer. dir is the kernel's folder of widgets.
 // Each request has a connection of its own, which carries one JSON value each way.

@@ -1,125 +1,102 @@
-// Package live runs a widget in a notebook cell. The page sends what the user
-// does, and Go answers with what to show.
+// Package live runs a widget in a notebook, without holding the kernel. The page sends what the user does,
+// and Go answers with what to show.
 //
-// Read live.go first. live.js is the browser's side.
+// The cell's own process answers, so a widget can use any model or data set that the cell has made.
+// When the cell's code has run, that process stays in the background, and the kernel goes on to the next cell.
+// A request takes this way:
+//
+//	page → Jupyter's websocket of the kernel → cfrlab's kernel → a Unix socket → the cell's process
+//
+// Read live.go first. server.go answers requests and ends a widget, ask.go is the kernel's side, and
+// background.go keeps the process alive after its cell. live.js and kernel.js are the browser's side.
 package live
 
 import (
 	"context"
+	"crypto/sha256"
 	_ "embed"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"html"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/janpfeifer/gonb/gonbui"
-	"github.com/janpfeifer/gonb/gonbui/comms"
 )
 
 var (
 	//go:embed live.js
 	client string
+	//go:embed kernel.js
+	connect string
 	//go:embed live.css
 	style string
 )
 
-// Ending is why a widget stopped.
-type Ending int
+// folderVariable is the environment variable in which the kernel gives cells its folder of widgets.
+const folderVariable = "CFRLAB_WIDGETS"
 
-// The ways in which a widget stops.
-const (
-	Done    Ending = iota // the user pressed Done
-	Stopped               // the cell was interrupted
-	Offline               // no page answered: the notebook runs headless, or under a proxy that GoNB cannot cross
-)
+// nameBytes is how much of the hash of a widget's subject is its name. A socket's path must be short.
+const nameBytes = 8
 
-const (
-	helloTimeout  = 3 * time.Second // how long the page has to send its first request
-	messageBuffer = 16
-)
+// frame takes the still picture, live.js, kernel.js, the widget's script, and live.js's last argument as JSON.
+const frame = `<div class="cfr-live tex2jax_ignore mathjax_ignore">` +
+	`<p role="status">Run this cell in JupyterLab to make it live.</p><div class="still">%s</div></div>` +
+	`<script>(%s)(document.currentScript.previousElementSibling, %s, %s, %s)</script>`
 
-// frame takes the style sheet, the widget's page, live.js, the widget's script, and live.js's last arguments as JSON.
-const frame = `<div class="cfr-live tex2jax_ignore mathjax_ignore" data-lm-suppress-shortcuts="true">` +
-	`<style>%s</style>%s</div><script>(%s)(document.currentScript.previousElementSibling, %s, ...%s)</script>`
-
-// Widget is a page and what answers it. Requests are of type R. The first has "hello" as its "op".
+// Widget is a page and what answers it. Requests are of type R.
 type Widget[R any] struct {
-	// Page is the content. It must have a button named done, and an element whose role is status.
-	Page string
-	// Script is a function of the page's root element, a function that sends a
-	// request, and Settings. It returns a function that shows an answer.
+	// Subject says what the widget shows. A widget replaces the kernel's earlier one with the same subject,
+	// and a saved page finds its widget by the subject.
+	Subject string
+	// Still is the HTML that the saved notebook keeps. It is all that shows until the widget first answers.
+	Still string
+	// Controls is the HTML that is then put above Still. It must have a button named done.
+	Controls string
+	// Script is a JavaScript function of the page's root element, a function that sends a request, and Settings.
+	// It returns two functions, look and show, which live.js describes.
 	Script   string
 	Settings any
-	// Answer returns the value that the page receives, as JSON, for a request.
-	Answer func(R) any
-	// Last returns the HTML that replaces the controls once the widget has stopped. The saved notebook keeps it.
-	Last func(Ending) (content, status string, err error)
+	// Answer is called for one request at a time. Its context is not the cell's, which ends with the cell.
+	Answer func(context.Context, R) Answer
+	// Done, if set, is called when the user presses Done. An error keeps the widget open.
+	Done func() error
 }
 
-// Run shows the widget until it ends. Outside a notebook it does nothing.
-func (w Widget[R]) Run(ctx context.Context) error {
+// Answer is what the page receives for a request. An empty one leaves the page as it is.
+type Answer struct {
+	// View goes to the function show of the widget's script, as JSON.
+	View any `json:"view,omitempty"`
+	// Status is the line above the controls. Problem is shown in its place, as an error.
+	Status  string `json:"status,omitempty"`
+	Problem string `json:"problem,omitempty"`
+	// Lost disables the controls until an answer comes without it.
+	Lost bool `json:"lost,omitempty"`
+}
+
+// Open shows the widget, starts to answer it, and returns. Outside a notebook it does nothing.
+func (w Widget[R]) Open() error {
 	if !gonbui.IsNotebook {
 		return nil
 	}
-	block := gonbui.UniqueId()
-	ending, err := w.serve(ctx, block)
-	if err != nil {
-		return err
-	}
-	content, status, err := w.Last(ending)
-	if err != nil {
-		return err
-	}
-	switch ending {
-	case Offline:
-		status = "Run this cell in JupyterLab to make it live. It does not work under a proxy or a base URL."
-	case Stopped:
-		status = "Stopped. Run the cell to go on."
-	}
-	gonbui.UpdateHTML(block, content+`<p class="mathjax_ignore" style="opacity:.7">`+html.EscapeString(status)+"</p>")
-	gonbui.Sync()
-	return nil
-}
-
-// serve shows the page in the output block with the given ID, and answers its requests.
-func (w Widget[R]) serve(ctx context.Context, block string) (Ending, error) {
-	if os.Getenv("CFRLAB_HEADLESS") != "" {
-		return Offline, nil
-	}
-	address := "/cfrlab/" + block
-	messages := make(chan string, messageBuffer)
-	subscription := comms.Subscribe(address, func(_, message string) { messages <- message })
-	defer comms.Unsubscribe(subscription)
-	arguments, err := json.Marshal([]any{address, w.Settings})
-	if err != nil {
-		return 0, err
-	}
-	shown := fmt.Sprintf(frame, style, w.Page, strings.TrimSpace(client), strings.TrimSpace(w.Script), arguments)
-	gonbui.UpdateHTML(block, shown)
-	gonbui.Sync()
-	timeout := time.After(helloTimeout)
-	for {
-		select {
-		case <-timeout:
-			return Offline, nil
-		case <-ctx.Done():
-			return Stopped, nil
-		case message := <-messages:
-			timeout = nil // the page is there, and the user may take any time
-			var envelope struct {
-				Done    bool
-				Request R
-			}
-			if err := json.Unmarshal([]byte(message), &envelope); err != nil || envelope.Done {
-				return Done, err
-			}
-			answer, err := json.Marshal(w.Answer(envelope.Request))
-			if err != nil {
-				return 0, err
-			}
-			comms.Send(address+"/answer", string(answer))
+	hash := sha256.Sum256([]byte(w.Subject))
+	name := hex.EncodeToString(hash[:nameBytes])
+	if dir := os.Getenv(folderVariable); dir != "" {
+		if err := w.serve(dir, name); err != nil {
+			return fmt.Errorf("cannot open the widget: %w", err)
 		}
 	}
+	// Marshal escapes <, so no text can end the script.
+	arguments, err := json.Marshal(map[string]any{
+		"name":     name,
+		"controls": "<style>" + style + "</style>" + w.Controls,
+		"settings": w.Settings,
+	})
+	if err != nil {
+		return err
+	}
+	gonbui.DisplayHTML(fmt.Sprintf(frame, w.Still,
+		strings.TrimSpace(client), strings.TrimSpace(connect), strings.TrimSpace(w.Script), arguments))
+	gonbui.Sync() // or the cell may end before the kernel has read it
+	return nil
 }

@@ -39,7 +39,7 @@ func Run(ctx context.Context, l *lab.Lab, path string, timeout time.Duration, sa
 	result := filepath.Join(scratch, "executed.ipynb")
 	cmd := l.Command(ctx, "jupyter-execute", absolute, "--output="+result, "--allow-errors",
 		"--kernel_name="+lab.KernelName, fmt.Sprintf("--timeout=%.0f", max(1, timeout.Seconds())))
-	cmd.Env = append(cmd.Env, "CFRLAB_HEADLESS=1")
+	cmd.Env = append(cmd.Env, "JPY_SESSION_NAME="+absolute) // as JupyterLab names the notebook to its kernel
 	if err := setup.Run(ctx, cmd); err != nil {
 		return fmt.Errorf("%s did not run to its end: %w", path, err)
 	}

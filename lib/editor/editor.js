@@ -1,13 +1,31 @@
 function (root, send) {
   const find = selector => root.querySelector(selector);
   const named = name => find(`form [name=${name}]`);
+  const cause = named("from");
+  const effect = named("to");
   let view;
+
+  // The second click of a double click is ignored, since by then another edge's button may be under the pointer.
+  const onSingleClick = (button, action) => {
+    button.onclick = event => {
+      if (event.detail <= 1) action();
+    };
+  };
+
+  // JupyterLab cancels what Enter does in a box of a cell's output, so the key itself is watched.
+  const onEnter = (box, action) => {
+    box.onkeydown = event => {
+      if (event.key !== "Enter" || event.isComposing) return;
+      event.preventDefault();
+      action(event);
+    };
+  };
 
   const rows = new Map(); // the controls of each edge, by its key
   const keyOf = ({ from, to }) => JSON.stringify([from, to]);
   // Without Unicode's isolates, two right-to-left names would swap sides, and the arrow would point at the cause.
   const isolated = name => `\u2068${name}\u2069`;
-  const newRow = ({ from, to }) => {
+  function newRow({ from, to }) {
     const row = find("template").content.firstElementChild.cloneNode(true);
     const name = `${isolated(from)} → ${isolated(to)}`;
     Object.assign(row.querySelector(".name"), { textContent: name, title: name });
@@ -16,59 +34,102 @@ function (root, send) {
       if (Number.isFinite(weight)) send({ op: "weigh", from, to, weight }, keyOf({ from, to }));
     };
     row.querySelector("[type=range]").oninput = weigh;
-    row.querySelector("[type=number]").onchange = weigh;
-    for (const button of row.querySelectorAll("button")) button.onclick = () => send({ op: button.name, from, to });
+    const box = row.querySelector("[type=number]");
+    box.oninput = () => box.classList.add("typing");
+    box.onblur = () => box.classList.remove("typing");
+    box.onchange = event => {
+      box.classList.remove("typing");
+      weigh(event);
+    };
+    onEnter(box, box.onchange);
+    for (const button of row.querySelectorAll("button")) {
+      onSingleClick(button, () => send({ op: button.name, from, to }));
+    }
     return row;
-  };
+  }
+
+  // A slider gets a new range only for a weight that it did not set itself, so the range holds still in a drag.
+  function showWeight(row, weight, settled) {
+    const slider = row.querySelector("[type=range]");
+    if (!slider.max || (settled && slider.valueAsNumber !== weight)) {
+      const limit = Math.max(2, Math.ceil(Math.abs(weight)));
+      Object.assign(slider, { min: -limit, max: limit, value: weight });
+    }
+    const box = row.querySelector("[type=number]");
+    const inUse = box.matches(".typing") || (box.matches(":focus") && !settled);
+    if (!inUse) box.value = +weight.toPrecision(4);
+  }
+
   // Rows are kept and not rebuilt, so that a slider stays under the pointer.
-  // A slider is moved only when settled, that is, when no later request is waiting.
-  const showEdges = settled => {
+  function showEdges(settled) {
     const keys = view.edges.map(keyOf);
     for (const [key, row] of rows) {
       if (keys.includes(key)) continue;
+      if (row.matches(":focus-within")) named("undo").focus({ preventScroll: true }); // keeps the keyboard here
       row.remove();
       rows.delete(key);
     }
-    view.edges.forEach((e, k) => {
-      if (!rows.has(keys[k])) rows.set(keys[k], find(".edges").appendChild(newRow(e)));
+    view.edges.forEach((edge, k) => {
+      if (!rows.has(keys[k])) rows.set(keys[k], find(".edges").appendChild(newRow(edge)));
       const row = rows.get(keys[k]);
-      const limit = Math.max(2, Math.ceil(Math.abs(e.weight)));
-      if (settled) Object.assign(row.querySelector("[type=range]"), { min: -limit, max: limit, value: e.weight });
-      row.querySelector("[type=number]").value = +e.weight.toPrecision(4);
-      row.querySelector(".value").textContent = "ERS " + +e.ers.toPrecision(3);
+      showWeight(row, edge.weight, settled);
+      row.querySelector(".value").textContent = "ERS " + +edge.ers.toPrecision(3);
     });
-  };
-  const showChart = () => view && find(".cfr-chart").cfrShow?.(view.chart);
+  }
 
   const list = "variables-" + Math.random(); // a notebook may show several editors
   find("datalist").id = list;
-  for (const name of ["from", "to"]) named(name).setAttribute("list", list);
-  const add = () => {
-    send({ op: "add", from: named("from").value.trim(), to: named("to").value.trim(), weight: 1 });
-    named("from").value = named("to").value = "";
-  };
+  cause.setAttribute("list", list);
+  effect.setAttribute("list", list);
+
+  // take empties a box, so that the next shift-click cannot use its name again.
+  function take(box) {
+    const name = box.value.trim();
+    box.value = "";
+    return name;
+  }
+  const add = () => send({ op: "add", from: take(cause), to: take(effect), weight: 1 });
   find("form").onsubmit = event => {
     event.preventDefault();
-    add();
+    const empty = [cause, effect].find(box => box.value.trim() === "");
+    if (!empty) add();
+    (empty ?? cause).focus();
   };
-  for (const op of ["drop", "undo", "reset"]) {
-    named(op).onclick = () => send({ op, from: named("from").value.trim() });
-  }
+  for (const box of [cause, effect]) onEnter(box, () => find("form").requestSubmit());
+  onSingleClick(named("drop"), () => send({ op: "drop", from: take(cause) }));
+  named("undo").onclick = () => send({ op: "undo" });
+  named("reset").onclick = () => send({ op: "reset" });
+
   // A click on an edge selects its slider, and one on a variable intervenes. Two shift-clicks add an edge.
   root.addEventListener("cfr-click", ({ detail: { variable, edge, shift } }) => {
-    if (edge) return rows.get(JSON.stringify(edge))?.querySelector("[type=range]").focus();
-    if (!shift) return send({ op: "do", from: variable });
-    const second = named("from").value !== "";
-    named(second ? "to" : "from").value = variable;
-    if (second) add();
+    if (root.dataset.state !== "live") return;
+    if (edge) {
+      rows.get(JSON.stringify(edge))?.querySelector("[type=range]").focus();
+    } else if (!shift) {
+      send({ op: "do", from: variable });
+    } else if (cause.value === "") {
+      cause.value = variable;
+    } else {
+      effect.value = variable;
+      add();
+    }
   });
+
+  const showChart = () => view && find(".cfr-chart").cfrShow?.(view.chart);
   root.addEventListener("cfr-ready", showChart);
 
-  return (answer, settled) => {
-    view = answer.view;
+  function show(next, settled) {
+    // Undo, Reset and the file can also remove the variable that a box names.
+    const removed = name => view?.variables.includes(name) && !next.variables.includes(name);
+    for (const box of [cause, effect]) {
+      if (removed(box.value.trim())) take(box);
+    }
+    view = next;
     showEdges(settled);
     showChart();
-    find(".tables").innerHTML = view.tables; // escaped by the library
+    find(".tests").innerHTML = view.tests; // the library has escaped both
+    find(".tables").innerHTML = view.tables;
     find("datalist").replaceChildren(...view.variables.map(name => new Option(name)));
-  };
+  }
+  return { show, look: fresh => ({ op: "look", version: fresh ? "" : view.version }) };
 }

@@ -14,7 +14,7 @@ import (
 func ExampleEdit() {
 	dir := nb.Must(os.MkdirTemp("", ""))
 	defer func() { _ = os.RemoveAll(dir) }()
-	// In a notebook this returns when Done is pressed, and elsewhere at once.
+	// This returns at once. In a notebook the editor stays open, and saves each change to the file.
 	g := nb.Must(editor.Edit(context.Background(), filepath.Join(dir, "mine.dag"), nb.Must(dag.Parse("a -> b"))))
 	fmt.Println(g.Edges())
 	// Output:

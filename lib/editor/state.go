@@ -1,24 +1,17 @@
-// Package editor is a live editor of causal graphs for a notebook cell.
-// The browser only reports what the user does: the graph and its scores stay in Go.
-//
-// Read editor.go first. state.go applies the edits, and editor.js is the browser's side.
 package editor
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"html"
 	"slices"
 
-	"cfrlab/lib/chart"
 	"cfrlab/lib/dag"
-	"cfrlab/lib/ers"
 	"cfrlab/lib/explain"
 )
 
-// The operations that the page sends. Any other, such as its first "hello", changes nothing.
+// The operations that the page sends.
 const (
+	opLook    = "look"    // change nothing, and send the view unless the page has it as Version
 	opAdd     = "add"     // add the edge From -> To with Weight
 	opRemove  = "remove"  // remove that edge
 	opReverse = "reverse" // turn it round
@@ -31,10 +24,11 @@ const (
 
 // edit is one thing that the user does.
 type edit struct {
-	Op     string  `json:"op"`
-	From   string  `json:"from"`
-	To     string  `json:"to"`
-	Weight float64 `json:"weight"`
+	Op      string  `json:"op"`
+	From    string  `json:"from"`
+	To      string  `json:"to"`
+	Weight  float64 `json:"weight"`
+	Version string  `json:"version"`
 }
 
 // state is all that a view is drawn from.
@@ -55,6 +49,9 @@ func (s state) apply(e edit) (state, error) {
 		g, err := s.edited(e)
 		if err != nil {
 			return s, err
+		}
+		if g.Equal(s.graph) {
+			return s, nil // and there is no step to undo
 		}
 		// One drag of a slider sends many weights, and is one step to undo.
 		dragging := e.Op == opWeigh && s.last.Op == opWeigh && s.last.From == e.From && s.last.To == e.To
@@ -112,45 +109,4 @@ func (s state) edited(e edit) (*dag.Graph, error) {
 		names, edges = s.start.Names(), s.start.Edges()
 	}
 	return dag.New(names, edges)
-}
-
-// view is what the page shows.
-type view struct {
-	Chart     *chart.Chart `json:"chart"`
-	Tables    string       `json:"tables"`
-	Variables []string     `json:"variables"`
-	Edges     []ers.Edge   `json:"edges"`
-}
-
-func (s state) view(ctx context.Context) (*view, error) {
-	scores, err := ers.Score(ctx, s.graph)
-	if err != nil {
-		return nil, err
-	}
-	dropped := func(name string) bool { return !slices.Contains(s.graph.Names(), name) }
-	do := slices.DeleteFunc(slices.Clone(s.do), dropped)
-	v := &view{Chart: chart.Graph(scores, do...), Variables: s.graph.Names(), Edges: scores.Edges}
-	v.Chart.Caption = ""
-	if len(do) > 0 {
-		joint, err := scores.Joint(do...)
-		if err != nil {
-			return nil, err
-		}
-		v.Tables = joint.Table().HTML()
-	}
-	v.Tables += s.forecast(ctx, do) + scores.Table().HTML()
-	return v, v.Chart.Err()
-}
-
-// forecast is the table of predicted distances, or the reason why this graph has none.
-func (s state) forecast(ctx context.Context, do []string) string {
-	if s.explanation == nil {
-		return ""
-	}
-	f, err := s.explanation.UnderGraph(ctx, s.graph, do...)
-	if err != nil {
-		return `<p class="tex2jax_ignore mathjax_ignore">No distances are predicted for this graph: ` +
-			html.EscapeString(err.Error()) + ".</p>"
-	}
-	return f.Table().HTML()
 }

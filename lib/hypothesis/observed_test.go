@@ -14,7 +14,9 @@ import (
 func TestAVariableWithNoLabelsLeavesTheOtherTests(t *testing.T) {
 	chain := named("a -> b -> c : 0.7")
 	set := testkit.Must(scene.New(chain.Graph, 1))
-	hypotheses := []hypothesis.Hypothesis{chain, named("a -> b -> c -> u"), named("a -> b -> u\nc"), named("u -> a, b, c")}
+	hypotheses := []hypothesis.Hypothesis{
+		chain, named("a -> b -> c -> u"), named("a -> b -> u\nc"), named("u -> a, b, c"),
+	}
 	tests := testkit.Must(hypothesis.TestObserved(t.Context(), set, hypotheses...))
 	for k, want := range []string{
 		"passes 1 of 1 tests",

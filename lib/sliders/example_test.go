@@ -20,7 +20,7 @@ func ExampleShow() {
 	ctx := context.Background()
 	data := nb.Must(scene.New(nb.Must(dag.Parse("a -> b : 0.8")), 1))
 	m := nb.Must(models.Train(ctx, models.Config{Data: data, Steps: 1}))
-	fmt.Println(sliders.Show(ctx, m, dataset.Do{"a": 0.5})) // in a notebook, until Done is pressed
+	fmt.Println(sliders.Show(ctx, m, dataset.Do{"a": 0.5})) // outside a notebook it shows nothing
 	// Output:
 	// <nil>
 }

@@ -18,7 +18,7 @@ import (
 
 var (
 	//go:embed sliders.html
-	page string
+	controls string
 	//go:embed sliders.js
 	script string
 )
@@ -29,10 +29,10 @@ type request struct {
 	Do    dataset.Do `json:"do"`
 }
 
-type answer struct {
+// view is what the page shows.
+type view struct {
 	Pictures []string  `json:"pictures"` // the input, the counterfactual and any truth, as data URIs
 	Latents  []float64 `json:"latents"`
-	Error    string    `json:"error"`
 }
 
 type viewer struct {
@@ -40,9 +40,9 @@ type viewer struct {
 	items []int
 }
 
-// Show opens a slider for each variable, or a menu for one with words, until the reader presses Done.
-// They start from the values in start, if any is given. Meanwhile no other cell runs.
-// With no browser it draws once and returns.
+// Show opens a slider for each variable, or a menu for one with words, and returns at once.
+// They start from the values in start, if any is given. They stay live while other cells run.
+// The saved notebook keeps a picture of how they start.
 func Show(ctx context.Context, m *models.Model, start ...dataset.Do) error {
 	do := dataset.Do{}
 	for _, values := range start {
@@ -59,36 +59,26 @@ func Show(ctx context.Context, m *models.Model, start ...dataset.Do) error {
 	if err != nil {
 		return err
 	}
-	state := request{Do: dataset.Do{}}
+	first := request{Do: dataset.Do{}}
 	for i, c := range resolved {
-		state.Do[info.Variables[i].Name] = c
+		first.Do[info.Variables[i].Name] = c
 	}
 	v := viewer{model: m, items: dataset.Select(m.Config.Data, dataset.Test, 0)}
 	if len(v.items) == 0 {
 		return fmt.Errorf("%s has no test images", info.Name)
 	}
+	still, err := v.still(ctx, first)
+	if err != nil {
+		return err
+	}
 	return live.Widget[request]{
-		Page: page, Script: script,
-		Settings: map[string]any{
-			"variables": info.Variables, "do": state.Do, "model": m.Config.Name,
-			"status": status(info),
-		},
-		Answer: func(r request) any {
-			if r.Do != nil { // it is not in the page's hello
-				state = r
-			}
-			return v.answer(ctx, state)
-		},
-		Last: func(live.Ending) (string, string, error) {
-			images, _, err := v.draw(context.WithoutCancel(ctx), state)
-			if err != nil {
-				return "", "", err
-			}
-			columns := []string{"input", m.Config.Name, "truth"}[:len(images)]
-			figure := chart.Images(state.Do.InWords(info), columns, chart.Row{Images: images})
-			return figure.HTML(), "Run the cell to move the sliders again.", figure.Err()
-		},
-	}.Run(ctx)
+		Subject:  fmt.Sprint("sliders ", m.Config.Name, m.Key, first.Do),
+		Still:    still,
+		Controls: controls,
+		Script:   script,
+		Settings: map[string]any{"variables": info.Variables, "do": first.Do, "model": m.Config.Name},
+		Answer:   v.answer,
+	}.Open()
 }
 
 // status tells the reader how to use the controls.
@@ -119,14 +109,25 @@ func (v viewer) draw(ctx context.Context, r request) (images []*picture.Image, l
 	return slices.Concat(input, drawn, truth), z[0], err
 }
 
-func (v viewer) answer(ctx context.Context, r request) (a answer) {
+// still is the HTML of the pictures for a request, with no controls.
+func (v viewer) still(ctx context.Context, r request) (string, error) {
+	images, _, err := v.draw(ctx, r)
+	if err != nil {
+		return "", err
+	}
+	columns := []string{"input", v.model.Config.Name, "truth"}[:len(images)]
+	figure := chart.Images(r.Do.InWords(v.model.Config.Data.Info()), columns, chart.Row{Images: images})
+	return figure.StaticHTML(), figure.Err()
+}
+
+func (v viewer) answer(ctx context.Context, r request) live.Answer {
 	images, latents, err := v.draw(ctx, r)
 	if err != nil {
-		return answer{Error: err.Error()}
+		return live.Answer{Problem: err.Error()}
 	}
+	drawn := view{Latents: latents}
 	for _, image := range images {
-		a.Pictures = append(a.Pictures, image.DataURI())
+		drawn.Pictures = append(drawn.Pictures, image.DataURI())
 	}
-	a.Latents = latents
-	return a
+	return live.Answer{View: drawn, Status: status(v.model.Config.Data.Info())}
 }

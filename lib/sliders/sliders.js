@@ -36,24 +36,27 @@ function (root, send, { variables, do: start, model }) {
     control.element.oninput = () => { set.checked = true; changed(); };
     return { name: variable.name, set, control, value: row.querySelector(".value") };
   });
-  const changed = () => {
+  const request = () => {
     const settings = rows.filter(r => r.set.checked).map(r => [r.name, Number(r.control.element.value)]);
-    send({ image, do: Object.fromEntries(settings) }, "state");
+    return { image, do: Object.fromEntries(settings) };
   };
+  const changed = () => send(request(), "state");
   root.querySelector("[name=next]").onclick = () => { image++; changed(); };
 
   const frames = [];
-  return ({ pictures, latents }) => {
-    pictures?.forEach((uri, k) => {
+  const show = ({ pictures, latents }) => {
+    root.querySelector(".still").hidden = true;
+    pictures.forEach((uri, k) => {
       frames[k] ??= add("picture", root.querySelector(".pictures"));
       frames[k].firstElementChild.textContent = frames[k].lastElementChild.alt = ["input", model, "truth"][k];
       frames[k].lastElementChild.src = uri;
     });
     // A variable that is not set shows the value that the model gives it, so effects are seen to follow.
-    if (latents) rows.forEach((r, k) => {
+    rows.forEach((r, k) => {
       if (!r.set.checked) r.control.show(latents[k]);
       r.control.element.style.opacity = r.set.checked ? 1 : 0.45;
       r.value.textContent = r.control.describe(latents[k]);
     });
   };
+  return { show, look: fresh => fresh ? request() : undefined };
 }

@@ -17,11 +17,11 @@ func TestAnAnswerHasThePositionOfEachWord(t *testing.T) {
 	v := viewer{model: m, items: dataset.Select(data, dataset.Test, 1)}
 	hair := slices.Index(data.Info().Names(), "hair")
 
-	set := v.answer(t.Context(), request{Do: dataset.Do{"hair": 2}})
-	if set.Error != "" || len(set.Pictures) != 3 || set.Latents[hair] != 2 {
-		t.Fatalf("with hair set: %q, %d pictures, %v", set.Error, len(set.Pictures), set.Latents)
+	set := v.answer(t.Context(), request{Do: dataset.Do{"hair": 2}}).View.(view)
+	if len(set.Pictures) != 3 || set.Latents[hair] != 2 {
+		t.Fatalf("with hair set: %d pictures, %v", len(set.Pictures), set.Latents)
 	}
-	following := v.answer(t.Context(), request{Do: dataset.Do{"age": 1}})
+	following := v.answer(t.Context(), request{Do: dataset.Do{"age": 1}}).View.(view)
 	if _, found := data.Info().Variables[hair].Word(following.Latents[hair]); !found {
 		t.Errorf("hair follows its cause to %v, which is no word", following.Latents[hair])
 	}

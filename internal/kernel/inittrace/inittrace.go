@@ -19,7 +19,7 @@ const traceFile = "initialising"
 // sourceFile sorts before GoNB's main.go, so that its var is the first to be initialised.
 const sourceFile = "cfrlab.go"
 
-// source takes the ID of GoNB's process and the path of the trace.
+// source takes the path of the trace.
 // The imports have names of their own, so that they clash with none of a cell's.
 const source = `package main
 
@@ -28,11 +28,7 @@ import (
 	cfrlabdebug "runtime/debug"
 )
 
-// A widget's process may be this same program. Only the cell itself is traced.
 var cfrlabTrace = func() *cfrlabos.File {
-	if cfrlabos.Getppid() != %d {
-		return nil
-	}
 	file, err := cfrlabos.Create(%q)
 	if err == nil {
 		cfrlabdebug.SetCrashOutput(file, cfrlabdebug.CrashOptions{})
@@ -52,9 +48,9 @@ func init() {
 // initFrame matches the frame of a stack that initialises the vars of the package main, and takes its line.
 var initFrame = regexp.MustCompile(`(?m)^main\.init\(\)\n.*\.go:(\d+)`)
 
-// Install adds the tracing to every program that the GoNB with the given process ID builds in dir.
-func Install(dir string, gonb int) error {
-	code := fmt.Appendf(nil, source, gonb, filepath.Join(dir, traceFile))
+// Install adds the tracing to every program that GoNB builds in dir.
+func Install(dir string) error {
+	code := fmt.Appendf(nil, source, filepath.Join(dir, traceFile))
 	return os.WriteFile(filepath.Join(dir, sourceFile), code, 0o600)
 }
 
