@@ -58,13 +58,20 @@ func TestWorkbench(t *testing.T) {
 	u := inChromium(t)
 	u.driver.(chromium).page.tall()
 	u.openFromFileBrowser("workbench.ipynb")
+	// Setting b keeps the path from a through c, so cutting that changes what is predicted for do(b).
+	predicted := inWidget(".tables tr:nth-child(2) td:nth-child(3)") + ".textContent"
 	u.step("as it is", func(u user) {
 		u.runCourse(8)
 		u.sees(inWidget(".tests"), "passes 2 of 2")
 		u.sees(inWidget(".tables"), "predicted for this graph")
-		u.addEdge("d", "e")
-		u.sees(inWidget(".tables"), "No distances are predicted")
+		before := valueOf[string](u, predicted)
+		u.act(inEdge("a", "c", "[name=remove]"))
+		u.until(fmt.Sprintf("%s != %q", predicted, before))
+		u.sees(inWidget(".tests"), "REJECTED")
 	})
+	u.act(inWidget("[name=undo]"))
+	u.addEdge("d", "e")
+	u.sees(inWidget(".tables"), "No distances are predicted")
 	u.step("the edited line, with a variable that the data lacks", func(u user) {
 		u.write("lacking-edited.dag", u.read("workbench-edited.dag"))
 		u.changeWorkbench("lacking.ipynb", func(source string) string {
