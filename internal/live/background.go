@@ -121,7 +121,7 @@ func prepareBackground() {
 			_ = unix.Kill(-os.Getpid(), unix.SIGKILL)
 		}
 	}()
-	addExitHook(exitHook{run: func() {
+	addExitHook(exitHook{runOnFailure: false, run: func() {
 		if err := closeOutput(); err != nil {
 			fmt.Fprintln(os.Stderr, "cannot keep the cell's widgets open:", err)
 			return
