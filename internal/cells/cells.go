@@ -34,6 +34,7 @@ var (
 	importDeclaration = regexp.MustCompile(`(?m)^import (\([^)]*\)|".*")`)
 	importPath        = regexp.MustCompile(`"([^"]*)"`)
 	mainMarker        = regexp.MustCompile(`(?m)^%%$`)
+	commentLine       = regexp.MustCompile(`(?m)^\s*//.*`)
 	shellCommand      = regexp.MustCompile(`(?m)^!.*`)
 )
 
@@ -91,8 +92,9 @@ func assemble(name string, n notebook.Notebook) Notebook {
 	return Notebook{Name: name, Source: source, Mains: len(mains)}
 }
 
-// usedImports declares those of the packages that the code mentions.
+// usedImports declares those of the packages that the code mentions outside its comments.
 func usedImports(packages []string, code string) string {
+	code = commentLine.ReplaceAllString(code, "")
 	used := map[string]bool{}
 	for _, p := range packages {
 		name := path.Base(strings.TrimSuffix(p, "/v2"))
