@@ -45,7 +45,9 @@ func TestKernel(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) { c.run(t, tab{Page: page.Page, t: t}) })
 	}
-	page.MustNavigate("about:blank") // or the page would report that the server has gone
+	// The page is left, without its question about unsaved changes, or it would report that the server has gone.
+	page.MustEval(`() => addEventListener('beforeunload', event => event.stopImmediatePropagation(), true)`)
+	page.MustNavigate("about:blank")
 	log := pressCtrlC()
 	_, log, _ = strings.Cut(log, "received signal")
 	testkit.Holds(t, log, "Shutting down 1 kernel")
@@ -167,7 +169,9 @@ func inputCompletionAndHelpWork(t *testing.T, p tab) {
 
 	const code = "import \"unicode/utf8\"\n%%\nutf8.RuneLen('a')"
 	at := map[string]any{"code": code, "cursor_pos": strings.Index(code, "Len"), "detail_level": 0}
-	testkit.Holds(t, p.askKernel("complete_request", at), "RuneCountInString")
+	eventually(t, "gopls, which is slow to start, completes a name", func() bool {
+		return strings.Contains(p.askKernel("complete_request", at), "RuneCountInString")
+	})
 	testkit.Holds(t, p.askKernel("inspect_request", at), "number of bytes")
 }
 
