@@ -77,7 +77,8 @@ func startHub(t *testing.T) jupyterHub {
 	logged := func() string { return string(testkit.Must(os.ReadFile(log.Name()))) }
 	t.Cleanup(func() {
 		_ = cmd.Wait()
-		if text := logged(); t.Failed() {
+		if t.Failed() {
+			text := logged()
 			t.Log("the end of the hub's log:\n" + text[max(0, len(text)-4000):])
 		}
 	})

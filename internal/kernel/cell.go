@@ -45,7 +45,7 @@ var (
 
 // execute runs a cell, and returns the content of the reply.
 func (k *kernel) execute(request queued) (any, error) {
-	if request.wanted.Err() != nil {
+	if request.aborted() {
 		return fields{"status": "aborted"}, nil
 	}
 	content := executeRequest{StoreHistory: true, AllowStdin: true, StopOnError: true} // the protocol's defaults
@@ -59,7 +59,7 @@ func (k *kernel) execute(request queued) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.interrupted = request.wanted.Err() != nil
+	c.interrupted = request.aborted()
 	c.command, c.commandFailed = k.gonb.takeFailedCommand()
 	if err := json.Unmarshal(replied, &c.reply); err != nil {
 		return nil, err

@@ -27,6 +27,8 @@ type queued struct {
 	wanted context.Context
 }
 
+func (q queued) aborted() bool { return q.wanted.Err() != nil }
+
 // queue holds the requests that GoNB serves one at a time.
 type queue struct {
 	requests chan queued
