@@ -85,7 +85,7 @@ func TestPlayground(t *testing.T) {
 	u.until(widgetIsLive)
 	u.openFromFileBrowser("playground.ipynb")
 	u.step("the sliders move", func(u user) {
-		u.runCourse(3)
+		u.runCourse(4)
 		u.setSecondVariable()
 	})
 	u.step("an editor in another notebook still saves", func(u user) {

@@ -117,7 +117,7 @@ func (v viewer) still(ctx context.Context, r request) (string, error) {
 	}
 	columns := []string{"input", v.model.Config.Name, "truth"}[:len(images)]
 	figure := chart.Images(r.Do.InWords(v.model.Config.Data.Info()), columns, chart.Row{Images: images})
-	return figure.StaticHTML(), figure.Err()
+	return figure.HTML(), figure.Err()
 }
 
 func (v viewer) answer(ctx context.Context, r request) live.Answer {
