@@ -23,12 +23,19 @@ import (
 // nextCell shows whether Run All went on.
 const nextCell = "!echo went on"
 
-// The cases share one lab, page and kernel, and each leaves the kernel idle.
 func TestKernel(t *testing.T) {
 	origin, token, pressCtrlC := makeLabWithStop(t)
 	writeScratchNotebook(t, filepath.Join(clone, "notebooks", "scratch.ipynb"))
 	t.Cleanup(func() { _ = os.Remove(filepath.Join(clone, "notebooks", "scratch.ipynb")) })
-	page := open(t, origin+"/lab/tree/scratch.ipynb?reset&token="+token)
+	// The subtest closes its browser, which would otherwise report that the server has gone.
+	t.Run("page", func(t *testing.T) { useKernel(t, open(t, origin+"/lab/tree/scratch.ipynb?reset&token="+token)) })
+	_, log, _ := strings.Cut(pressCtrlC(), "received signal")
+	testkit.Holds(t, log, "Shutting down 1 kernel")
+	lacks(t, log, "goroutine", ".go:", "Traceback")
+}
+
+// useKernel runs the cases. They share one page and one kernel, and each leaves the kernel idle.
+func useKernel(t *testing.T, page tab) {
 	page.MustSetViewport(1280, 1200, 1, false)
 	for _, c := range []struct {
 		name string
@@ -45,13 +52,6 @@ func TestKernel(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) { c.run(t, tab{Page: page.Page, t: t}) })
 	}
-	// The page is left, without its question about unsaved changes, or it would report that the server has gone.
-	page.MustEval(`() => addEventListener('beforeunload', event => event.stopImmediatePropagation(), true)`)
-	page.MustNavigate("about:blank")
-	log := pressCtrlC()
-	_, log, _ = strings.Cut(log, "received signal")
-	testkit.Holds(t, log, "Shutting down 1 kernel")
-	lacks(t, log, "goroutine", ".go:", "Traceback")
 }
 
 func lacks(t testing.TB, text string, phrases ...string) {
@@ -168,10 +168,11 @@ func inputCompletionAndHelpWork(t *testing.T, p tab) {
 	testkit.Holds(t, p.outputs()[0], "hello Ada")
 
 	const code = "import \"unicode/utf8\"\n%%\nutf8.RuneLen('a')"
-	at := map[string]any{"code": code, "cursor_pos": strings.Index(code, "Len"), "detail_level": 0}
+	at := map[string]any{"code": code, "cursor_pos": strings.Index(code, "('a')"), "detail_level": 0}
 	eventually(t, "gopls, which is slow to start, completes a name", func() bool {
-		return strings.Contains(p.askKernel("complete_request", at), "RuneCountInString")
+		return strings.Contains(p.askKernel("complete_request", at), `"RuneLen"`)
 	})
+	at["cursor_pos"] = strings.Index(code, "Len")
 	testkit.Holds(t, p.askKernel("inspect_request", at), "number of bytes")
 }
 
