@@ -50,8 +50,10 @@ func (u user) changeWorkbench(name string, change func(source string) string) {
 // withHypotheses replaces the list of hypotheses in the source of the ✎ cell, up to its comment on the editor.
 func withHypotheses(source, list string) string {
 	const opening = "return []hypothesis.Hypothesis{\n"
+	const comment = "\t\t// To test the graph"
 	before, _, _ := strings.Cut(source, opening)
-	return before + opening + list + source[strings.Index(source, "\t\t// To test the graph"):]
+	_, after, _ := strings.Cut(source, comment)
+	return before + opening + list + comment + after
 }
 
 func TestWorkbench(t *testing.T) {
