@@ -60,8 +60,8 @@ func TestWorkbench(t *testing.T) {
 	u := inChromium(t)
 	u.driver.(chromium).page.tall()
 	u.openFromFileBrowser("workbench.ipynb")
-	// Setting b keeps the path from a through c, so cutting that changes what is predicted for do(b).
-	predicted := inWidget(".tables tr:nth-child(2) td:nth-child(3)") + ".textContent"
+	// Without its edge from a, c no longer follows do(a), whose row is the first.
+	predicted := inWidget(".tables tbody tr:first-child td:nth-child(3)") + ".textContent"
 	u.step("as it is", func(u user) {
 		u.runCourse(8)
 		u.sees(inWidget(".tests"), "passes 2 of 2")
