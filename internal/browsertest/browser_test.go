@@ -43,7 +43,11 @@ func open(t testing.TB, address string) tab {
 		faults = append(faults, text)
 	}
 	go page.EachEvent(func(e *proto.RuntimeExceptionThrown) {
-		fault("script error: " + e.ExceptionDetails.Exception.Description)
+		// JupyterLab throws this at itself when a kernel restarts before it has answered.
+		const ownRace = "Canceled future for kernel_info_request"
+		if text := e.ExceptionDetails.Exception.Description; !strings.Contains(text, ownRace) {
+			fault("script error: " + text)
+		}
 	}, func(e *proto.RuntimeConsoleAPICalled) {
 		if e.Type == proto.RuntimeConsoleAPICalledTypeError {
 			fault("console error: " + e.Args[0].Description + e.Args[0].Value.Str())
