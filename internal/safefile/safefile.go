@@ -1,10 +1,9 @@
 // Package safefile writes and locks files so that an interruption or a second process never leaves half of one.
 // It replaces whatever is there, so it is for cfrlab's own folders. A path that a user chose goes through lib/guard.
-// Its one file is safefile.go.
+// safefile.go writes, and lock.go locks.
 package safefile
 
 import (
-	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
@@ -14,11 +13,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"time"
-
-	"github.com/gofrs/flock"
-
-	"cfrlab/lib/progress"
 )
 
 // Partial starts the name of a file while it is written.
@@ -26,9 +20,6 @@ const Partial = ".partial-"
 
 // partialName matches [Partial] followed by the base32 text of rand.Text.
 var partialName = regexp.MustCompile(`^\.partial-[A-Z2-7]{26,}$`)
-
-// lockRetry is how often a waiting process tries a lock again.
-const lockRetry = 100 * time.Millisecond
 
 // IsPartial reports whether name is one that [Stage] gives.
 func IsPartial(name string) bool { return partialName.MatchString(name) }
@@ -58,24 +49,6 @@ func Stage(path string, data []byte) (temporary string, err error) {
 		return "", fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
 	}
 	return temporary, nil
-}
-
-// Lock waits until this process alone may make path. what names the content, for the note that is shown meanwhile.
-// The system frees the lock if the process dies.
-func Lock(ctx context.Context, path, what string) (unlock func(), err error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return nil, err
-	}
-	lock := flock.New(path+".lock", flock.SetPermissions(0o666))
-	held, err := lock.TryLock()
-	if err == nil && !held {
-		progress.Note(ctx, "waiting for another process that is making the same %s", what)
-		_, err = lock.TryLockContext(ctx, lockRetry)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return func() { _ = lock.Unlock() }, nil
 }
 
 // Checksum is a file's SHA-256, in hexadecimal.

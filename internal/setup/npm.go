@@ -51,7 +51,7 @@ func (s npmScript) file() string { return "package/" + s.path }
 
 func (s npmScript) install(ctx context.Context, dir string) error {
 	if err := s.download(ctx, dir); err != nil {
-		return fmt.Errorf("%w\nthe first run needs the network, and npm or curl", err)
+		return blameNetwork(err, ", and npm or curl")
 	}
 	content, err := os.ReadFile(filepath.Join(dir, s.file()))
 	if err != nil {

@@ -5,13 +5,10 @@
 package setup
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 
 	"cfrlab/internal/home"
 	"cfrlab/internal/safefile"
@@ -34,10 +31,8 @@ type Part struct {
 // receiptFile holds a part's [Part.fingerprint]. It is written last, so an interrupted installation has none.
 const receiptFile = "installed"
 
-const (
-	pinHashDigits  = 8 // how much of the pin's hash is in the folder's name
-	errorTailLines = 8 // how much of a failed program's output is in the error
-)
+// pinHashDigits is how much of the pin's hash is in the folder's name.
+const pinHashDigits = 8
 
 // SharedVariable names another CFRLAB_HOME, which is only read. A part that is whole there is not installed again.
 const SharedVariable = "CFRLAB_SHARED"
@@ -102,7 +97,7 @@ func (p Part) Ensure(ctx context.Context) (string, error) {
 		return dir, err
 	}
 	if err := p.install(ctx, dir); err != nil {
-		return "", fmt.Errorf("cannot install %s: %w", p.Title, err)
+		return "", fmt.Errorf("cannot install %s in %s: %w", p.Title, filepath.Dir(dir), err)
 	}
 	return dir, nil
 }
@@ -140,6 +135,7 @@ func (p Part) install(ctx context.Context, dir string) error {
 		return err
 	}
 	if err := p.Install(ctx, dir); err != nil {
+		_ = os.RemoveAll(dir) // which may have filled the disk; the next installation would remove it too
 		return err
 	}
 	fingerprint, err := p.fingerprint(dir)
@@ -148,20 +144,4 @@ func (p Part) install(ctx context.Context, dir string) error {
 	}
 	task.Step()
 	return safefile.Write(filepath.Join(dir, receiptFile), []byte(fingerprint))
-}
-
-// Run runs a command, which must have been made with ctx, and puts the end of
-// its output in the error if it fails.
-func Run(ctx context.Context, cmd *exec.Cmd) error {
-	name := filepath.Base(cmd.Path)
-	if cmd.SysProcAttr == nil {
-		stopWithParent(cmd)
-	}
-	output, err := cmd.CombinedOutput()
-	if err == nil || ctx.Err() != nil {
-		return ctx.Err()
-	}
-	lines := strings.Split(string(bytes.TrimSpace(output)), "\n")
-	tail := strings.Join(lines[max(0, len(lines)-errorTailLines):], "\n")
-	return fmt.Errorf("%s failed (%w)\n%s", name, err, tail)
 }

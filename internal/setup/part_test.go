@@ -5,6 +5,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
+	"syscall"
 	"testing"
 
 	"cfrlab/internal/testkit"
@@ -68,4 +70,21 @@ func TestASharedPartIsUsedAndOthersGoInTheUsersHome(t *testing.T) {
 	testkit.Holds(t, testkit.Must(extra.File(t.Context())), own)
 	testkit.OK(t, os.Remove(installed))
 	testkit.Holds(t, testkit.Must(common.File(t.Context())), own)
+}
+
+func TestAFullDiskIsNotCalledAMissingNetwork(t *testing.T) {
+	t.Setenv("CFRLAB_HOME", t.TempDir())
+	npm := testkit.File(t, "npm", "#!/bin/sh\necho 'ENOSPC: No space left on device, write' >&2\nexit 1\n")
+	testkit.OK(t, os.Chmod(npm, 0o777))
+	t.Setenv("PATH", filepath.Dir(npm))
+	_, err := ECharts.Ensure(t.Context())
+	if !errors.Is(err, syscall.ENOSPC) || strings.Contains(err.Error(), "network") {
+		t.Error(err)
+	}
+}
+
+func TestPythonStagesItsFilesInThePartsOwnFolder(t *testing.T) {
+	dir := t.TempDir()
+	const script = "import sys, tempfile; sys.exit(tempfile.gettempdir())"
+	testkit.Fails(t, runPython(t.Context(), dir, "python3", "-c", script), filepath.Join(dir, "staging"))
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	_ "embed"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,13 +21,8 @@ var (
 // Jupyter is a private Python environment with JupyterLab, nbclient, and NumPy for the course's Python program.
 var Jupyter = Part{
 	Name: "jupyter", Title: "JupyterLab", Pin: jupyterPins,
-	Files: []string{"bin/jupyter-lab", "bin/jupyter-execute"},
-	Install: func(ctx context.Context, dir string) error {
-		if err := makeEnvironment(ctx, dir); err != nil {
-			return err
-		}
-		return pip(ctx, dir, jupyterPins)
-	},
+	Files:   []string{"bin/jupyter-lab", "bin/jupyter-execute"},
+	Install: func(ctx context.Context, dir string) error { return InstallPython(ctx, dir, jupyterPins) },
 }
 
 // Frost is the five photographs that the frost corruption draws from.
@@ -59,41 +53,46 @@ func PythonEnviron() []string {
 	})
 }
 
-func makeEnvironment(ctx context.Context, dir string) error {
+// InstallPython makes a Python environment in dir with exactly the wheels in pins, a requirements file with checksums.
+func InstallPython(ctx context.Context, dir, pins string, pipOptions ...string) error {
 	if err := CheckPython(ctx); err != nil {
 		return err
 	}
-	return Run(ctx, exec.CommandContext(ctx, "python3", "-I", "-m", "venv", dir))
+	if err := runPython(ctx, dir, "python3", "-m", "venv", dir); err != nil {
+		return err
+	}
+	requirements := filepath.Join(dir, "requirements.txt")
+	if err := os.WriteFile(requirements, []byte(pins), 0o666); err != nil {
+		return err
+	}
+	args := []string{
+		"-m", "pip", "install", "--quiet", "--no-input", "--disable-pip-version-check",
+		"--no-cache-dir", "--no-user", "--no-compile",
+		"--no-deps", "--only-binary=:all:", "--require-hashes", "-r", requirements,
+	}
+	err := runPython(ctx, dir, filepath.Join(dir, "bin", "python"), append(args, pipOptions...)...)
+	return blameNetwork(err, ": check it, and run this again")
 }
 
 // unpackWheels puts the files of the pinned wheels in dir. pip fetches them,
 // so that the user's index and proxy settings hold.
 func unpackWheels(ctx context.Context, dir, pins string) error {
 	environment := filepath.Join(dir, "pip")
-	if err := makeEnvironment(ctx, environment); err != nil {
-		return err
-	}
-	if err := pip(ctx, environment, pins, "--target", dir); err != nil {
+	if err := InstallPython(ctx, environment, pins, "--target", dir); err != nil {
 		return err
 	}
 	return os.RemoveAll(environment)
 }
 
-// pip installs exactly the wheels in pins, a requirements file with checksums, using the Python in environment.
-func pip(ctx context.Context, environment, pins string, options ...string) error {
-	requirements := filepath.Join(environment, "requirements.txt")
-	if err := os.WriteFile(requirements, []byte(pins), 0o666); err != nil {
+// runPython keeps Python's temporary files in dir, and not in TMPDIR.
+// pip stages all that it installs there, and CUDA's libraries take 4 GB.
+func runPython(ctx context.Context, dir, python string, args ...string) error {
+	staging := filepath.Join(dir, "staging")
+	if err := os.MkdirAll(staging, 0o777); err != nil {
 		return err
 	}
-	args := []string{
-		"-I", "-m", "pip", "install", "--quiet", "--no-input", "--disable-pip-version-check",
-		"--no-cache-dir", "--no-user", "--no-compile",
-		"--no-deps", "--only-binary=:all:", "--require-hashes", "-r", requirements,
-	}
-	cmd := exec.CommandContext(ctx, filepath.Join(environment, "bin", "python"), append(args, options...)...)
-	cmd.Env = PythonEnviron()
-	if err := Run(ctx, cmd); err != nil {
-		return fmt.Errorf("%w\nthe first run needs the network: check it, and run this again", err)
-	}
-	return nil
+	defer func() { _ = os.RemoveAll(staging) }()
+	cmd := exec.CommandContext(ctx, python, append([]string{"-I"}, args...)...)
+	cmd.Env = append(PythonEnviron(), "TMPDIR="+staging)
+	return Run(ctx, cmd)
 }
