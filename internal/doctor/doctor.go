@@ -14,8 +14,11 @@ import (
 	"slices"
 	"strings"
 
+	"cfrlab/internal/cuda"
+	"cfrlab/internal/device"
 	"cfrlab/internal/home"
 	"cfrlab/internal/lab"
+	"cfrlab/internal/safefile"
 	"cfrlab/internal/setup"
 	"cfrlab/internal/store"
 	"cfrlab/lib/backend"
@@ -49,21 +52,16 @@ func findingOf(subject, detail string, err error) Finding {
 // Examine checks the set-up. selfTest is a command line that runs [SelfTest] when a backend's name is added to it.
 // Each backend is tested in a process of its own, because a broken plugin can crash it.
 func Examine(ctx context.Context, selfTest ...string) []Finding {
-	findings := append(examineFolders(), examinePrograms(ctx)...)
+	findings := append(examineFolders(ctx), examinePrograms(ctx)...)
 	for _, part := range []setup.Part{setup.Jupyter, lab.GoTools(""), setup.ECharts, setup.MathJax, setup.Frost} {
 		findings = append(findings, examinePart(ctx, part))
 	}
-	cpu := examinePart(ctx, setup.XLACPU)
-	cuda := Finding{Subject: setup.XLACUDA.Title, State: Absent, Detail: "no NVIDIA GPU here"}
-	if backend.HasGPU() {
-		cuda = examinePart(ctx, setup.XLACUDA)
-	}
-	findings = append(findings, cpu, cuda, examineBackend(ctx, backend.Go, selfTest))
-	if cpu.State == OK {
-		findings = append(findings, examineBackend(ctx, backend.CPU, selfTest))
-	}
-	if cuda.State == OK {
-		findings = append(findings, examineBackend(ctx, backend.CUDA, selfTest))
+	findings = append(findings, examineBackend(ctx, backend.Go, selfTest))
+	findings = append(findings, examineXLA(ctx, backend.CPU, setup.XLACPU, device.CPUVariable, selfTest)...)
+	gpu := examineGPU()
+	findings = append(findings, gpu)
+	if gpu.State == OK {
+		findings = append(findings, examineXLA(ctx, backend.CUDA, setup.XLACUDA, device.CUDAVariable, selfTest)...)
 	}
 	name, err := backend.Name("").Resolve()
 	if err != nil {
@@ -72,20 +70,47 @@ func Examine(ctx context.Context, selfTest ...string) []Finding {
 	return append(findings, findingOf("default backend", string(name), err))
 }
 
-func examineFolders() []Finding {
+// examineGPU finds no fault with a card that cannot be used, since the CPU then takes its place.
+func examineGPU() Finding {
+	card, err := cuda.Find()
+	if err != nil {
+		return Finding{Subject: "GPU", State: Absent, Detail: err.Error()}
+	}
+	return Finding{Subject: "GPU", State: OK, Detail: fmt.Sprintf("%s, with %d GiB", card.Name, card.Memory>>30)}
+}
+
+// examineXLA checks a backend's plugin, which variable may name, and then the backend if it has one.
+func examineXLA(ctx context.Context, name backend.Name, part setup.Part, variable string, selfTest []string) []Finding {
+	plugin := examinePart(ctx, part)
+	if path := os.Getenv(variable); path != "" {
+		_, err := os.Stat(path)
+		plugin = findingOf(variable, path, err)
+	} else if !setup.HasXLA {
+		plugin.Detail = "it is published with a checksum only for Linux"
+	}
+	if plugin.State != OK {
+		return []Finding{plugin}
+	}
+	return []Finding{plugin, examineBackend(ctx, name, selfTest)}
+}
+
+func examineFolders(ctx context.Context) []Finding {
 	root, err := home.Path()
-	findings := []Finding{findingOf("CFRLAB_HOME", root, errors.Join(err, writable(root, "CFRLAB_HOME")))}
+	findings := []Finding{findingOf("CFRLAB_HOME", root, errors.Join(err, usable(ctx, root, "CFRLAB_HOME")))}
 	if os.Getenv("CFRLAB_STORE") == "" {
 		return findings
 	}
 	dir, err := store.Dir()
-	return append(findings, findingOf("CFRLAB_STORE", dir, errors.Join(err, writable(dir, "CFRLAB_STORE"))))
+	return append(findings, findingOf("CFRLAB_STORE", dir, errors.Join(err, usable(ctx, dir, "CFRLAB_STORE"))))
 }
 
 // examinePrograms checks what the user must have installed.
 func examinePrograms(ctx context.Context) []Finding {
 	goRoot, err := lab.GoRoot(ctx)
 	findings := []Finding{findingOf("Go", goRoot, err)}
+	if errors.Is(err, exec.ErrNotFound) {
+		findings[0] = Finding{Subject: "Go", State: Absent, Detail: "only notebooks need it: see go.dev"}
+	}
 	if err == nil {
 		findings = append(findings, findingOf("C compiler", "found", lab.CheckCompiler(ctx)))
 	}
@@ -132,14 +157,18 @@ func examinePart(ctx context.Context, part setup.Part) Finding {
 	return findingOf(part.Title, dir, err)
 }
 
-// writable checks that files can be made in dir or, if it is not there yet, the nearest folder above it.
-func writable(dir, setting string) error {
+// usable checks that files can be made and locked in dir or, if it is not there yet, the nearest folder above it.
+func usable(ctx context.Context, dir, setting string) error {
 	probe, err := os.MkdirTemp(dir, ".probe")
 	if errors.Is(err, os.ErrNotExist) && dir != filepath.Dir(dir) {
-		return writable(filepath.Dir(dir), setting)
+		return usable(ctx, filepath.Dir(dir), setting)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write in %s (%w): set %s to a folder of your own", dir, errors.Unwrap(err), setting)
 	}
-	return os.Remove(probe)
+	unlock, err := safefile.Lock(ctx, filepath.Join(probe, "file"), "probe")
+	if err == nil {
+		unlock()
+	}
+	return errors.Join(err, os.RemoveAll(probe))
 }

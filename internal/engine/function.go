@@ -64,8 +64,16 @@ func (f *Function) CallAll(ctx context.Context, inputs ...*tensors.Tensor) (resu
 	if err != nil {
 		return nil, err
 	}
+	if f.backend.OnGPU() {
+		onCard.Lock()
+		defer onCard.Unlock()
+	}
 	return call(exec, inputs)
 }
+
+// onCard lets one call at a time onto a GPU. A card runs them in turn anyway,
+// and each call that waited there would hold its working memory meanwhile.
+var onCard sync.Mutex
 
 // Rows runs a function whose result is a matrix, and returns its first n rows.
 func (f *Function) Rows(ctx context.Context, n int, inputs ...*tensors.Tensor) ([][]float64, error) {

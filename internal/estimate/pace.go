@@ -10,7 +10,6 @@ import (
 	"cfrlab/internal/grid"
 	"cfrlab/internal/identity"
 	"cfrlab/internal/seed"
-	"cfrlab/lib/backend"
 	"cfrlab/lib/corrupt"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/features"
@@ -48,7 +47,7 @@ func measurePace(ctx context.Context, g *grid.Grid, e features.Extractor, all []
 		return nil, err
 	}
 	n := engine.BatchSize
-	if pretrained := features.WeightsOf(e) != ""; pretrained && g.Backend != backend.CUDA {
+	if pretrained := features.WeightsOf(e) != ""; pretrained && !g.Backend.OnGPU() {
 		n = 4 // a whole batch would take seconds
 	}
 	p.extract, err = engine.Throughput(ctx, n, func() error {

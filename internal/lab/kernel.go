@@ -14,6 +14,7 @@ import (
 	"cfrlab/internal/safefile"
 	"cfrlab/internal/setup"
 	"cfrlab/internal/store"
+	"cfrlab/internal/version"
 	"cfrlab/lib/guard"
 )
 
@@ -102,6 +103,7 @@ func (l *Lab) kernelEnvironment(command string, settings []string) map[string]st
 		"GOPROXY=off",
 		"CFRLAB_PYTHON=" + filepath.Join(l.python, "bin", "python"),
 		"CFRLAB_EXAMPLES=" + filepath.Join(l.source, "examples"),
+		version.Variable + "=" + l.commit(),
 	}
 	env := map[string]string{}
 	for _, setting := range slices.Concat(own, l.goCopy.settings(), settings) {

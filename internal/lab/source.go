@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 
 	"cfrlab/internal/safefile"
 	"cfrlab/internal/setup"
 	"cfrlab/internal/store"
+	"cfrlab/internal/version"
 )
 
 // Checkout returns the clone of cfrlab that the working folder is in, or "".
@@ -27,6 +29,17 @@ func Checkout() string {
 		dir = filepath.Dir(dir)
 	}
 	return dir
+}
+
+// commit names the library's source, as [version.Commit] does that of a binary.
+func (l *Lab) commit() string {
+	if !l.inCheckout {
+		return version.Commit()
+	}
+	cmd := exec.Command("git", "describe", "--always", "--abbrev=40", "--exclude=*", "--dirty=+changes")
+	cmd.Dir = l.source
+	commit, _ := cmd.Output() // empty for a copy that git does not track
+	return strings.TrimSpace(string(commit))
 }
 
 // holdsModule reports whether dir has cfrlab's go.mod.

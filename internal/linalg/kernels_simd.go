@@ -2,7 +2,11 @@
 
 package linalg
 
-import "simd"
+import (
+	"simd"
+
+	_ "cfrlab/internal/oldcpu" // for a CPU with no AVX2
+)
 
 // total adds the lanes of a vector, in a fixed order.
 func total(v simd.Float64s) float64 {

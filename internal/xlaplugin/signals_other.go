@@ -1,6 +1,6 @@
 //go:build !linux
 
-package backend
+package xlaplugin
 
 // withoutSignals only runs start. Signals are blocked on Linux alone: see signals_linux.go.
 func withoutSignals(start func()) { start() }

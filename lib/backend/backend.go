@@ -13,60 +13,93 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
-
-	"cfrlab/internal/advice"
+	"sync/atomic"
 
 	"github.com/gomlx/compute"
 	"github.com/gomlx/compute/gobackend"
-	"github.com/gomlx/go-xla/compute/xla"
 
+	"cfrlab/internal/advice"
+	"cfrlab/internal/cuda"
+	"cfrlab/internal/device"
 	"cfrlab/internal/names"
+	"cfrlab/internal/oldcpu"
 	"cfrlab/internal/setup"
 	"cfrlab/lib/progress"
 )
 
 // Name names a backend. The empty name stands for the default, which is the first of these that applies:
 //   - the backend that CFRLAB_BACKEND names;
-//   - [CUDA], if there is an NVIDIA GPU;
-//   - [Go], if the build has [SIMD], because it is then the faster of the two on a CPU;
-//   - [CPU].
+//   - [CUDA], if there is an NVIDIA GPU that it can use;
+//   - [Go], if the build has [SIMD] and the CPU is not too old, because it is then the faster of the two on a CPU;
+//   - [CPU], on Linux;
+//   - [Go].
 type Name string
 
 // The backends.
 const (
-	CUDA Name = "cuda" // XLA on an NVIDIA GPU
-	CPU  Name = "cpu"  // XLA on the CPU
-	Go   Name = "go"   // GoMLX's Go kernels, which need no plugin
+	CUDA Name = "cuda" // XLA on an NVIDIA GPU, in full float32
+	// TF32 is [CUDA] with only 10 bits of mantissa in the factors of convolutions and matrix products.
+	TF32 Name = "cuda-tf32"
+	CPU  Name = "cpu" // XLA on the CPU
+	Go   Name = "go"  // GoMLX's Go kernels, which need no plugin
 )
 
-// HasGPU reports whether an NVIDIA GPU is present and not hidden from this process.
+// HasGPU reports whether this process has an NVIDIA GPU whose card and driver can run [CUDA].
 func HasGPU() bool {
-	visible, set := os.LookupEnv("CUDA_VISIBLE_DEVICES")
-	if set && (visible == "" || visible == "-1") {
-		return false
-	}
-	devices, _ := filepath.Glob("/dev/nvidia[0-9]*")
-	_, err := os.Stat("/usr/lib/wsl/lib/nvidia-smi") // WSL has no device files
-	return len(devices) > 0 || err == nil
+	_, err := cuda.Find()
+	return err == nil
 }
 
-// Resolve checks the name and fills in the default. It loads nothing.
+// OnGPU reports whether a resolved name runs on a GPU, which takes whole batches.
+func (n Name) OnGPU() bool { return strings.HasPrefix(string(n), string(CUDA)) }
+
+// Resolve checks the name and fills in the default. It installs nothing, and loads no plugin.
 func (n Name) Resolve() (Name, error) {
-	fallback := CPU
-	if HasGPU() {
-		fallback = CUDA
-	} else if SIMD {
-		fallback = Go
+	asked := cmp.Or(string(n), os.Getenv("CFRLAB_BACKEND"))
+	if asked == "" {
+		return byDefault(), nil
 	}
-	known := []string{string(CUDA), string(CPU), string(Go)}
-	i, err := names.Find("backend", cmp.Or(string(n), os.Getenv("CFRLAB_BACKEND"), string(fallback)), known)
+	if device.StandIn(asked) != nil {
+		return Name(asked), nil
+	}
+	known := []string{string(CUDA), string(TF32), string(CPU), string(Go)}
+	i, err := names.Find("backend", asked, known)
 	if err != nil {
 		return "", err
 	}
 	return Name(known[i]), nil
+}
+
+// passedOver holds why the default is not the machine's card, until [ExplainDefault] has said so.
+var passedOver atomic.Pointer[error]
+
+var byDefault = sync.OnceValue(func() Name {
+	_, err := cuda.Find()
+	if err == nil {
+		return CUDA
+	}
+	if !errors.Is(err, cuda.ErrNoCard) {
+		passedOver.Store(&err)
+	}
+	return OnCPU()
+})
+
+// OnCPU is the default of a machine with no GPU.
+func OnCPU() Name {
+	if SIMD && !oldcpu.Emulated || !setup.HasXLA {
+		return Go
+	}
+	return CPU
+}
+
+// ExplainDefault says why, if the default has been resolved to the CPU on a machine that has a GPU. It says so once.
+// Opening a backend calls it.
+func ExplainDefault(ctx context.Context) {
+	if reason := passedOver.Swap(nil); reason != nil {
+		progress.Notice(ctx, "The GPU is not used: %v.", *reason)
+	}
 }
 
 // opened holds the backends that this process has started. mu guards it.
@@ -84,6 +117,7 @@ func (n Name) Open(ctx context.Context) (compute.Backend, error) {
 	if err != nil {
 		return nil, err
 	}
+	ExplainDefault(ctx)
 	mu.Lock()
 	defer mu.Unlock()
 	if opened[n] == nil {
@@ -102,6 +136,7 @@ func (n Name) Open(ctx context.Context) (compute.Backend, error) {
 // The Go backend then runs each call on one core, so that its result does not depend on the other calls.
 func (n Name) OpenConcurrent(ctx context.Context) (compute.Backend, error) {
 	if resolved, _ := n.Resolve(); resolved == Go {
+		ExplainDefault(ctx)
 		return concurrentGo()
 	}
 	return n.Open(ctx)
@@ -119,9 +154,9 @@ var concurrentGo = sync.OnceValues(func() (compute.Backend, error) {
 func (n Name) Install(ctx context.Context) (err error) {
 	switch n {
 	case CPU:
-		_, err = setup.XLACPU.Ensure(ctx)
-	case CUDA:
-		_, err = setup.XLACUDA.Ensure(ctx)
+		_, err = device.CPUFile(ctx)
+	case CUDA, TF32:
+		_, err = device.CUDAFile(ctx)
 	}
 	return err
 }
@@ -130,34 +165,14 @@ func (n Name) open(ctx context.Context) (compute.Backend, error) {
 	switch n {
 	case Go:
 		if !SIMD {
-			progress.Note(ctx,
-				"this build lacks GOEXPERIMENT=simd, so the go backend is 40 times slower than it could be")
+			progress.Notice(ctx,
+				"This build lacks GOEXPERIMENT=simd, so the go backend is 40 times slower than it could be.")
 		}
 		return gobackend.New(goOptions)
-	case CUDA:
-		if !HasGPU() {
-			return nil, errors.New("this machine shows no NVIDIA GPU")
-		}
-		// Without this flag, XLA chooses kernels by timing them, and a rerun can give other bytes.
-		if err := os.Setenv("XLA_FLAGS", "--xla_gpu_deterministic_ops=true "+os.Getenv("XLA_FLAGS")); err != nil {
-			return nil, err
-		}
-		// TF32 would keep only 10 bits of each float32's mantissa in a matrix product.
-		return openXLA(ctx, setup.XLACUDA, "tf32=false")
+	case CPU:
+		return device.OpenCPU(ctx)
+	case CUDA, TF32:
+		return device.OpenCUDA(ctx, n == TF32)
 	}
-	return openXLA(ctx, setup.XLACPU, "shared_buffers")
-}
-
-// openXLA installs a plugin if need be, and loads it with one of go-xla's options.
-func openXLA(ctx context.Context, plugin setup.Part, option string) (b compute.Backend, err error) {
-	path, err := plugin.File(ctx)
-	if err != nil {
-		return nil, err
-	}
-	// go-xla takes the path and the options as one list, which it splits at commas.
-	if strings.Contains(path, ",") {
-		return nil, fmt.Errorf("go-xla cannot load %s: set CFRLAB_HOME to a path with no comma", path)
-	}
-	withoutSignals(func() { b, err = xla.New(path + "," + option) })
-	return b, err
+	return device.StandIn(string(n)), nil
 }

@@ -12,5 +12,5 @@ func ExampleName_Resolve() {
 	fmt.Println(err)
 	// Output:
 	// go <nil>
-	// unknown backend "tpu": the known ones are cuda, cpu, go
+	// unknown backend "tpu": the known ones are cuda, cuda-tf32, cpu, go
 }

@@ -2,7 +2,11 @@
 
 package corrupt
 
-import "simd"
+import (
+	"simd"
+
+	_ "cfrlab/internal/oldcpu" // for a CPU with no AVX2
+)
 
 // weightedSum is [weightedSumScalar] in vectors. It keeps four sums, so that none waits for another.
 func weightedSum(out, in []float32, terms []term) {

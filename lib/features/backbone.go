@@ -106,7 +106,7 @@ func (e *backbone) Extract(ctx context.Context, batch *tensors.Tensor, n int) ([
 // so that the layers fit the cache and each weight that is read serves many pixels.
 func (e *backbone) imagesPerCall() int {
 	const pixelsPerCall, mostOnCPU = 224 * 224, 10
-	if e.backend == backend.CUDA {
+	if e.backend.OnGPU() {
 		return engine.BatchSize
 	}
 	return min(max(1, pixelsPerCall/(e.w*e.h)), mostOnCPU)

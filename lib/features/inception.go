@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/gomlx/compute/dtypes"
+	"github.com/gomlx/compute/shapes"
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/core/tensors"
 	"github.com/gomlx/gomlx/ml/model"
@@ -64,7 +66,7 @@ func findInception(ctx context.Context, weights string, o opening) (*Inception, 
 
 // imagesPerCall is the whole batch on a GPU. On a CPU it is one image, whose layers then fit the cache.
 func (e *Inception) imagesPerCall(batchSize int) int {
-	if e.backend == backend.CUDA {
+	if e.backend.OnGPU() {
 		return batchSize
 	}
 	return 1
@@ -119,7 +121,7 @@ func tuneInception(ctx context.Context, weights string, set dataset.Set, o openi
 		Kind:     "extractor",
 		Version:  "inception-tuned 1 " + e.source.SHA256,
 		Set:      set,
-		Heavy:    e.backend != backend.CUDA,
+		Heavy:    !e.backend.OnGPU(),
 		Schedule: engine.Schedule{Steps: steps, Batch: tuningBatch, Rate: tuningRate},
 		Start: func() (params.Weights, error) {
 			network, err := load()
@@ -179,13 +181,25 @@ func (e *Inception) Extract(ctx context.Context, batch *tensors.Tensor, n int) (
 
 // extractEach scales each image from its own size, and does not round the result to 8 bits.
 func (e *Inception) extractEach(ctx context.Context, n int, read imageReader) ([][]float64, error) {
-	return inCalls(ctx, n, 1, func(i, _ int) ([][]float64, error) {
-		image, err := read(i)
-		if err != nil {
-			return nil, err
-		}
-		batch := neural.Interpolated(image, inception.Side, inception.Side)
+	perCall := e.imagesPerCall(engine.BatchSize)
+	return inCalls(ctx, n, perCall, func(first, count int) ([][]float64, error) {
+		batch := tensors.FromShape(shapes.Make(dtypes.Float32, perCall, inception.Side, inception.Side, 3))
 		defer engine.Free(batch)
-		return e.Extract(ctx, batch, 1)
+		for row := range count {
+			image, err := read(first + row)
+			if err != nil {
+				return nil, err
+			}
+			setRow(batch, row, neural.Interpolated(image, inception.Side, inception.Side))
+		}
+		return e.Extract(ctx, batch, count)
+	})
+}
+
+// setRow copies a batch of one image into a row of a larger batch, and frees it.
+func setRow(batch *tensors.Tensor, row int, image *tensors.Tensor) {
+	defer engine.Free(image)
+	tensors.MustConstFlatData(image, func(pixels []float32) {
+		tensors.MustMutableFlatData(batch, func(flat []float32) { copy(flat[row*len(pixels):], pixels) })
 	})
 }

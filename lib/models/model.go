@@ -20,7 +20,6 @@ import (
 	"github.com/gomlx/gomlx/ml/model"
 
 	"cfrlab/internal/engine"
-	"cfrlab/lib/backend"
 	"cfrlab/lib/causal"
 	"cfrlab/lib/dag"
 	"cfrlab/lib/dataset"
@@ -184,5 +183,5 @@ func (m *Model) Info() Info {
 
 // heavy reports whether a batch takes many seconds.
 func (m *Model) heavy() bool {
-	return m.Config.architecture().heavy && m.Config.Backend != backend.CUDA
+	return m.Config.architecture().heavy && !m.Config.Backend.OnGPU()
 }

@@ -15,7 +15,6 @@ import (
 
 	"cfrlab/internal/engine"
 	"cfrlab/internal/pixels"
-	"cfrlab/lib/backend"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/models"
 )
@@ -27,7 +26,7 @@ const cpuRows = 10
 func (m *Model) compile() {
 	net := m.network
 	m.rows = cmp.Or(net.fixedRows, cpuRows)
-	if m.backend == backend.CUDA {
+	if m.backend.OnGPU() {
 		m.rows = cmp.Or(net.fixedRows, engine.BatchSize)
 	}
 	m.encode = engine.NewFunctions(m.backend, net.weights, func(s *model.Scope, in []*graph.Node) []*graph.Node {

@@ -2,12 +2,12 @@ package study
 
 import (
 	"context"
-	"runtime/debug"
 	"slices"
 	"strings"
 
 	"cfrlab/internal/engine"
 	"cfrlab/internal/grid"
+	"cfrlab/internal/version"
 	"cfrlab/lib/corrupt"
 	"cfrlab/lib/models"
 	"cfrlab/lib/results"
@@ -35,7 +35,7 @@ func (c Config) setting(p grid.Plan) results.Setting {
 	info := p.Data.Info()
 	s := results.Setting{
 		Dataset: info.Name, DatasetKey: info.Key, Size: [2]int{info.W, info.H}, Notes: info.Notes,
-		Graph: p.Graph.String(), Versions: versions(), Backend: string(p.Backend), Seeds: p.Seeds,
+		Graph: p.Graph.String(), Versions: version.All(), Backend: string(p.Backend), Seeds: p.Seeds,
 		Metric: p.Metric, N: len(p.Items), C: p.C[0], Values: p.C, Extrapolated: checkRanges(p) != nil,
 		Corruptions: corrupt.Names(p.Corruptions), Severities: p.Severities,
 	}
@@ -120,26 +120,6 @@ func withEntry[V any](entries map[string]V, key string, value V) map[string]V {
 	}
 	entries[key] = value
 	return entries
-}
-
-// recordedModules are those whose versions can change a result.
-var recordedModules = []string{
-	"cfrlab", "github.com/gomlx/gomlx", "github.com/gomlx/compute", "github.com/gomlx/go-xla", "gonum.org/v1/gonum",
-}
-
-// versions names the code that measured. A build from a clone has its commit in its version.
-func versions() map[string]string {
-	build, known := debug.ReadBuildInfo()
-	if !known {
-		return nil
-	}
-	all := map[string]string{"go": build.GoVersion}
-	for _, module := range append(build.Deps, &build.Main) {
-		if slices.Contains(recordedModules, module.Path) {
-			all[module.Path] = module.Version
-		}
-	}
-	return all
 }
 
 // variantSettings describes a variant. It names even a default profile if the study's is another.

@@ -14,9 +14,11 @@ import (
 	"strings"
 
 	"cfrlab/internal/estimate"
+	"cfrlab/internal/footprint"
 	"cfrlab/internal/grid"
 	"cfrlab/internal/identity"
 	"cfrlab/internal/margins"
+	"cfrlab/lib/backend"
 	"cfrlab/lib/claims"
 	"cfrlab/lib/dataset"
 	"cfrlab/lib/ers"
@@ -152,6 +154,27 @@ func Estimate(ctx context.Context, c Config) (Costs, error) {
 		return nil, err
 	}
 	return estimate.Study(ctx, p)
+}
+
+// Footprint is what a study needs of a GPU. Its Table lists each program, and says whether the study fits.
+type Footprint = footprint.Report
+
+// FootprintOn compiles a study's networks for a card, which need not be there: "h100" or "t4".
+// The empty name stands for the machine's own card, or for an H100 if it has none. It installs the CUDA plugin.
+func FootprintOn(ctx context.Context, c Config, card string) (*Footprint, error) {
+	found, err := footprint.FindCard(card)
+	if err != nil {
+		return nil, err
+	}
+	asked, err := c.Plan(ctx) // so that a wrong setting is found before the download
+	if err != nil {
+		return nil, err
+	}
+	plan := func(on backend.Name) (grid.Plan, error) {
+		c.Train.Backend = on
+		return c.Plan(ctx)
+	}
+	return footprint.Study(ctx, plan, found, asked.Backend == backend.TF32)
 }
 
 // MarginConfig says which margins to find. Its zero value certifies the reconstruction and each intervention.

@@ -17,13 +17,17 @@ import (
 	"cfrlab/internal/engine"
 	"cfrlab/internal/params"
 	"cfrlab/internal/seed"
+	"cfrlab/internal/setup"
 	"cfrlab/internal/testkit"
 	"cfrlab/lib/backend"
 )
 
 // OnEachBackend runs test on both CPU backends, and on CUDA if there is a GPU.
 func OnEachBackend(t *testing.T, test func(t *testing.T, on backend.Name)) {
-	names := []backend.Name{backend.Go, backend.CPU}
+	names := []backend.Name{backend.Go}
+	if setup.HasXLA {
+		names = append(names, backend.CPU)
+	}
 	if backend.HasGPU() {
 		names = append(names, backend.CUDA)
 	}

@@ -1,0 +1,68 @@
+//go:build gpu
+
+package footprint_test
+
+import (
+	"fmt"
+	"runtime/debug"
+	"testing"
+
+	"cfrlab/datasets"
+	"cfrlab/datasets/graphs"
+	"cfrlab/datasets/pendulum"
+	"cfrlab/internal/testkit"
+	"cfrlab/internal/testkit/faces"
+	"cfrlab/lib/corrupt"
+	"cfrlab/lib/dataset"
+	"cfrlab/lib/features"
+	"cfrlab/lib/models"
+	"cfrlab/lib/study"
+)
+
+// compile compiles a study for both cards, and logs the memory of each program.
+func compile(t *testing.T, c study.Config) {
+	for _, card := range []string{"h100", "t4"} {
+		t.Run(card, func(t *testing.T) {
+			defer debug.FreeOSMemory()
+			needs, err := study.FootprintOn(t.Context(), c, card)
+			testkit.OK(t, err)
+			t.Log("\n", needs.Table())
+		})
+	}
+}
+
+func TestEveryModelCompiles(t *testing.T) {
+	dir := t.TempDir()
+	faces.Write(t, dir, 200, false)
+	smile := datasets.Options{}
+	smile.Folder.Graphs = append(smile.Folder.Graphs, testkit.Must(graphs.Builtin("celeba-smile")))
+	type setting struct {
+		profile models.Profile
+		data    dataset.Set
+	}
+	for _, s := range []setting{
+		{profile: models.Quick, data: pendulum.Default()},
+		{profile: models.Photo, data: testkit.Must(datasets.Open("portraits", datasets.Options{}))},
+		{profile: models.Paper, data: pendulum.Default()},
+		{profile: models.Paper, data: testkit.Must(datasets.Open(dir, smile))}, // CelebA has other VAEs
+	} {
+		for _, name := range models.Names() {
+			c := study.Config{
+				Train:       models.Config{Data: s.data, Profile: s.profile, Model: name},
+				Extractor:   features.Choice{Name: "tuned"},
+				Corruptions: testkit.Must(corrupt.Named("attack")),
+			}
+			if testkit.Must(c.Train.Resolve()).Attackable() != nil {
+				c.Corruptions = nil
+			}
+			t.Run(fmt.Sprint(s.profile, "/", s.data.Info().Name, "/", name), func(t *testing.T) { compile(t, c) })
+		}
+	}
+}
+
+func TestEveryExtractorCompiles(t *testing.T) {
+	for _, name := range features.Names() {
+		c := study.Config{Train: models.Config{Data: pendulum.Default()}, Extractor: features.Choice{Name: name}}
+		t.Run(name, func(t *testing.T) { compile(t, c) })
+	}
+}
