@@ -53,6 +53,7 @@ func prepareLab(cmd *cobra.Command, on string) (*lab.Lab, error) {
 	if err != nil {
 		return nil, err
 	}
+	backend.ExplainDefault(cmd.Context())
 	if err := os.Setenv("CFRLAB_BACKEND", string(name)); err != nil {
 		return nil, err
 	}
@@ -66,7 +67,10 @@ func setupCommand() *cobra.Command {
 		Short: "Install now all that the course and the commands would install on first use",
 		Args:  arguments(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			parts := []setup.Part{setup.MathJax, setup.Frost, setup.XLACPU}
+			parts := []setup.Part{setup.MathJax, setup.Frost}
+			if setup.HasXLA {
+				parts = append(parts, setup.XLACPU)
+			}
 			if cuda || backend.HasGPU() {
 				parts = append(parts, setup.XLACUDA)
 			}

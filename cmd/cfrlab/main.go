@@ -18,6 +18,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"cfrlab/internal/version"
 	"cfrlab/lib/guard"
 	"cfrlab/lib/progress"
 	"cfrlab/lib/table"
@@ -32,6 +33,7 @@ func main() {
 // The exit statuses.
 const (
 	statusFailed      = 1
+	statusUnfinished  = 75 // EX_TEMPFAIL
 	statusInterrupted = 130
 )
 
@@ -50,6 +52,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if errors.Is(err, context.Canceled) {
 		return statusInterrupted
 	}
+	if errors.Is(err, errStretchOver) {
+		return statusUnfinished
+	}
 	return statusFailed
 }
 
@@ -57,6 +62,7 @@ func rootCommand(args []string) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "cfrlab",
 		Short:         "Measure and explain the robustness of causal generative models",
+		Version:       version.String(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}

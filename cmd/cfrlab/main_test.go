@@ -8,6 +8,7 @@ import (
 	"image"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,9 +20,9 @@ import (
 	"cfrlab/lib/picture"
 )
 
-// TestMain lets doctor run the test binary as the command.
+// TestMain lets doctor, and the tests that need a new process, run the test binary as the command.
 func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && os.Args[1] == "doctor" {
+	if len(os.Args) > 1 && slices.Contains([]string{"doctor", "train"}, os.Args[1]) {
 		main()
 	}
 	m.Run()

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"cfrlab/lib/answer"
+	"cfrlab/lib/backend"
 	"cfrlab/lib/models"
 	"cfrlab/lib/report"
 	"cfrlab/lib/results"
@@ -28,6 +29,7 @@ type studyRun struct {
 	from    rerun
 	out     string
 	dry     bool
+	card    string
 }
 
 // studyCommand takes the command line, which each Slurm task runs again.
@@ -44,19 +46,26 @@ func studyCommand(args []string) *cobra.Command {
 	r.from.add(cmd)
 	r.cluster.add(cmd)
 	addForceFlag(cmd)
-	cmd.Flags().BoolVar(&r.dry, "dry-run", false, "only estimate the time and the disk that it needs")
+	cmd.Flags().BoolVar(&r.dry, "dry-run", false, "only estimate the time, the disk and a GPU's memory that it needs")
+	cmd.Flags().StringVar(&r.card, "card", "", "with --dry-run, say whether it fits this GPU: h100 or t4")
 	cmd.Flags().StringVar(&r.out, "out", "", "folder for results.csv, summary.json, report.html, figures and tables")
+	addStretchFlag(cmd)
 	return cmd
 }
 
 func (r *studyRun) run(cmd *cobra.Command) (err error) {
+	if r.card != "" && !r.dry {
+		return errors.New("--card only says whether a study would fit: add --dry-run")
+	}
 	if r.out == "" && !r.dry {
 		return errors.New("name a folder for the results with --out DIR")
 	}
 	if err := r.from.apply(&r.flags); err != nil {
 		return err
 	}
-	r.flags.backend = r.cluster.backend(r.flags.backend)
+	if r.flags.backend, err = r.cluster.backend(cmd.Context(), r.flags.backend, r.out); err != nil {
+		return err
+	}
 	defer r.flags.close()
 	config, err := r.flags.config()
 	if err != nil {
@@ -83,6 +92,20 @@ func (r *studyRun) run(cmd *cobra.Command) (err error) {
 func (r *studyRun) estimate(cmd *cobra.Command, config study.Config) error {
 	if len(r.flags.requests) > 0 {
 		return errors.New("--dry-run times each model, and cannot time one on another machine: leave out --requests")
+	}
+	on, err := config.Train.Backend.Resolve()
+	if err != nil {
+		return err
+	}
+	if on.OnGPU() || r.card != "" {
+		needs, err := study.FootprintOn(cmd.Context(), config, r.card)
+		if err != nil {
+			return err
+		}
+		canBeTimed := r.card == "" && backend.HasGPU() && needs.Fits()
+		if err := printTables(cmd, needs.Table()); err != nil || !canBeTimed {
+			return err
+		}
 	}
 	costs, err := study.Estimate(cmd.Context(), config)
 	if err != nil {

@@ -36,6 +36,7 @@ func trainCommand() *cobra.Command {
 	flags.add(cmd, "model")
 	flags.addGraph(cmd)
 	addForceFlag(cmd)
+	addStretchFlag(cmd)
 	cmd.Flags().StringVar(&out, "out", "", "also save the model in this folder, which --model then takes")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd

@@ -19,7 +19,7 @@ import (
 
 func addBackendFlag(cmd *cobra.Command, name *string) {
 	cmd.Flags().StringVar(name, "backend", "",
-		"cuda, cpu or go (default CFRLAB_BACKEND, else cuda with a GPU, else the faster of the others)")
+		"cuda, cuda-tf32, cpu or go (default CFRLAB_BACKEND, else cuda with a GPU, else the faster on the CPU)")
 }
 
 // networkFlags shape a model that is trained here. A --variant takes them too.

@@ -3,98 +3,20 @@
 package faulttest
 
 import (
-	"crypto/rand"
+	"cmp"
 	"fmt"
-	"net"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
-	"runtime"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
 	"cfrlab/internal/testkit"
+	"cfrlab/internal/testkit/posed"
 )
 
-func freePort() int {
-	listener := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))
-	defer func() { _ = listener.Close() }()
-	return listener.Addr().(*net.TCPAddr).Port
-}
-
-// slurmConf describes a cluster of one node. Its arguments are a folder, two free ports and the number of cores.
-const slurmConf = `ClusterName=test
-SlurmUser=root
-SlurmctldHost=localhost(127.0.0.1)
-SlurmctldPort=%[2]d
-SlurmdPort=%[3]d
-CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
-AuthType=auth/munge
-AuthInfo=socket=%[1]s/munge
-StateSaveLocation=%[1]s/state
-SlurmdSpoolDir=%[1]s/spool
-SlurmctldPidFile=%[1]s/ctld.pid
-SlurmdPidFile=%[1]s/d.pid
-SlurmctldLogFile=%[1]s/ctld.log
-SlurmdLogFile=%[1]s/d.log
-ProctrackType=proctrack/pgid
-TaskPlugin=task/none
-MpiDefault=none
-SelectType=select/cons_tres
-SelectTypeParameters=CR_CPU
-SchedulerParameters=batch_sched_delay=0,sched_interval=1
-SlurmdParameters=config_overrides
-NodeName=localhost NodeAddr=127.0.0.1 CPUs=%[4]d
-PartitionName=all Nodes=localhost Default=YES
-`
-
 // queue is the command that lists each task's name, number and state.
-const queue = "squeue --noheader --array --format='%j %i %T'"
-
-// startSlurm runs a cluster of one node until the test ends, on loopback and with a munge of its own.
-func startSlurm(t *testing.T) {
-	if _, err := exec.LookPath("slurmctld"); err != nil || os.Geteuid() != 0 {
-		t.Skip("it needs root, and Debian's slurmctld, slurmd, slurm-client and munge")
-	}
-	// munge needs every folder above its socket to be open to all, and those of t.TempDir are not.
-	dir := testkit.Must(os.MkdirTemp("", "slurm")) //nolint:usetesting // see above
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	testkit.OK(t, os.Chmod(dir, 0o755))
-	conf := fmt.Sprintf(slurmConf, dir, freePort(), freePort(), min(2, runtime.NumCPU()))
-	testkit.OK(t, os.WriteFile(filepath.Join(dir, "slurm.conf"), []byte(conf), 0o644))
-	testkit.OK(t, os.WriteFile(filepath.Join(dir, "key"), []byte(rand.Text()+rand.Text()), 0o400))
-	t.Setenv("SLURM_CONF", filepath.Join(dir, "slurm.conf"))
-
-	const munge = "munged --foreground --force" +
-		" --socket=%[1]s/munge --key-file=%[1]s/key --pid-file=%[1]s/munge.pid --seed-file=%[1]s/seed"
-	startDaemon(t, fmt.Sprintf(munge, dir))
-	startDaemon(t, "slurmctld -D")
-	startDaemon(t, "slurmd -D -N localhost")
-	t.Cleanup(func() {
-		_ = exec.Command("scancel", "--me").Run()
-		if t.Failed() {
-			logs, _ := exec.Command("tail", "-n", "15", dir+"/ctld.log", dir+"/d.log").CombinedOutput()
-			t.Log(string(logs))
-		}
-	})
-	until(t, "sinfo --noheader --format=%T", "idle")
-}
-
-// startDaemon runs a command until the test ends.
-func startDaemon(t *testing.T, command string) {
-	// The daemons listen on the address of the host's name, so they get a namespace in which that is localhost.
-	cmd := exec.Command("sh", "-c", "hostname localhost && exec "+command)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWUTS}
-	testkit.OK(t, cmd.Start())
-	t.Cleanup(func() {
-		_ = cmd.Process.Signal(syscall.SIGTERM)
-		_ = cmd.Wait()
-	})
-	time.Sleep(500 * time.Millisecond)
-}
+const queue = "squeue --all --noheader --array --format='%j %i %T'"
 
 // until waits for a command to print a match, and returns its last group.
 func until(t *testing.T, command, pattern string) string {
@@ -152,7 +74,41 @@ func TestAStudyThroughSlurmWithACancelledTask(t *testing.T) {
 	testkit.Holds(t, u.status(cluster), "grid 8 0 0 0 merge 1 0 0 0")
 	u.keeps(before)
 	u.matches(local, out+"/results.csv", out+"/summary.json")
-	testkit.Holds(t, u.run(cluster), "The papers' claims")
+	testkit.Holds(t, u.run(cluster), "the report is")
+	// Neither node has the 8 cores and 8 GiB that a job would like.
+	testkit.Holds(t, finishedJobs(), "node1 2 4G", "node2 2 4G")
+}
+
+// smallStudy has four tasks.
+const smallStudy = "study --out o --dataset scene --steps 20 --images 20 --kind fog --severity 3 --slurm"
+
+func TestAJobFindsOutWhatItWasGiven(t *testing.T) {
+	startSlurm(t)
+	// Both nodes show a card to any job, as on a cluster that does not fence its devices.
+	card := append(posed.Card(t), "CFRLAB_STEP_LIMIT=20")
+	for _, c := range []struct{ option, setting, backend, note string }{
+		{option: " --sbatch=-G1", backend: "cuda"},
+		{setting: "SBATCH_GRES=gpu:1", backend: "cuda"},
+		{option: " --sbatch=--comment=gpu:1", backend: "go"},
+		{option: " --sbatch=-G1", setting: "POSED_VERSION=12040", backend: "go", note: "given a GPU: NVIDIA's driver"},
+	} {
+		u := newUser(t, append(card, cmp.Or(c.setting, "NOTHING="))...)
+		testkit.Holds(t, u.run(smallStudy+c.option), "submitted 4 tasks")
+		waitForEmptyQueue(t)
+		testkit.Holds(t, u.read("o/summary.json"), `"backend": "`+c.backend+`"`)
+
+		u.environ = append(u.environ, "CUDA_VISIBLE_DEVICES=") // the login node has no card
+		testkit.Holds(t, u.status(smallStudy+c.option), "merge 1 0 0 0", "on the "+c.backend+" backend", c.note)
+		testkit.Holds(t, u.run(smallStudy+c.option), "measured on the "+c.backend+" backend")
+	}
+}
+
+func TestQueuedTasksOfAHiddenPartitionAreNotSubmittedTwice(t *testing.T) {
+	startSlurm(t)
+	u := newUser(t, "SUBMIT_AS=65534", "SQUEUE_PARTITION=all") // nothing is hidden from root
+	const held = smallStudy + " --sbatch=--partition=hidden --sbatch=--hold"
+	testkit.Holds(t, u.run(held), "submitted 4 tasks")
+	testkit.Holds(t, u.run(held+" --sbatch=--time=5"), "submitted 0 tasks")
 }
 
 func TestAProgramIsStudiedThroughSlurmBesideABuiltInModel(t *testing.T) {

@@ -1,15 +1,13 @@
 // Package slurm submits stages of tasks as Slurm job arrays. Each stage waits for those before it.
 // The package keeps no state: squeue says what is queued, and the caller says what is done.
 //
-// Its one file is slurm.go. Start at [Pipeline.Submit].
+// Start at [Pipeline.Submit], in slurm.go. request.go reads what the jobs ask for, and commands.go runs Slurm.
 package slurm
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -41,41 +39,39 @@ type Job struct {
 	Stage   string
 	Index   int
 	ID      string // as scancel and --dependency take it: ARRAY_INDEX
+	Cluster string // empty for the local one
 	Running bool
-}
-
-// run runs one of Slurm's programs, and returns what it prints.
-func run(ctx context.Context, stdin, program string, args ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Stdin = strings.NewReader(stdin)
-	output, err := cmd.Output()
-	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
-		return "", fmt.Errorf("%s failed: %s", program, strings.TrimSpace(string(exit.Stderr)))
-	}
-	if err != nil {
-		return "", fmt.Errorf("%w: run this on a machine that can submit Slurm jobs", err)
-	}
-	return strings.TrimSpace(string(output)), nil
 }
 
 // Queue lists the pending and running tasks of the user's pipelines, by the name of each.
 // Ask for it before looking at what is done, so that a task which ends in between is not missed by both.
-func Queue(ctx context.Context) (map[string][]Job, error) {
-	listing, err := run(ctx, "", "squeue", "--me", "--noheader", "--array",
-		"--states=PENDING,CONFIGURING,RUNNING,SUSPENDED", "--format=%j %F %K %T")
+func (r Request) Queue(ctx context.Context) (map[string][]Job, error) {
+	// Without --all, squeue leaves out the jobs of a hidden partition.
+	args := []string{
+		"--me", "--all", "--noheader", "--array",
+		"--states=PENDING,CONFIGURING,RUNNING,SUSPENDED", "--format=%j %F %K %T",
+	}
+	listing, _, err := run(ctx, "", "squeue", onCluster(r.defined["clusters"], args)...)
 	if err != nil {
 		return nil, err
 	}
 	queue := map[string][]Job{}
+	cluster := r.defined["clusters"]
 	for line := range strings.Lines(listing) {
+		if name, isHeading := strings.CutPrefix(line, "CLUSTER:"); isHeading {
+			cluster = strings.TrimSpace(name)
+			continue
+		}
 		var jobName, array, state string
 		var index int
 		if _, err := fmt.Sscan(line, &jobName, &array, &index, &state); err != nil {
 			continue // a job that is no array, and so not a pipeline's
 		}
 		pipeline, stage, _ := strings.Cut(jobName, ".")
-		job := Job{Stage: stage, Index: index, ID: array + "_" + strconv.Itoa(index), Running: state != "PENDING"}
-		queue[pipeline] = append(queue[pipeline], job)
+		queue[pipeline] = append(queue[pipeline], Job{
+			Stage: stage, Index: index, ID: array + "_" + strconv.Itoa(index),
+			Cluster: cluster, Running: state != "PENDING",
+		})
 	}
 	return queue, nil
 }
@@ -96,6 +92,11 @@ func (p Pipeline) Submit(ctx context.Context, queue []Job) (submitted int, err e
 	if err := os.MkdirAll(p.Logs, 0o777); err != nil {
 		return 0, err
 	}
+	// Of several clusters, sbatch picks one for each job. A job can wait only within its own, so all stay on one.
+	cluster := ""
+	if len(queue) > 0 {
+		cluster = queue[0].Cluster
+	}
 	var earlierJobs []string
 	for _, stage := range p.Stages {
 		var toSubmit []string            // indices of tasks
@@ -115,13 +116,13 @@ func (p Pipeline) Submit(ctx context.Context, queue []Job) (submitted int, err e
 			toSubmit = append(toSubmit, strconv.Itoa(index))
 		}
 		if toCancel != nil {
-			if _, err := run(ctx, "", "scancel", toCancel...); err != nil {
+			if _, _, err := run(ctx, "", "scancel", onCluster(cluster, toCancel)...); err != nil {
 				return submitted, err
 			}
 		}
 		if toSubmit != nil {
-			id, err := p.sbatch(ctx, stage.Name, toSubmit, earlierJobs)
-			if err != nil {
+			var id string
+			if id, cluster, err = p.sbatch(ctx, cluster, stage.Name, toSubmit, earlierJobs); err != nil {
 				return submitted, err
 			}
 			stageJobs = append(stageJobs, id)
@@ -132,12 +133,15 @@ func (p Pipeline) Submit(ctx context.Context, queue []Job) (submitted int, err e
 	return submitted, nil
 }
 
-// sbatch submits some tasks of a stage, to start once the jobs in after have succeeded. It returns the array's ID.
-func (p Pipeline) sbatch(ctx context.Context, stage string, indices, after []string) (id string, err error) {
+// sbatch submits some tasks of a stage, to start once the jobs in after have succeeded.
+// It returns the array's ID, and the cluster that took it if the options name any.
+func (p Pipeline) sbatch(
+	ctx context.Context, cluster, stage string, indices, after []string,
+) (id, takenBy string, err error) {
 	script := fmt.Sprintf("#!/bin/sh\nexport %s\nexec %s --task=%s:\"$SLURM_ARRAY_TASK_ID\"\n",
 		shellQuote(p.Environ...), shellQuote(p.Command...), shellQuote(stage))
 	logs := strings.ReplaceAll(p.Logs, "%", "%%") // sbatch expands %a to the task's index and %A to the array's ID
-	args := append(slices.Clone(p.Options),
+	args := append(onCluster(cluster, p.Options),
 		"--parsable",
 		"--job-name="+p.Name+"."+stage,
 		"--array="+strings.Join(indices, ","),
@@ -145,9 +149,9 @@ func (p Pipeline) sbatch(ctx context.Context, stage string, indices, after []str
 	if after != nil {
 		args = append(args, "--dependency=afterok:"+strings.Join(after, ":"), "--kill-on-invalid-dep=yes")
 	}
-	answer, err := run(ctx, script, "sbatch", args...)
-	id, _, _ = strings.Cut(answer, ";") // the cluster's name may follow
-	return id, err
+	answer, _, err := run(ctx, script, "sbatch", args...)
+	id, takenBy, _ = strings.Cut(answer, ";")
+	return id, takenBy, err
 }
 
 // shellQuote writes words so that a shell reads each as one argument.

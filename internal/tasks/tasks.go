@@ -31,8 +31,7 @@ type Task struct {
 	Stage string
 	Index int // within its stage
 	Title string
-	// Key identifies what the task makes, and Done says that the store has it.
-	Key  string
+	// Done says that the store has what the task makes.
 	Done bool
 	// Unchecked says that only running the model could show whether the task is done. Done is then false.
 	Unchecked bool
@@ -53,7 +52,7 @@ func Split(ctx context.Context, p grid.Plan, shards int) ([]Task, error) {
 	}
 	all := []Task{{
 		Stage: Extractors, Title: "the " + extractors.Features.Name() + " features",
-		Key: extractors.Features.Key(), Done: len(planner.Missing) == 0, part: p,
+		Done: len(planner.Missing) == 0, part: p,
 	}}
 	for _, part := range byModelAndSeed(p) {
 		own := ofModel(part, min(shards, len(p.Corruptions)))
@@ -103,12 +102,11 @@ func ofModel(p grid.Plan, shards int) []Task {
 	return all
 }
 
-// check fills in Key and Done for the tasks of [ofModel].
+// check fills in Done for the tasks of [ofModel].
 func check(ctx context.Context, own []Task, extractors grid.Extractors) error {
 	p := own[0].part
 	if len(p.Own) > 0 && p.Own[0].Info().Key == "" {
 		for i := range own {
-			own[i].Key = own[i].Title
 			own[i].Unchecked = true
 		}
 		return nil
@@ -122,7 +120,6 @@ func check(ctx context.Context, own []Task, extractors grid.Extractors) error {
 	if err != nil {
 		return err
 	}
-	own[0].Key = card.Hash
 	own[0].Done = len(planner.Missing) == 0 && store.Has(card)
 	for i := 1; i < len(own); i++ {
 		g := grid.New(own[i].part, extractors.Features, p.Probes(model), p.Seeds[0])
@@ -130,13 +127,6 @@ func check(ctx context.Context, own []Task, extractors grid.Extractors) error {
 		if err != nil {
 			return err
 		}
-		var keys []store.Key
-		for _, cell := range cells {
-			for _, probe := range g.Probes {
-				keys = append(keys, cell.Keys[probe])
-			}
-		}
-		own[i].Key = store.Hash(fmt.Append(nil, keys))
 		own[i].Done = len(grid.Missing(g.Probes, cells...)) == 0
 	}
 	return nil
