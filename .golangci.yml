@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [browser, cell, hub, faults, paper, training]
+  build-tags: [browser, cell, faults, gpu, hub, paper, portable, training]
 linters:
   default: standard
   enable: [errorlint, gocritic, lll, misspell, nilerr, revive, unconvert, unparam, usetesting]

@@ -8,7 +8,8 @@ GO := "$(GOBINARIES)/go"
 export PATH := $(GOBINARIES):$(PATH)
 export GOEXPERIMENT := simd
 
-.PHONY: lab test build lint training-test browser-test hub-test fault-test paper-test bench microbench findings
+.PHONY: lab test build install dist lint training-test browser-test hub-test fault-test paper-test portable-test
+.PHONY: gpu-compile gpu-kit gpu-rehearsal bench microbench findings
 
 # Set up whatever is missing, and open JupyterLab. LAB_FLAGS go to `cfrlab lab`.
 lab: build
@@ -18,16 +19,35 @@ lab: build
 test:
 	$(GO) test -vet=off -timeout 20m ./...
 
+# -buildvcs puts the commit in the binary, whatever GOFLAGS says.
 build:
-	$(GO) build -o bin/cfrlab ./cmd/cfrlab
+	$(GO) build -buildvcs=auto -o bin/cfrlab ./cmd/cfrlab
 
-bin/linters/bin/mypy:
-	python3 -m venv bin/linters
-	bin/linters/bin/pip install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0
+PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+install: build
+	mkdir -p "$(PREFIX)/bin"
+	install -m 755 bin/cfrlab "$(PREFIX)/bin/cfrlab"
+	@case ":$$PATH:" in *":$(PREFIX)/bin:"*) ;; \
+		*) echo 'Add this line to your shell'\''s start-up file: export PATH="$(PREFIX)/bin:$$PATH"' ;; esac
 
-lint: bin/linters/bin/mypy
-	bin/linters/bin/ruff check . && bin/linters/bin/ruff format --check . && bin/linters/bin/mypy
-	$(GO) vet -tags browser,cell,hub,faults,paper,training ./...
+# Writes an archive whose binary needs no Go, for machines of this system and processor.
+RELEASE = $(GO) build -buildvcs=auto -trimpath -ldflags='-s -w'
+ARCHIVE = cfrlab-$(shell $(GO) env GOOS)-$(shell $(GO) env GOARCH)
+dist:
+	rm -rf bin/$(ARCHIVE)
+	$(RELEASE) -o bin/$(ARCHIVE)/cfrlab ./cmd/cfrlab
+	cp -R README.md CHANGELOG.md docs bin/$(ARCHIVE)
+	mkdir -p dist
+	tar -C bin -czf dist/$(ARCHIVE).tar.gz $(ARCHIVE)
+
+bin/tools/bin/mypy: .ci/tools.txt
+	python3 -m venv bin/tools
+	bin/tools/bin/pip install --quiet --disable-pip-version-check --require-hashes -r .ci/tools.txt
+	touch $@
+
+lint: bin/tools/bin/mypy
+	bin/tools/bin/ruff check . && bin/tools/bin/ruff format --check . && bin/tools/bin/mypy
+	$(GO) vet -tags browser,cell,faults,gpu,hub,paper,portable,training ./...
 	$(GO) run ./internal/plaincheck *.go bench cmd datasets findings internal lib
 	$(GO) tool -modfile=.ci/lint.mod golangci-lint run
 
@@ -50,6 +70,25 @@ fault-test:
 # Builds each model at the authors' size, counts its weights and trains it a little. It needs 17 GiB.
 paper-test:
 	$(GO) test -tags paper -count 1 -timeout 60m -p 1 -run PaperModels -v ./lib/models ./cmd/cfrlab
+
+# Builds for other machines, runs the fast tests on emulated ones, and resolves the pins for each Python.
+portable-test: bin/tools/bin/mypy
+	$(GO) test -tags portable -count 1 -timeout 60m -v ./internal/portabletest
+
+# Compiles every network for an H100 and a T4, with no card, and prints each program's memory.
+gpu-compile:
+	$(GO) test -tags gpu -count 1 -timeout 4h -v ./internal/footprint
+
+# Writes the two programs to carry to a GPU machine: see docs/gpu.md.
+gpu-kit:
+	$(RELEASE) -o bin/gpu-kit/cfrlab ./cmd/cfrlab
+	$(RELEASE) -o bin/gpu-kit/cfrlab-bench ./bench
+	mkdir -p dist
+	tar -C bin -czf dist/gpu-kit.tar.gz gpu-kit
+
+# Runs those two programs with the CPU plugin posing as CUDA. PYTHON must have PyTorch and NumPy.
+gpu-rehearsal: gpu-kit
+	$(GO) test -tags gpu -count 1 -timeout 30m -v ./bench
 
 # Times cfrlab beside its Python peers, and writes the table into docs/benchmarks.md. BENCH_FLAGS go to ./bench.
 bench: build

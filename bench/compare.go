@@ -53,20 +53,17 @@ func measure(dir string, program string, args ...string) outcome {
 	return result
 }
 
-// compare returns the table's rows for w, which is works(gpu)[index].
+// compare returns the table's rows for w, which is works()[index].
 // Our first backend is compared with every peer, and the other backends with the first peer.
-func compare(index int, w work, python string, gpu bool) string {
+func compare(index int, w work, python, script string) string {
 	dir := must(os.MkdirTemp("", "cfrlab-bench"))
 	defer func() { _ = os.RemoveAll(dir) }()
-	device := "cpu"
-	if gpu {
-		device = "cuda"
-	}
 	self := must(os.Executable())
 	rows := ""
 	for i, on := range w.backends {
 		// Our side runs first, because it writes the peer's inputs, including the weights that it has trained.
-		ours := measure(dir, self, "-gpu="+strconv.FormatBool(gpu), "-side", strconv.Itoa(index), dir, string(on))
+		args := slices.Concat(os.Args[1:], []string{"-side", strconv.Itoa(index), dir, string(on)})
+		ours := measure(dir, self, args...)
 		if len(w.peers) == 0 {
 			rows += w.rowAlone(on, ours)
 			continue
@@ -76,11 +73,19 @@ func compare(index int, w work, python string, gpu bool) string {
 			compared = w.peers[:1]
 		}
 		for _, p := range compared {
-			theirs := measure(dir, python, "bench/peers/main.py", p.function, dir, device)
+			theirs := measure(dir, python, script, p.function, dir, peerDevice(on))
 			rows += w.rowBeside(on, ours, p, theirs)
 		}
 	}
 	return rows
+}
+
+// peerDevice is where PyTorch runs beside one of our backends, and in what precision.
+func peerDevice(on backend.Name) string {
+	if on.OnGPU() && !*rehearsal {
+		return string(on)
+	}
+	return "cpu"
 }
 
 // rowAlone is the table's row for work that has no peer.
@@ -92,7 +97,11 @@ func (w work) rowAlone(on backend.Name, ours outcome) string {
 // rowBeside is the table's row for our side beside a peer. It stops the command if their outputs disagree.
 func (w work) rowBeside(on backend.Name, ours outcome, p peer, theirs outcome) string {
 	difference := floats.Distance(ours.Values, theirs.Values, 2) / floats.Norm(theirs.Values, 2)
-	if !(difference <= w.tolerance) { // also when it is NaN
+	tolerance := w.tolerance
+	if on == backend.TF32 {
+		tolerance = max(tolerance, tf32Tolerance)
+	}
+	if !(difference <= tolerance) { // also when it is NaN
 		log.Fatalf("%s: the outputs of %s and %s differ by %.2g", w.title, on, p.name, difference)
 	}
 	target := ""

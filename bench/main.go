@@ -10,14 +10,12 @@ package main
 import (
 	"cmp"
 	"context"
-	_ "embed"
+	"embed"
 	"encoding/json"
 	"flag"
 	"fmt"
 	"log"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"runtime"
 
@@ -25,6 +23,11 @@ import (
 	"cfrlab/internal/setup"
 	"cfrlab/lib/backend"
 )
+
+// peerFiles is in the binary, so that it can run on a machine that has no clone.
+//
+//go:embed peers/*.py
+var peerFiles embed.FS
 
 //go:embed peers/requirements.txt
 var requirements string
@@ -35,15 +38,7 @@ var peers = setup.Part{
 	Title:   "the Python peers",
 	Pin:     requirements,
 	Files:   []string{"bin/python"},
-	Install: installPeers,
-}
-
-func installPeers(ctx context.Context, dir string) error {
-	if err := setup.Run(ctx, exec.CommandContext(ctx, "python3", "-m", "venv", dir)); err != nil {
-		return err
-	}
-	pip := filepath.Join(dir, "bin", "pip")
-	return setup.Run(ctx, exec.CommandContext(ctx, pip, "install", "--requirement", "bench/peers/requirements.txt"))
+	Install: func(ctx context.Context, dir string) error { return setup.InstallPython(ctx, dir, requirements) },
 }
 
 // must returns value, or stops the command if there is an error.
@@ -54,56 +49,71 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+// The flags. Our side of each comparison is this command again, with the same flags.
+var (
+	only        = flag.String("only", "", "run the work whose title matches this, and write no file")
+	python      = flag.String("python", "", "a Python that has the peers already")
+	gpu         = flag.Bool("gpu", false, "check the GPU, and time it beside PyTorch: see docs/gpu.md")
+	rehearsal   = flag.Bool("rehearsal", false, "with -gpu: take few images, keep PyTorch on the CPU, write no file")
+	tf32        = flag.Bool("tf32", false, "measure how far TF32 moves a distance, by emulating it on the CPU")
+	outsideOnly = flag.Bool("outside", false, "measure a PyTorch model as a program, as ONNX and in Python")
+	side        = flag.Int("side", -1, "run our side of one piece of work")
+)
+
 func main() {
-	only := flag.String("only", "", "run the work whose title matches this, and write no file")
-	python := flag.String("python", "", "a Python that has the peers already")
-	gpu := flag.Bool("gpu", false, "time the cuda backend against PyTorch on the same GPU, and write no file")
-	side := flag.Int("side", -1, "run our side of one piece of work")
-	outsideOnly := flag.Bool("outside", false, "measure a PyTorch model as a program, as ONNX and in Python")
 	flag.Parse()
-	if *side >= 0 {
-		w := works(*gpu)[*side]
+	switch {
+	case *side >= 0:
+		w := works()[*side]
 		result := w.ours(flag.Arg(0), w.size, backend.Name(flag.Arg(1)))
 		must(0, json.NewEncoder(os.Stdout).Encode(result))
-		return
+	case *gpu:
+		checkGPU(cmp.Or(*python, "python3"))
+	case *tf32:
+		fmt.Print(emulateTF32())
+	case *outsideOnly:
+		outside(pythonWithPeers(), flag.Arg(0))
+	default:
+		onCPU(pythonWithPeers())
 	}
-	if *python == "" {
-		*python = must(peers.File(context.Background()))
-	}
-	if *outsideOnly {
-		outside(*python, flag.Arg(0))
-		return
-	}
-	if *gpu {
-		log.Printf("%s", must(exec.Command("bin/cfrlab", "doctor", "--self-test", "cuda").CombinedOutput()))
-	}
+}
 
+func pythonWithPeers() string {
+	if *python != "" {
+		return *python
+	}
+	return must(peers.File(context.Background()))
+}
+
+func onCPU(python string) {
+	text := hardware() + "\n\n" + compareAll(python, "bench/peers/main.py")
+	// What runs in this process comes last, because a child's peak memory is never below its parent's.
+	if regexp.MustCompile(*only).MatchString("parity") {
+		text += parity(python)
+	}
+	fmt.Print(text)
+	if *only == "" {
+		updatePage("docs/benchmarks.md", text)
+	}
+}
+
+// compareAll returns the table of the chosen works. script is the peers' main.py.
+func compareAll(python, script string) string {
 	chosen := regexp.MustCompile(*only)
-	text := hardware() + "\n\n" + tableHeader
-	for i, w := range works(*gpu) {
+	text := tableHeader
+	for i, w := range works() {
 		if chosen.MatchString(w.title) {
-			rows := compare(i, w, *python, *gpu)
+			rows := compare(i, w, python, script)
 			log.Print("\n", rows)
 			text += rows
 		}
 	}
-	// What runs in this process comes last, because a child's peak memory is never below its parent's.
-	if chosen.MatchString("parity") {
-		text += parity(*python, *gpu)
-	}
-	fmt.Print(text)
-	if *only == "" && !*gpu {
-		updatePage(text)
-	}
+	return text
 }
 
-// updatePage replaces the generated part of the benchmarks' page with text.
-func updatePage(text string) {
-	const (
-		page  = "docs/benchmarks.md"
-		start = "<!-- make bench -->"
-		end   = "<!-- end -->"
-	)
+// updatePage replaces the generated part of a page of the docs with text.
+func updatePage(page, text string) {
+	const start, end = "<!-- make bench -->", "<!-- end -->"
 	generated := regexp.MustCompile("(?s)" + start + ".*" + end)
 	updated := generated.ReplaceAllLiteral(must(os.ReadFile(page)), []byte(start+"\n"+text+end))
 	must(0, safefile.Write(page, updated))

@@ -10,7 +10,6 @@ import (
 	"github.com/gomlx/gomlx/core/tensors"
 	"github.com/gomlx/gomlx/ml/model"
 
-	"cfrlab/datasets/pendulum"
 	"cfrlab/internal/engine"
 	"cfrlab/internal/params"
 	"cfrlab/lib/backend"
@@ -49,7 +48,10 @@ func trainingStep(dir string, batch int, on backend.Name) outcome {
 		return seconds(func() { must(models.Train(ctx, config)) })
 	}
 	const shortSteps = 5
-	const timedImages = 16_000
+	timedImages := 16_000
+	if *rehearsal {
+		timedImages = 2000
+	}
 	timedSteps := timedImages / batch
 	long := train(shortSteps + timedSteps)
 	short := train(shortSteps)
@@ -109,12 +111,12 @@ func quickGrid(dir string, n int, on backend.Name) outcome {
 
 // inceptionImages times InceptionV3 on one image, as the mean over n. Its outputs are the features of the first four.
 func inceptionImages(dir string, n int, on backend.Name) outcome {
-	weights := must(inception.Find(ctx, inception.Default))
+	weights := must(inception.Find(ctx, os.Getenv(weightsVariable)))
 	must(0, os.WriteFile(filepath.Join(dir, "weights"), []byte(weights.Path), 0o666))
 	images := must(dataset.Images(ctx, data, dataset.Select(data, dataset.Train, n)))
 	save(dir, "images", engine.Pack(images, n, imageSide, imageSide))
 
-	network := must(features.OpenInception(ctx, inception.Default, on))
+	network := must(features.OpenInception(ctx, weights.Path, on))
 	extractBatch := func(batch *tensors.Tensor, _, count int) ([][]float64, error) {
 		return network.Extract(ctx, batch, count)
 	}
@@ -125,17 +127,4 @@ func inceptionImages(dir string, n int, on backend.Name) outcome {
 		Values:  slices.Concat(extractAll()[:4]...),
 		Seconds: timed(func() { extractAll() }) / float64(n),
 	}
-}
-
-// paperGrid times a whole study at the authors' size.
-// The model trains for only a few steps, because the time of the grid does not depend on the weights.
-func paperGrid(_ string, _ int, on backend.Name) outcome {
-	config := study.Config{
-		Train: models.Config{Data: must(pendulum.New(0)), Profile: models.Paper, Backend: on, Steps: 20},
-	}
-	warmUp := config
-	warmUp.Severities = []int{1}
-	warmUp.Images = 500
-	must(study.Run(ctx, warmUp))
-	return outcome{Seconds: seconds(func() { must(study.Run(ctx, config)) })}
 }

@@ -42,14 +42,10 @@ type parityCase struct {
 
 // parity compares each pretrained extractor's features, and the Fréchet distance
 // of two folders, with those of its peer. It returns a table.
-func parity(python string, gpu bool) string {
+func parity(python string) string {
 	dir := must(os.MkdirTemp("", "cfrlab-bench"))
 	defer func() { _ = os.RemoveAll(dir) }()
 	must(0, os.Setenv("CFRLAB_STORE", filepath.Join(dir, "store"))) // so that no feature is an earlier run's
-	on := backend.Go
-	if gpu {
-		on = backend.CUDA
-	}
 	pngs, jpegs := filepath.Join(dir, "a"), filepath.Join(dir, "b")
 	images := writeParityFolders(pngs, jpegs)
 	table := parityHeader
@@ -57,7 +53,7 @@ func parity(python string, gpu bool) string {
 		must(0, os.WriteFile(filepath.Join(dir, "weights"), []byte(c.choice.Weights), 0o666))
 		// The peer gives the features of the PNG files, row after row, and last the distance.
 		theirs := measure(dir, python, c.peer...).Values
-		extractor := must(c.choice.Open(ctx, nil, on))
+		extractor := must(c.choice.Open(ctx, nil, backend.Go))
 		featureError := 0.0
 		for i, row := range must(features.Of(ctx, extractor, images)) {
 			theirRow := theirs[i*len(row):][:len(row)]

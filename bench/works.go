@@ -33,19 +33,17 @@ type peer struct {
 }
 
 // works lists the comparisons in the order of the table.
-func works(gpu bool) []work {
-	if gpu {
-		cuda := []backend.Name{backend.CUDA}
-		paper := work{title: "SCM-VAE's `paper` grid", ours: paperGrid, backends: cuda, within: 120}
-		return append([]work{paper}, networkWorks(cuda, 2000)...)
+func works() []work {
+	if *gpu {
+		return gpuWorks()
 	}
 	cpus := []backend.Name{backend.Go, backend.CPU}
 	cell := work{title: "a warm notebook cell on a stored model", ours: warmCell, backends: cpus, within: 1.5}
-	return slices.Concat(networkWorks(cpus, 48), plainWorks(), []work{cell})
+	return slices.Concat(networkWorks(cpus), plainWorks(), []work{cell})
 }
 
-// networkWorks lists the comparisons that run a network. InceptionV3 is timed on inceptionCount images.
-func networkWorks(backends []backend.Name, inceptionCount int) []work {
+// stepWorks compares a step of training at two sizes of batch.
+func stepWorks(backends []backend.Name) []work {
 	step := func(title string, batch int) work {
 		return work{
 			title:     title,
@@ -56,6 +54,11 @@ func networkWorks(backends []backend.Name, inceptionCount int) []work {
 			tolerance: 1e-4,
 		}
 	}
+	return []work{step("a `quick` training step, 32 images", 32), step("the same, 256 images", 256)}
+}
+
+// networkWorks lists the comparisons that run a network.
+func networkWorks(backends []backend.Name) []work {
 	grid := func(images int) work {
 		return work{
 			title:    fmt.Sprintf("the `quick` grid, N = %d", images),
@@ -70,7 +73,7 @@ func networkWorks(backends []backend.Name, inceptionCount int) []work {
 	inception := work{
 		title:    "InceptionV3, an image",
 		ours:     inceptionImages,
-		size:     inceptionCount,
+		size:     48,
 		backends: backends,
 		peers: []peer{
 			{name: "pytorch-fid", function: "inception", target: 2},
@@ -78,13 +81,7 @@ func networkWorks(backends []backend.Name, inceptionCount int) []work {
 		},
 		tolerance: 1e-3,
 	}
-	return []work{
-		step("a `quick` training step, 32 images", 32),
-		step("the same, 256 images", 256),
-		grid(50),
-		grid(500),
-		inception,
-	}
+	return append(stepWorks(backends), grid(50), grid(500), inception)
 }
 
 // plainWorks lists the comparisons that run no network.

@@ -4,5 +4,7 @@ set -eu
 make -C /opt/cfrlab/source build
 mv /opt/cfrlab/source/bin /opt/cfrlab/bin
 cd /work
-rm -rf /opt/cfrlab/source
 cfrlab setup
+sh /opt/cfrlab/source/docker/jupyter.sh /opt/cfrlab/jupyter
+cp /opt/cfrlab/source/notebooks/*.ipynb .
+rm -rf /opt/cfrlab/source

@@ -152,6 +152,63 @@ def training_step(folder: Path, device: str) -> Outcome:
     return {"values": values, "seconds": timed(steps) / count}
 
 
+def seeded_inception(folder: Path, _: str) -> Outcome:
+    import paper
+
+    paper.save_seeded_inception(folder / "inception.pth")
+    return {}
+
+
+def in_faster_layout(run: Callable[[Any], Outcome]) -> Outcome:
+    """Which layout is the faster depends on the card and the precision."""
+    import torch
+
+    outcomes = [run(layout) for layout in (torch.contiguous_format, torch.channels_last)]
+    return min(outcomes, key=lambda outcome: outcome["seconds"])
+
+
+def bare_inception(folder: Path, device: str) -> Outcome:
+    import paper
+    import torch
+
+    images = torch.from_numpy(np.load(folder / "images.npy"))
+
+    def run(layout: torch.memory_format) -> Outcome:
+        network = paper.load_inception((folder / "weights").read_text(), device, layout)
+
+        @torch.inference_mode()
+        def features() -> torch.Tensor:
+            return torch.cat([network.features(b.to(device) / 255, layout) for b in images.split(250)]).cpu()
+
+        return {"values": features()[:4].flatten().tolist(), "seconds": timed(features) / len(images)}
+
+    return in_faster_layout(run)
+
+
+def paper_grid(folder: Path, device: str) -> Outcome:
+    """The corrupted images are given, so their cost is in cfrlab's time and not in this one."""
+    import paper
+    import quick
+    import torch
+
+    model = paper.Model(folder, "model", device)
+    sets = [torch.from_numpy(np.load(path)) for path in (folder / "images.npy", *sorted(folder.glob("cell*.npy")))]
+
+    def run(layout: torch.memory_format) -> Outcome:
+        network = paper.load_inception((folder / "weights").read_text(), device, layout)
+
+        def features(images: torch.Tensor) -> torch.Tensor:
+            return paper.counterfactual_features(model, network, images.to(device), layout)
+
+        features(sets[0]).cpu()  # so that cuDNN has chosen its kernels
+        start = time.perf_counter()
+        clean = features(sets[0])
+        distances = torch.stack([quick.frechet(features(images), clean) for images in sets[1:]]).cpu()
+        return {"values": distances.T.flatten().tolist(), "seconds": time.perf_counter() - start}
+
+    return in_faster_layout(run)
+
+
 def corrupt_cell(cell: tuple[Path, str, int]) -> np.ndarray:
     corrupt = corruptor()[0]
     return np.stack([corrupt(image, cell[2], cell[1]) for image in np.load(cell[0] / "images.npy")])
@@ -229,6 +286,17 @@ def parity(folder: Path, _: str) -> Outcome:
     return {"values": [*a.flatten().tolist(), fid.distance(a, b)]}
 
 
+def set_up(device: str) -> str:
+    """Gives PyTorch the precision of cfrlab's backend of that name, and returns its own name for the device."""
+    if device == "cpu":
+        return device
+    import torch
+
+    torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = device == "cuda-tf32"
+    torch.backends.cudnn.benchmark = True
+    return "cuda"
+
+
 if __name__ == "__main__":
     stdout, sys.stdout = sys.stdout, sys.stderr  # pytorch-fid prints its warnings
-    json.dump(globals()[sys.argv[1]](Path(sys.argv[2]), sys.argv[3]), stdout)
+    json.dump(globals()[sys.argv[1]](Path(sys.argv[2]), set_up(sys.argv[3])), stdout)

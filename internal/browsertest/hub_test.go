@@ -114,7 +114,7 @@ func (h jupyterHub) proxy() string {
 func (h jupyterHub) install(t *testing.T) {
 	if _, err := os.Stat(h.proxy()); err != nil {
 		mustExec(t, "/usr/bin/python3", "-m", "venv", h.prefix) // the one on the PATH may be in root's home
-		for _, pins := range []string{"../setup/pins/jupyter.txt", "testdata/hub.txt"} {
+		for _, pins := range []string{"../setup/pins/jupyter.txt", "../../docker/hub.txt"} {
 			mustExec(t, filepath.Join(h.prefix, "bin", "pip"), "install", "--no-deps", "--no-compile", "-r", pins)
 		}
 		mustExec(t, "npm", "install", "--ignore-scripts", "--prefix", h.prefix, proxyRelease)
