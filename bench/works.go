@@ -120,6 +120,14 @@ func plainWorks() []work {
 			tolerance: 1e-3,
 		}
 	}
+	standard := work{
+		title:     "the same, N = 50,000",
+		ours:      frechetDistance,
+		size:      50_000,
+		backends:  noBackend,
+		peers:     []peer{{name: "NumPy, by Cholesky's factor", function: "numpy_distance", target: 2}},
+		tolerance: 1e-9,
+	}
 	rendering := work{
 		title:    "render a Pendulum image",
 		ours:     render,
@@ -137,6 +145,7 @@ func plainWorks() []work {
 		files,
 		distance("Fréchet distance, d = 2,048, N = 500", 500, 20),
 		distance("the same, N = 1,461", 1461, 4),
+		standard,
 		rendering,
 	}
 }

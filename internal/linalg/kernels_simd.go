@@ -42,6 +42,41 @@ func dots(x, y *[tile][]float64, n int) (sums [tile][tile]float64) {
 	return sums
 }
 
+// portableOuterProducts sets product to XᵀY, for four columns of the packed strip x and all of the packed strip y.
+// Each entry is summed row by row, so its bits do not depend on the width of the vectors.
+func portableOuterProducts(product *[tile][strip]float64, x, y []float64, first int) {
+	var zero simd.Float64s
+	width := zero.Len()
+	for column := 0; column < strip; column += 3 * width {
+		var a0, a1, a2, b0, b1, b2, c0, c1, c2, d0, d1, d2 simd.Float64s // a row of sums has one letter
+		for k := 0; k+strip <= len(y); k += strip {
+			fromX := (*[tile]float64)(x[k+first:])
+			fromY := y[k+column:][:3*width]
+			y0 := simd.LoadFloat64s(fromY)
+			y1 := simd.LoadFloat64s(fromY[width:])
+			y2 := simd.LoadFloat64s(fromY[2*width:])
+			factor := simd.BroadcastFloat64s(fromX[0])
+			a0, a1, a2 = factor.MulAdd(y0, a0), factor.MulAdd(y1, a1), factor.MulAdd(y2, a2)
+			factor = simd.BroadcastFloat64s(fromX[1])
+			b0, b1, b2 = factor.MulAdd(y0, b0), factor.MulAdd(y1, b1), factor.MulAdd(y2, b2)
+			factor = simd.BroadcastFloat64s(fromX[2])
+			c0, c1, c2 = factor.MulAdd(y0, c0), factor.MulAdd(y1, c1), factor.MulAdd(y2, c2)
+			factor = simd.BroadcastFloat64s(fromX[3])
+			d0, d1, d2 = factor.MulAdd(y0, d0), factor.MulAdd(y1, d1), factor.MulAdd(y2, d2)
+		}
+		storeThree(product[0][column:], a0, a1, a2)
+		storeThree(product[1][column:], b0, b1, b2)
+		storeThree(product[2][column:], c0, c1, c2)
+		storeThree(product[3][column:], d0, d1, d2)
+	}
+}
+
+func storeThree(to []float64, first, second, third simd.Float64s) {
+	first.Store(to)
+	second.Store(to[first.Len():])
+	third.Store(to[2*first.Len():])
+}
+
 // addThenDot adds step·y to row, and returns the dot product of the new row with v.
 func addThenDot(row []float64, step float64, y, v []float64) float64 {
 	var sum, other simd.Float64s // two sums take turns, so that an addition need not wait for the one before

@@ -1,5 +1,5 @@
-// Package linalg has the two matrix operations that distances spend their time in: the product A·Bᵀ,
-// and singular values. They use the CPU's wide vectors, and take a third of the time of gonum's.
+// Package linalg has the matrix operations that distances spend their time in: the products A·Bᵀ and AᵀA,
+// Cholesky's factor, and singular values. They use the CPU's wide vectors, which gonum does not.
 // Their results do not depend on the number of cores.
 //
 // Read product.go first. The inner loops are in kernels_simd.go, and in kernels_scalar.go for builds without SIMD.

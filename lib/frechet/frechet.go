@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -52,9 +53,15 @@ func TooFew(n int) error {
 
 // Fit returns the Gaussian of features, which have a row per image.
 func Fit(features [][]float64) (*Gaussian, error) {
+	atOnce := max(1, len(features))
+	if len(features) > 0 && isLarge(len(features), len(features[0])) {
+		atOnce = partRows
+	}
 	var stream Stream
-	if err := stream.Add(features); err != nil {
-		return nil, err
+	for part := range slices.Chunk(features, atOnce) {
+		if err := stream.Add(part); err != nil {
+			return nil, err
+		}
 	}
 	return stream.Gaussian()
 }
@@ -87,13 +94,18 @@ func (g *Gaussian) rootRows() [][]float64 {
 
 // Distance is the Fréchet distance between two sets of features, each with a row per image.
 func Distance(a, b [][]float64) (float64, error) {
-	first, err := Fit(a)
-	if err != nil {
-		return 0, fmt.Errorf("the first set: %w", err)
+	// Each fit has steps that use one core, so the two run side by side.
+	var first *Gaussian
+	var firstErr error
+	var fitting sync.WaitGroup
+	fitting.Go(func() { first, firstErr = Fit(a) })
+	second, secondErr := Fit(b)
+	fitting.Wait()
+	if firstErr != nil {
+		return 0, fmt.Errorf("the first set: %w", firstErr)
 	}
-	second, err := Fit(b)
-	if err != nil {
-		return 0, fmt.Errorf("the second set: %w", err)
+	if secondErr != nil {
+		return 0, fmt.Errorf("the second set: %w", secondErr)
 	}
 	return first.Distance(second)
 }

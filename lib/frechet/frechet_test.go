@@ -39,6 +39,8 @@ func TestAgainstNumPy(t *testing.T) {
 		{n: 500, m: 300, d: 64, want: 3.2940240125416373},
 		{n: 20, m: 400, d: 100, want: 16.02644062442515},
 		{n: 200, m: 200, d: 2048, want: 349.9060835836861},
+		{n: 7000, m: 9000, d: 400, want: 46.7295684870944},
+		{n: 3000, m: 2500, d: 1100, want: 171.65098980329364}, // the columns repeat, so both covariances are singular
 	} {
 		got := testkit.Must(frechet.Distance(wave(c.n, c.d, 3, 1), wave(c.m, c.d, 17, 1.25)))
 		testkit.Near(t, fmt.Sprint(c), got, c.want, 1e-10*c.want)
@@ -87,7 +89,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func BenchmarkDistance(b *testing.B) {
-	for _, size := range [][2]int{{500, 64}, {500, 2048}, {1461, 2048}} {
+	for _, size := range [][2]int{{500, 64}, {500, 2048}, {1461, 2048}, {50_000, 2048}} {
 		rng := rand.New(rand.NewPCG(1, 2))
 		x, y := normal(rng, size[0], size[1]), normal(rng, size[0], size[1])
 		b.Run(fmt.Sprintf("N=%d,d=%d", size[0], size[1]), func(b *testing.B) {

@@ -7,8 +7,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/lapack/lapack64"
-	"gonum.org/v1/gonum/mat"
 
 	"cfrlab/internal/linalg"
 )
@@ -50,32 +48,13 @@ func (g *Gaussian) Mean() []float64 { return slices.Clone(g.mean) }
 func (g *Gaussian) Covariance() []float64 {
 	d := len(g.mean)
 	covariance := make([]float64, d*d)
-	addGram(covariance, g.root.RawMatrix().Data, d)
+	linalg.AddGram(covariance, g.root.RawMatrix().Data, d, 1)
 	for i := range d {
 		for j := range i {
 			covariance[i*d+j] = covariance[j*d+i]
 		}
 	}
 	return covariance
-}
-
-// addGram adds AᵀA to the upper triangle of sum, where A has d columns and is given row by row.
-func addGram(sum, a []float64, d int) {
-	const (
-		rowsAtOnce    = 1024 // of A, which bounds the memory of their transpose
-		columnsAtOnce = 128  // with more, a larger part of the lower triangle is computed for nothing
-	)
-	for rows := range slices.Chunk(a, rowsAtOnce*d) {
-		transposed := mat.DenseCopyOf(mat.NewDense(len(rows)/d, d, rows).T())
-		columns := slices.Collect(slices.Chunk(transposed.RawMatrix().Data, len(rows)/d))
-		for first := 0; first < d; first += columnsAtOnce {
-			band := columns[first:min(first+columnsAtOnce, d)]
-			for i, dots := range linalg.Product(band, columns[first:], 1) {
-				row := first + i
-				floats.Add(sum[row*d+row:(row+1)*d], dots[i:])
-			}
-		}
-	}
 }
 
 // choleskyRoot returns the rows of an R with RᵀR = S, from the upper triangle of S, which it overwrites.
@@ -96,13 +75,12 @@ func choleskyRoot(s []float64, d int, noise float64) []float64 {
 			}
 		}
 	}
-	order := make([]int, d) // column k of the factor belongs to feature order[k]
-	_, rank, _ := lapack64.Pstrf(mat.NewSymDense(d, s).RawSymmetric(), order, noise, make([]float64, 2*d))
-	root := make([]float64, max(rank, 1)*d)
-	for i := range rank {
-		for k := i; k < d; k++ {
-			root[i*d+order[k]] = s[i*d+k] * deviations[order[k]]
-		}
+	root := linalg.PivotedCholesky(s, d, noise)
+	if len(root) == 0 {
+		return make([]float64, d)
+	}
+	for row := range slices.Chunk(root, d) {
+		floats.Mul(row, deviations)
 	}
 	return root
 }

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"cfrlab/internal/linalg"
+
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
@@ -13,6 +15,13 @@ import (
 
 // maxMagnitude is the largest sum of a row's absolute values. Its square is far from overflow.
 const maxMagnitude = 1e100
+
+// partRows is a number of rows that stay in the cache while they are centred and multiplied.
+const partRows = 511 // and one more row holds the gap between two parts' means
+
+// isLarge reports whether a matrix has so many rows that its QR factor would take over half a second.
+// Its scatter is then summed in parts, which is fifty times as fast, and loses only the rounding of a covariance.
+func isLarge(rows, d int) bool { return rows > d && rows*d*d > 1<<30 }
 
 // CheckRow returns an error if a row of features holds NaN, infinity or a huge value. index counts from 0.
 func CheckRow(index int, row []float64) error {
@@ -48,7 +57,7 @@ func (s *Stream) Add(features [][]float64) error {
 		return err
 	}
 	d := len(s.mean)
-	if len(s.recent) > d*d {
+	if len(s.recent) > d*d || s.earlier != nil && len(s.recent) >= partRows*d {
 		s.flush()
 	}
 	s.recent = slices.Grow(s.recent, (len(features)+1)*d)
@@ -94,7 +103,7 @@ func (s *Stream) flush() {
 	if s.earlier == nil {
 		s.earlier = make([]float64, d*d)
 	}
-	addGram(s.earlier, s.recent, d)
+	linalg.AddGram(s.earlier, s.recent, d, 1)
 	s.recent = s.recent[:0]
 }
 
@@ -106,7 +115,7 @@ func (s *Stream) Gaussian() (*Gaussian, error) {
 	d := len(s.mean)
 	root := s.recent
 	switch {
-	case s.earlier != nil:
+	case s.earlier != nil || isLarge(len(s.recent)/d, d):
 		s.flush()
 		root = choleskyRoot(s.earlier, d, float64(d)*epsilon)
 	case len(s.recent) > d*d:

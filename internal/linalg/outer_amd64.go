@@ -1,0 +1,16 @@
+package linalg
+
+import "golang.org/x/sys/cpu"
+
+// outerProducts is [portableOuterProducts], in assembly where the CPU has AVX-512.
+// The compiler's version spends most of its instructions on moving sums between registers.
+func outerProducts(product *[tile][strip]float64, x, y []float64, first int) {
+	if !cpu.X86.HasAVX512F {
+		portableOuterProducts(product, x, y, first)
+		return
+	}
+	outerProductsAVX512(product, &x[first], &y[0], len(y)/strip)
+}
+
+//go:noescape
+func outerProductsAVX512(product *[tile][strip]float64, x, y *float64, rows int)
