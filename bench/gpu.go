@@ -75,7 +75,7 @@ func gpuWorks() []work {
 		tolerance: 1e-3,
 	}
 	grid := work{
-		title: fmt.Sprintf("%d cells of SCM-VAE's `paper` grid, N = %d", len(paperKinds()), gridCount),
+		title: fmt.Sprintf("a part of SCM-VAE's `paper` grid, N = %d", gridCount),
 		ours:  paperGrid, size: gridCount, backends: both,
 		peers:     []peer{{name: "PyTorch, given the corrupted images", function: "paper_grid", target: 2}},
 		tolerance: 0.01,

@@ -216,3 +216,6 @@ func timeEmbedding(t *graph.Node, n int) *graph.Node {
 	angles := graph.Mul(t, graph.ConstAs(t, [][]float64{frequencies}))
 	return graph.Concatenate([]*graph.Node{graph.Cos(angles), graph.Sin(angles)}, 1)
 }
+
+// unchanged stands in for graph.Identity, for which GoMLX has no gradient.
+func unchanged(x *graph.Node) *graph.Node { return x }

@@ -6,13 +6,16 @@ import (
 
 	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/compute/shapes"
+	"github.com/gomlx/gomlx/core/autodiff"
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/model"
 
+	"cfrlab/internal/engine"
 	"cfrlab/internal/testkit"
 	"cfrlab/internal/testkit/gradient"
 	"cfrlab/internal/testkit/toy"
 	"cfrlab/lib/backend"
+	"cfrlab/lib/causal"
 	"cfrlab/lib/neural"
 )
 
@@ -49,6 +52,28 @@ func TestEveryLossGradient(t *testing.T) {
 					gradient.CheckOn(t, on, loss, []int{4, 9, 10, 3}, []int{4, 3})
 				}
 			})
+		})
+	}
+}
+
+// An attack follows the gradient through the whole model, which no loss does.
+func TestEveryModelHasAGradientInItsImages(t *testing.T) {
+	device := testkit.Must(backend.Go.OpenConcurrent(t.Context()))
+	for _, c := range everyModel() {
+		t.Run(fmt.Sprint(c.Model, " ", c.Profile), func(t *testing.T) {
+			c.Data = toy.Set{}
+			c = testkit.Must(c.Resolve())
+			m := newModel(c, c.Graph)
+			m.Trained = &engine.Trained{}
+			computation := testkit.Must(m.Computation())
+			g := graph.NewGraph(device, "attack")
+			defer g.Finalize()
+			images := graph.Parameter(g, "images", shapes.Make(dtypes.Float32, 2, c.Data.Info().H, c.Data.Info().W, 3))
+			drawn := computation.Build(model.NewStore().RootScope(), images, causal.Do{})
+			slope := autodiff.Gradient(graph.ReduceAllSum(drawn), images)[0] // it panics where one is missing
+			if !slope.Shape().Equal(images.Shape()) {
+				t.Errorf("the gradient has the shape %v", slope.Shape())
+			}
 		})
 	}
 }

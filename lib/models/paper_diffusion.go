@@ -69,7 +69,7 @@ func (u uNet) prepare(s *model.Scope, images, z *graph.Node) denoising {
 	estimate := func(noisy, t *graph.Node) *graph.Node {
 		return graph.Sub(noisy, scaleEach(u.noise(s, noisy, t, z), sigmaAt(t)))
 	}
-	return denoising{start: images, estimate: estimate, toImages: graph.Identity}
+	return denoising{start: images, estimate: estimate, toImages: unchanged}
 }
 
 // denoisingLoss is the squared error of the estimated noise.

@@ -75,7 +75,7 @@ func (p photoDenoiser) prepare(s *model.Scope, levels, z *graph.Node) denoising 
 	estimate := func(noisy, t *graph.Node) *graph.Node {
 		return p.estimate(s, noisy, sigmaAt(t), template, condition)
 	}
-	return denoising{start: levels, estimate: estimate, toImages: graph.Identity}
+	return denoising{start: levels, estimate: estimate, toImages: unchanged}
 }
 
 func (p photoDenoiser) Loss(s *model.Scope, batch neural.Batch) []neural.Term {
