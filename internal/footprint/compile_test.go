@@ -27,6 +27,15 @@ func compile(t *testing.T, c study.Config) {
 			needs, err := study.FootprintOn(t.Context(), c, card)
 			testkit.OK(t, err)
 			t.Log("\n", needs.Table())
+			// The features and the model each train and run, and the model may be attacked.
+			if want := 4 + len(c.Corruptions); len(needs.Parts) != want {
+				t.Errorf("%d stages were compiled, want %d", len(needs.Parts), want)
+			}
+			for _, part := range needs.Parts {
+				if part.Programs[0].Inputs == 0 {
+					t.Errorf("%s of %s takes no input", part.Stage, part.Network)
+				}
+			}
 		})
 	}
 }

@@ -30,6 +30,7 @@ func Study(ctx context.Context, plan Planner, card Card, tf32 bool) (*Report, er
 	if err != nil {
 		return nil, fmt.Errorf("cannot compile for the %s: %w", card.Name, err)
 	}
+	defer device.backend.Finalize()
 	p, err := plan(device.name)
 	if err != nil {
 		return nil, err

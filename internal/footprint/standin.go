@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/gomlx/compute"
+
 	"cfrlab/internal/device"
 	"cfrlab/internal/store"
 	"cfrlab/internal/xlaplugin"
@@ -19,6 +21,7 @@ import (
 // So the code that trains and measures runs as it would on the card, and computes nothing.
 type standIn struct {
 	name     backend.Name
+	backend  compute.Backend
 	compiler xlaplugin.Compiler
 	identity string // of the compiler and the card
 
@@ -40,7 +43,7 @@ func newStandIn(ctx context.Context, card Card, tf32 bool) (*standIn, error) {
 	if err != nil {
 		return nil, err
 	}
-	opened, err := xlaplugin.Device{
+	s.backend, err = xlaplugin.Device{
 		Plugin: cpuPlugin, CUDA: true, Options: fmt.Sprint("tf32=", tf32),
 		Edit: func(program, options []byte) []byte {
 			s.compile(ctx, device.InPrecision(program, tf32), options)
@@ -50,7 +53,7 @@ func newStandIn(ctx context.Context, card Card, tf32 bool) (*standIn, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.name = backend.Name(device.Offer("as for the "+card.Name, opened))
+	s.name = backend.Name(device.Offer("as for the "+card.Name, s.backend))
 	return s, nil
 }
 
