@@ -97,7 +97,7 @@ func (a ascent) search(ctx context.Context, t *target, radii []float64, steps in
 	for k := range steps {
 		rate := tensors.FromScalar(stepSize(k, steps))
 		next, err := a.step.CallAll(ctx, t.x, t.set, t.value, clean, radius, rate, delta, bestDelta, bestDamage)
-		engine.Free(bestDelta, bestDamage)
+		engine.Free(rate, bestDelta, bestDamage)
 		if delta != t.start {
 			engine.Free(delta)
 		}
