@@ -1,29 +1,33 @@
 package engine
 
 import (
-	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"hash"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gomlx/compute"
+	"github.com/gomlx/compute/gobackend"
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/core/tensors"
 	"github.com/gomlx/gomlx/ml/model"
 
 	"cfrlab/internal/params"
-	"cfrlab/lib/backend"
 )
+
+// plainBackend builds the graphs that are only looked at. GoMLX fits a graph to its backend,
+// and this one is the same on every CPU.
+var plainBackend = sync.OnceValues(func() (compute.Backend, error) { return gobackend.New("no_probe") })
 
 // Digest identifies a computation by the graph that build makes: its operations, its constants and its initial
 // weights. The same code gives the same digest in any program, and a changed width or constant gives another.
 // Nothing is compiled or run.
-func Digest(ctx context.Context, build func(s *model.Scope, g *graph.Graph) []*graph.Node) (digest string, err error) {
+func Digest(build func(s *model.Scope, g *graph.Graph) []*graph.Node) (digest string, err error) {
 	defer recoverAs(&err)
-	device, err := backend.Go.OpenConcurrent(ctx)
+	device, err := plainBackend()
 	if err != nil {
 		return "", err
 	}

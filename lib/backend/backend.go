@@ -21,11 +21,13 @@ import (
 	"github.com/gomlx/compute/gobackend"
 
 	"cfrlab/internal/advice"
+	"cfrlab/internal/compiler"
 	"cfrlab/internal/cuda"
 	"cfrlab/internal/device"
 	"cfrlab/internal/names"
 	"cfrlab/internal/oldcpu"
 	"cfrlab/internal/setup"
+	"cfrlab/internal/vector"
 	"cfrlab/lib/progress"
 )
 
@@ -147,8 +149,17 @@ func (n Name) OpenConcurrent(ctx context.Context) (compute.Backend, error) {
 const goOptions = "no_probe,activation_arena=false"
 
 var concurrentGo = sync.OnceValues(func() (compute.Backend, error) {
-	return gobackend.New(goOptions + ",intra_call_parallelism=1")
+	return openGo(goOptions+",intra_call_parallelism=1", compiler.Options{OneCore: true})
 })
+
+// openGo returns GoMLX's Go backend, under cfrlab's own compiler if the CPU has AVX-512.
+func openGo(config string, options compiler.Options) (compute.Backend, error) {
+	base, err := gobackend.New(config)
+	if err != nil || !vector.Fast {
+		return base, err
+	}
+	return compiler.Over(base, options), nil
+}
 
 // Install fetches the plugin of a resolved name, without loading it.
 func (n Name) Install(ctx context.Context) (err error) {
@@ -164,11 +175,11 @@ func (n Name) Install(ctx context.Context) (err error) {
 func (n Name) open(ctx context.Context) (compute.Backend, error) {
 	switch n {
 	case Go:
-		if !SIMD {
+		if !SIMD && !vector.Fast {
 			progress.Notice(ctx,
 				"This build lacks GOEXPERIMENT=simd, so the go backend is 40 times slower than it could be.")
 		}
-		return gobackend.New(goOptions)
+		return openGo(goOptions, compiler.Options{})
 	case CPU:
 		return device.OpenCPU(ctx)
 	case CUDA, TF32:

@@ -64,15 +64,15 @@ func findInception(ctx context.Context, weights string, o opening) (*Inception, 
 	return &Inception{name: inceptionName, key: key, source: source, backend: on}, load, err
 }
 
-// imagesPerCall is the whole batch on a GPU. On a CPU it is one image, whose layers then fit the cache.
-func (e *Inception) imagesPerCall(batchSize int) int {
+// imagesPerCall is a whole batch on a GPU. On a CPU it is one image, whose layers then fit the cache.
+func (e *Inception) imagesPerCall() int {
 	if e.backend.OnGPU() {
-		return batchSize
+		return engine.BatchSize
 	}
 	return 1
 }
 
-// setNetwork defines the function that Extract calls. Its inputs are a batch, and the index of one image in it.
+// setNetwork defines the function that Extract calls.
 func (e *Inception) setNetwork(load inceptionLoader) {
 	e.network = sync.OnceValues(func() (*engine.Function, error) {
 		network, err := load()
@@ -80,11 +80,7 @@ func (e *Inception) setNetwork(load inceptionLoader) {
 			return nil, err
 		}
 		return engine.NewFunction(e.backend, network.weights, func(s *model.Scope, inputs []*graph.Node) *graph.Node {
-			images, index := inputs[0], inputs[1]
-			if e.imagesPerCall(images.Shape().Dim(0)) == 1 {
-				images = graph.Gather(images, index)
-			}
-			return network.architecture.Build(s, engine.Unit(images))
+			return network.architecture.Build(s, engine.Unit(inputs[0]))
 		}), nil
 	})
 }
@@ -173,15 +169,32 @@ func (e *Inception) Extract(ctx context.Context, batch *tensors.Tensor, n int) (
 	if err != nil {
 		return nil, err
 	}
-	return inCalls(ctx, n, e.imagesPerCall(batch.Shape().Dim(0)), func(first, count int) ([][]float64, error) {
-		index := tensors.FromValue([][]int32{{int32(first)}})
-		return network.Rows(ctx, count, batch, index)
+	if e.backend.OnGPU() {
+		return network.Rows(ctx, n, batch)
+	}
+	return inCalls(ctx, n, 1, func(row, _ int) ([][]float64, error) {
+		image, err := rowOf(batch, row)
+		if err != nil {
+			return nil, err
+		}
+		defer engine.Free(image)
+		return network.Rows(ctx, 1, image)
+	})
+}
+
+// rowOf copies one image out of a batch, as a batch of one.
+func rowOf(batch *tensors.Tensor, row int) (*tensors.Tensor, error) {
+	shape := batch.Shape().Clone()
+	shape.Dimensions[0] = 1
+	image := tensors.FromShape(shape)
+	return image, batch.ConstBytes(func(all []byte) {
+		_ = image.MutableBytes(func(one []byte) { copy(one, all[row*len(one):]) }) // it fails only on a freed tensor
 	})
 }
 
 // extractEach scales each image from its own size, and does not round the result to 8 bits.
 func (e *Inception) extractEach(ctx context.Context, n int, read imageReader) ([][]float64, error) {
-	perCall := e.imagesPerCall(engine.BatchSize)
+	perCall := e.imagesPerCall()
 	return inCalls(ctx, n, perCall, func(first, count int) ([][]float64, error) {
 		batch := tensors.FromShape(shapes.Make(dtypes.Float32, perCall, inception.Side, inception.Side, 3))
 		defer engine.Free(batch)

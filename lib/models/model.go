@@ -72,7 +72,7 @@ func obtain(ctx context.Context, c Config, train engine.Trainer) (*Model, error)
 		return nil, err
 	}
 	m := newModel(c, g)
-	version, err := m.version(ctx)
+	version, err := m.version()
 	if err != nil {
 		return nil, err
 	}
@@ -132,10 +132,10 @@ func rangesOnce(set dataset.Set) func() dataset.Ranges {
 }
 
 // version is all that shapes the network and its loss. It goes into the model's key.
-func (m *Model) version(ctx context.Context) (any, error) {
+func (m *Model) version() (any, error) {
 	c := m.Config
 	if c.Network != nil {
-		return digest(ctx, m.recipe, c.Data.Info())
+		return digest(m.recipe, c.Data.Info())
 	}
 	edges := m.Graph.Edges()
 	if c.Edges != Given {

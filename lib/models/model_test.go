@@ -57,7 +57,7 @@ func TestBadConfigs(t *testing.T) {
 		"discovered":        {Data: toy.Set{}, Edges: "guessed"},
 		"scmvae, causalvae": {Data: toy.Set{}, Model: "gan"},
 		"quick":             {Data: toy.Set{}, Profile: "huge"},
-		"cuda, cpu, go":     {Data: toy.Set{}, Backend: "tpu"},
+		"cuda, cuda-tf32, cpu, go":     {Data: toy.Set{}, Backend: "tpu"},
 		"a, b, c":           {Data: toy.Set{}, Graph: testkit.Must(dag.Parse("a -> z"))},
 		"learning rate":     {Data: toy.Set{}, Rate: math.NaN()},
 		"steps":             {Data: toy.Set{}, Steps: -1},

@@ -1,7 +1,6 @@
 package models
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/gomlx/compute/dtypes"
@@ -62,12 +61,12 @@ var usersArchitecture = &architecture{recipe: func(d design) recipe {
 
 // digest identifies a user's network by all the graphs that it builds, with their constants.
 // Neither its name nor its program would do: a closure can capture a parameter, and a restart rebuilds the program.
-func digest(ctx context.Context, r recipe, info dataset.Info) (string, error) {
+func digest(r recipe, info dataset.Info) (string, error) {
 	network, ok := r.network.(Network)
 	if !ok {
 		return "", fmt.Errorf("the function in Config.Network returned nil")
 	}
-	return engine.Digest(ctx, func(s *model.Scope, g *graph.Graph) []*graph.Node {
+	return engine.Digest(func(s *model.Scope, g *graph.Graph) []*graph.Node {
 		input := func(name string, dims ...int) *graph.Node {
 			return graph.Parameter(g, name, shapes.Make(dtypes.Float32, dims...))
 		}
