@@ -70,7 +70,8 @@ func gpuWorks() []work {
 		inceptionCount, gridCount = 4, 4
 	}
 	inception := work{
-		title: "InceptionV3, an image", ours: inceptionImages, size: inceptionCount, backends: both,
+		title: "InceptionV3, an image", ours: extraction("inception", imageSide), size: inceptionCount,
+		backends:  both,
 		peers:     []peer{{name: "PyTorch", function: "bare_inception", target: 1}},
 		tolerance: 1e-3,
 	}
@@ -80,7 +81,7 @@ func gpuWorks() []work {
 		peers:     []peer{{name: "PyTorch, given the corrupted images", function: "paper_grid", target: 2}},
 		tolerance: 0.01,
 	}
-	return append(stepWorks(both[:1]), inception, grid)
+	return append(stepWorks(both[:1], peer{name: "PyTorch", function: "training_step", target: 2}), inception, grid)
 }
 
 // paperKinds draw nothing at random, so that the peer can be given the very images that the study makes.

@@ -56,6 +56,7 @@ var (
 	gpu         = flag.Bool("gpu", false, "check the GPU, and time it beside PyTorch: see docs/gpu.md")
 	rehearsal   = flag.Bool("rehearsal", false, "with -gpu: take few images, keep PyTorch on the CPU, write no file")
 	tf32        = flag.Bool("tf32", false, "measure how far TF32 moves a distance, by emulating it on the CPU")
+	sixteenBits = flag.Bool("int16", false, "measure how far 16 bits move FID, on the data sets that follow")
 	outsideOnly = flag.Bool("outside", false, "measure a PyTorch model as a program, as ONNX and in Python")
 	side        = flag.Int("side", -1, "run our side of one piece of work")
 )
@@ -71,6 +72,8 @@ func main() {
 		checkGPU(cmp.Or(*python, "python3"))
 	case *tf32:
 		fmt.Print(emulateTF32())
+	case *sixteenBits:
+		fmt.Print(int16Effect(flag.Args()))
 	case *outsideOnly:
 		outside(pythonWithPeers(), flag.Arg(0))
 	default:

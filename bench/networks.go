@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gomlx/compute/shapes"
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/core/tensors"
 	"github.com/gomlx/gomlx/ml/model"
@@ -34,13 +35,21 @@ func forget(dir, kind string) {
 	must(0, os.RemoveAll(filepath.Join(dir, "store", kind)))
 }
 
-// trainingStep times one step of training. Its outputs are the terms of the loss on one batch.
-// It subtracts the time of a short run from that of a long one, so reading images counts and compiling does not.
+// trainingStep times one step of training on Pendulum. Its outputs are the terms of the loss on one batch.
 func trainingStep(dir string, batch int, on backend.Name) outcome {
-	config := models.Config{Data: data, Backend: on, Batch: batch, Steps: 3}
+	timedImages := 32_000
+	if *rehearsal {
+		timedImages = 2000
+	}
+	return timeStep(dir, models.Config{Data: data, Backend: on, Batch: batch}, timedImages)
+}
+
+// timeStep subtracts the time of a short run from that of a long one, so reading images counts and compiling does not.
+func timeStep(dir string, config models.Config, timedImages int) outcome {
+	config.Steps = 3
 	m := must(models.Train(ctx, config))
 	export(dir, "model", m.Weights)
-	terms := lossTerms(dir, m, batch, on)
+	terms := lossTerms(dir, m)
 
 	train := func(steps int) float64 {
 		forget(dir, "model")
@@ -48,31 +57,30 @@ func trainingStep(dir string, batch int, on backend.Name) outcome {
 		return seconds(func() { must(models.Train(ctx, config)) })
 	}
 	const shortSteps = 5
-	timedImages := 16_000
-	if *rehearsal {
-		timedImages = 2000
-	}
-	timedSteps := timedImages / batch
+	timedSteps := timedImages / config.Batch
 	long := train(shortSteps + timedSteps)
 	short := train(shortSteps)
 	return outcome{Values: terms, Seconds: (long - short) / float64(timedSteps)}
 }
 
 // lossTerms returns the terms of m's loss on a batch of test images, and saves that batch for the peer.
-func lossTerms(dir string, m *models.Model, batch int, on backend.Name) []float64 {
+func lossTerms(dir string, m *models.Model) []float64 {
+	const mostDraws = 20_000
+	set, batch := m.Config.Data, m.Config.Batch
 	rows := make([][]float32, batch)
-	for i, row := range dataset.Labels(data, dataset.Select(data, dataset.Test, batch)) {
+	for i, row := range dataset.Labels(set, dataset.Select(set, dataset.Test, batch)) {
 		for _, label := range row {
 			rows[i] = append(rows[i], float32(label))
 		}
 	}
 	save(dir, "labels", tensors.FromValue(rows))
-	images := engine.Pack(sample(dir, batch, imageSide), batch, imageSide, imageSide)
+	images := engine.Pack(sampleOf(set, dir, batch, imageSide), batch, imageSide, imageSide)
 
-	network := must(m.Computation()).Sampler
-	loss := engine.NewFunction(on, m.Weights, func(s *model.Scope, in []*graph.Node) *graph.Node {
+	network := must(m.Computation())
+	loss := engine.NewFunction(m.Backend, m.Weights, func(s *model.Scope, in []*graph.Node) *graph.Node {
 		pixels, labels := engine.Unit(in[0]), in[1]
-		draws := graph.OnesLike(labels) // the peer, too, uses 1 for every random draw
+		// The peer, too, uses 1 for every random draw.
+		draws := graph.Ones(labels.Graph(), shapes.Make(labels.DType(), batch, mostDraws))
 		var values []*graph.Node
 		for _, term := range network.Loss(s, neural.NewBatch(pixels, labels, draws, nil)) {
 			values = append(values, term.Value)
@@ -94,14 +102,7 @@ func quickGrid(dir string, n int, on backend.Name) outcome {
 	export(dir, "model", must(models.Train(ctx, config.Train)).Weights)
 	export(dir, "tuned", tuned.Trained.Weights)
 
-	var result outcome
-	oneSeverity := config
-	oneSeverity.Severities = []int{3}
-	for _, row := range must(study.Run(ctx, oneSeverity)).Rows {
-		if slices.Contains(deterministicKinds, row.Corruption) {
-			result.Values = append(result.Values, row.Distance)
-		}
-	}
+	result := outcome{Values: deterministicDistances(config)}
 	result.Seconds = timed(func() {
 		forget(dir, "cell")
 		must(study.Run(ctx, config))
@@ -109,22 +110,41 @@ func quickGrid(dir string, n int, on backend.Name) outcome {
 	return result
 }
 
-// inceptionImages times InceptionV3 on one image, as the mean over n. Its outputs are the features of the first four.
-func inceptionImages(dir string, n int, on backend.Name) outcome {
-	weights := must(inception.Find(ctx, os.Getenv(weightsVariable)))
-	must(0, os.WriteFile(filepath.Join(dir, "weights"), []byte(weights.Path), 0o666))
-	images := must(dataset.Images(ctx, data, dataset.Select(data, dataset.Train, n)))
-	save(dir, "images", engine.Pack(images, n, imageSide, imageSide))
+// deterministicDistances returns those of a study under the [deterministicKinds] at severity 3.
+func deterministicDistances(config study.Config) (distances []float64) {
+	config.Severities = []int{3}
+	for _, row := range must(study.Run(ctx, config)).Rows {
+		if slices.Contains(deterministicKinds, row.Corruption) {
+			distances = append(distances, row.Distance)
+		}
+	}
+	return distances
+}
 
-	network := must(features.OpenInception(ctx, weights.Path, on))
-	extractBatch := func(batch *tensors.Tensor, _, count int) ([][]float64, error) {
-		return network.Extract(ctx, batch, count)
-	}
-	extractAll := func() [][]float64 {
-		return must(engine.Apply(ctx, images, imageSide, imageSide, extractBatch))
-	}
-	return outcome{
-		Values:  slices.Concat(extractAll()[:4]...),
-		Seconds: timed(func() { extractAll() }) / float64(n),
+// extraction returns our side of a pretrained extractor, on images of the given side.
+// It times one image, as the mean over n. Its outputs are the features of the first four.
+func extraction(name string, side int) func(dir string, n int, on backend.Name) outcome {
+	return func(dir string, n int, on backend.Name) outcome {
+		must(0, os.WriteFile(filepath.Join(dir, "extractor"), []byte(name), 0o666))
+		choice := features.Choice{Name: name}
+		if strings.HasPrefix(name, "inception") {
+			choice.Weights = must(inception.Find(ctx, os.Getenv(weightsVariable))).Path
+			must(0, os.WriteFile(filepath.Join(dir, "weights"), []byte(choice.Weights), 0o666))
+		}
+		images := must(dataset.Images(ctx, data, dataset.Select(data, dataset.Train, n)))
+		for i, image := range images {
+			images[i] = image.Fit(side, side)
+		}
+		save(dir, "images", engine.Pack(images, n, side, side))
+
+		network := must(choice.Open(ctx, nil, on))
+		extractBatch := func(batch *tensors.Tensor, _, count int) ([][]float64, error) {
+			return network.Extract(ctx, batch, count)
+		}
+		extractAll := func() [][]float64 { return must(engine.Apply(ctx, images, side, side, extractBatch)) }
+		return outcome{
+			Values:  slices.Concat(extractAll()[:4]...),
+			Seconds: timed(func() { extractAll() }) / float64(n),
+		}
 	}
 }

@@ -57,9 +57,11 @@ func save(dir, name string, t *tensors.Tensor) {
 	must(0, numpy.ToNpyFile(t, filepath.Join(dir, name+".npy")))
 }
 
-// sample returns test images at a size, and saves them for the peer.
-func sample(dir string, n, side int) []*picture.Image {
-	images := must(dataset.Sample(ctx, data, n))
+// sample returns Pendulum's test images at a size, and saves them for the peer.
+func sample(dir string, n, side int) []*picture.Image { return sampleOf(data, dir, n, side) }
+
+func sampleOf(set dataset.Set, dir string, n, side int) []*picture.Image {
+	images := must(dataset.Sample(ctx, set, n))
 	for i, image := range images {
 		images[i] = image.Fit(side, side)
 	}

@@ -38,50 +38,87 @@ func works() []work {
 		return gpuWorks()
 	}
 	cpus := []backend.Name{backend.Go, backend.CPU}
-	cell := work{title: "a warm notebook cell on a stored model", ours: warmCell, backends: cpus, within: 1.5}
-	return slices.Concat(networkWorks(cpus), plainWorks(), []work{cell})
+	alone := []work{
+		{title: "the default Pendulum study, from an empty store", ours: defaultStudy, backends: cpus[:1], within: 30},
+		{title: "a warm notebook cell on a stored model", ours: warmCell, backends: cpus[:1], within: 0.7},
+	}
+	return slices.Concat(modelWorks(cpus), extractorWorks(cpus), plainWorks(), alone)
 }
 
 // stepWorks compares a step of training at two sizes of batch.
-func stepWorks(backends []backend.Name) []work {
+func stepWorks(backends []backend.Name, peers ...peer) []work {
 	step := func(title string, batch int) work {
 		return work{
 			title:     title,
 			ours:      trainingStep,
 			size:      batch,
 			backends:  backends,
-			peers:     []peer{{name: "PyTorch", function: "training_step", target: 2}},
+			peers:     peers,
 			tolerance: 1e-4,
 		}
 	}
-	return []work{step("a `quick` training step, 32 images", 32), step("the same, 256 images", 256)}
+	return []work{step("a `quick` training step, 32 images", 32), step("a `quick` training step, 256 images", 256)}
 }
 
-// networkWorks lists the comparisons that run a network.
-func networkWorks(backends []backend.Name) []work {
+// modelWorks lists the comparisons that run a generative model.
+func modelWorks(backends []backend.Name) []work {
 	grid := func(images int) work {
 		return work{
 			title:    fmt.Sprintf("the `quick` grid, N = %d", images),
 			ours:     quickGrid,
 			size:     images,
-			backends: backends,
+			backends: backends[:1],
 			peers:    []peer{{name: "PyTorch, imagecorruptions", function: "grid", target: 3}},
 			// The two sides' corrupted pixels differ by up to one level in 255, which changes the distances.
 			tolerance: 0.05,
 		}
 	}
-	inception := work{
-		title:    "InceptionV3, an image",
-		ours:     inceptionImages,
-		size:     48,
-		backends: backends,
-		peers: []peer{
-			{name: "pytorch-fid", function: "inception", target: 2},
-			{name: "the same, channels last", function: "inception_channels_last", target: 1},
-		},
-		tolerance: 1e-3,
+	photo := work{
+		title:     "a `photo` training step, 32 pairs",
+		ours:      photoStep,
+		size:      32,
+		backends:  backends[:1],
+		peers:     []peer{{name: "`torch.compile`, channels last", function: "photo_step", target: 1.2}},
+		tolerance: 1e-4,
 	}
-	return append(stepWorks(backends), grid(50), grid(500), inception)
+	study := work{
+		title:     "a `photo` study from files, 800 steps and N = 100",
+		ours:      photoStudy,
+		size:      5,
+		backends:  backends[:1],
+		peers:     []peer{{name: "`torch.compile`, ONNX Runtime, imagecorruptions", function: "photo_study", target: 2}},
+		tolerance: 0.05,
+	}
+	steps := stepWorks(backends, peer{name: "`torch.compile`", function: "compiled_training_step", target: 2})
+	return append(steps, photo, grid(50), grid(500), study)
+}
+
+// extractorWorks lists the comparisons that run a pretrained network.
+func extractorWorks(backends []backend.Name) []work {
+	const side = 224
+	extractor := func(title, name string, side int, peers ...peer) work {
+		return work{
+			title:     title + ", an image",
+			ours:      extraction(name, side),
+			size:      48,
+			backends:  backends[:1],
+			peers:     peers,
+			tolerance: 1e-4,
+		}
+	}
+	runtime := func(target float64) peer { return peer{name: "ONNX Runtime", function: "onnx_runtime", target: target} }
+	inception := extractor("InceptionV3", "inception", imageSide,
+		runtime(1.2), peer{name: "pytorch-fid", function: "inception"})
+	inception.backends = backends
+	rounded := extractor("InceptionV3 in 16 bits", "inception-int16", imageSide,
+		peer{name: "PyTorch in bfloat16", function: "bfloat16", target: 2})
+	rounded.tolerance = 0.05 // bfloat16 rounds coarsely
+	return []work{
+		inception,
+		rounded,
+		extractor("ResNet-18", "resnet18", side, runtime(1)),
+		extractor("DINOv2", "dinov2", side, runtime(1)),
+	}
 }
 
 // plainWorks lists the comparisons that run no network.
@@ -121,7 +158,7 @@ func plainWorks() []work {
 		}
 	}
 	standard := work{
-		title:     "the same, N = 50,000",
+		title:     "Fréchet distance, N = 50,000",
 		ours:      frechetDistance,
 		size:      50_000,
 		backends:  noBackend,
@@ -144,7 +181,7 @@ func plainWorks() []work {
 		inMemory(224),
 		files,
 		distance("Fréchet distance, d = 2,048, N = 500", 500, 20),
-		distance("the same, N = 1,461", 1461, 4),
+		distance("Fréchet distance, N = 1,461", 1461, 4),
 		standard,
 		rendering,
 	}

@@ -3,6 +3,7 @@
 Each function imports only what it needs, so that its peak memory is its own.
 """
 
+import functools
 import json
 import multiprocessing
 import statistics
@@ -17,6 +18,7 @@ import numpy as np
 
 Outcome = dict[str, Any]
 SEVERITIES = range(1, 6)
+FIXED = ("defocus_blur", "zoom_blur", "brightness", "contrast", "pixelate")  # these draw nothing at random
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -123,27 +125,65 @@ def pytorch_fid_distance(folder: Path, _: str) -> Outcome:
     return {"values": [value], "seconds": time.perf_counter() - start}
 
 
-def inception(folder: Path, device: str, channels_last: bool = False) -> Outcome:
+def inception(folder: Path, device: str) -> Outcome:
+    """pytorch-fid as it comes."""
     import fid
     import torch
 
-    layout = torch.channels_last if channels_last else torch.contiguous_format
-    model = fid.network((folder / "weights").read_text()).to(device, memory_format=layout)
+    model = fid.network((folder / "weights").read_text()).to(device)
     images = torch.from_numpy(np.load(folder / "images.npy")).permute(0, 3, 1, 2)
 
     @torch.inference_mode()
     def features() -> torch.Tensor:
-        batches = images.split(8 if device == "cpu" else 250)
-        return torch.cat([model((b.to(device) / 255).contiguous(memory_format=layout))[0].cpu() for b in batches])
+        return torch.cat([model((batch.to(device) / 255).contiguous())[0].cpu() for batch in images.split(8)])
 
     return {"values": features()[:4].flatten().tolist(), "seconds": timed(features) / len(images)}
 
 
-def inception_channels_last(folder: Path, device: str) -> Outcome:
-    return inception(folder, device, channels_last=True)
+def in_fastest_arrangement(folder: Path, build: Callable[[np.ndarray, int], Any]) -> Outcome:
+    """Tries a call of one image and of several on each core, and a call on all the cores.
+
+    build takes an example batch and a number of threads, and returns the network.
+    """
+    import runtime
+
+    images = np.load(folder / "images.npy")
+    outcomes = []
+    for per_call, threads in ((1, 1), (4, 1), (4, runtime.CORES)):
+        network = build(images[:per_call], threads)
+        features = functools.partial(runtime.side_by_side, network, images, per_call, runtime.CORES // threads)
+        outcomes.append({"values": features()[:4].flatten().tolist(), "seconds": timed(features) / len(images)})
+    return min(outcomes, key=lambda outcome: outcome["seconds"])
 
 
-def training_step(folder: Path, device: str) -> Outcome:
+def onnx_runtime(folder: Path, _: str) -> Outcome:
+    import extractors
+    import runtime
+
+    module = extractors.module((folder / "extractor").read_text(), folder)
+    return in_fastest_arrangement(folder, functools.partial(runtime.session, module))
+
+
+def bfloat16(folder: Path, _: str) -> Outcome:
+    """PyTorch with the channels last, and with each batch norm folded into its convolution."""
+    import extractors
+    import torch
+
+    module = extractors.module((folder / "extractor").read_text(), folder)
+    for layer in list(module.modules()):
+        if hasattr(layer, "conv") and hasattr(layer, "bn"):
+            layer.conv = torch.nn.utils.fuse_conv_bn_eval(layer.conv, layer.bn)
+            layer.bn = torch.nn.Identity()
+    module.to(torch.bfloat16, memory_format=torch.channels_last)
+
+    def build(_: np.ndarray, threads: int) -> Callable[[np.ndarray], np.ndarray]:
+        torch.set_num_threads(threads)
+        return torch.inference_mode()(lambda batch: module(torch.from_numpy(batch)).numpy())
+
+    return in_fastest_arrangement(folder, build)
+
+
+def training_step(folder: Path, device: str, compiled: bool = False) -> Outcome:
     import quick
     import torch
 
@@ -152,11 +192,12 @@ def training_step(folder: Path, device: str) -> Outcome:
     values = model.loss(images, labels, torch.ones_like(labels)).tolist()
     weights = [weight.requires_grad_() for weight in model.weights.values()]
     adam, count = torch.optim.Adam(weights, lr=0.004, betas=(0.9, 0.99), fused=True), 4000 // len(images)
+    terms = torch.compile(model.loss) if compiled else model.loss
 
     def steps() -> None:
         for _ in range(count):
             chosen = torch.randperm(len(images))
-            loss = model.loss(images[chosen], labels[chosen], torch.randn_like(labels)).sum()
+            loss = terms(images[chosen], labels[chosen], torch.randn_like(labels)).sum()
             adam.zero_grad()
             loss.backward()
             adam.step()
@@ -164,6 +205,44 @@ def training_step(folder: Path, device: str) -> Outcome:
 
     steps()
     return {"values": values, "seconds": timed(steps) / count}
+
+
+def compiled_training_step(folder: Path, device: str) -> Outcome:
+    return training_step(folder, device, compiled=True)
+
+
+def photo_step(folder: Path, _: str) -> Outcome:
+    import photo
+    import torch
+
+    model = photo.Model(folder)
+    images, labels = (torch.from_numpy(np.load(folder / name)) for name in ("images.npy", "labels.npy"))
+    values = model.paired_loss(images, labels, images, labels, torch.ones(len(images), sum(photo.DRAWS))).tolist()
+    trainer, count = photo.Trainer(model), 30
+
+    def steps() -> None:
+        for _ in range(count):
+            own, others = torch.randperm(len(images)), torch.randperm(len(images))
+            trainer.step(images[own], labels[own], images[others], labels[others])
+
+    steps()
+    return {"values": values, "seconds": timed(steps) / count}
+
+
+def photo_study(folder: Path, _: str) -> Outcome:
+    """Reads the files, trains and measures the grid. It is not charged for compiling, and makes no card or report."""
+    names = corruptor()[1]
+    with multiprocessing.Pool() as pool:  # before PyTorch starts its threads
+        import photo_study
+
+        study = photo_study.Study(folder)
+        fixed = [(folder, name, 3) for name in FIXED]
+        values = study.distances(pool.imap(corrupt_cell, fixed)).T.flatten().tolist()
+        trainer = study.compiled_trainer()
+        start = time.perf_counter()
+        study.train(trainer, int((folder / "steps").read_text()))
+        study.distances(pool.imap(corrupt_cell, [(folder, name, level) for name in names for level in SEVERITIES]))
+        return {"values": values, "seconds": time.perf_counter() - start}
 
 
 def seeded_inception(folder: Path, _: str) -> Outcome:
@@ -244,8 +323,7 @@ def grid(folder: Path, device: str) -> Outcome:
             clean = features(np.load(folder / "images.npy"))
             return torch.stack([quick.frechet(features(images), clean) for images in pool.imap(corrupt_cell, cells)])
 
-        fixed = ("defocus_blur", "zoom_blur", "brightness", "contrast", "pixelate")
-        values = distances([(folder, name, 3) for name in fixed]).T.flatten().tolist()
+        values = distances([(folder, name, 3) for name in FIXED]).T.flatten().tolist()
         cells = [(folder, name, severity) for name in names for severity in SEVERITIES]
         return {"values": values, "seconds": timed(lambda: distances(cells).cpu())}
 

@@ -273,7 +273,7 @@ func TestBadInputGetsOneMessageAndNoWork(t *testing.T) {
 		"counterfactual in in":                                "holds the input",
 		"train --graph other.dag":                             variables,
 		"train --model gan":                                   "scmvae, causalvae",
-		"train --backend tpu":                                 "cuda, cpu, go",
+		"train --backend tpu":                                 "cuda, cuda-tf32, cpu, go",
 		"train --colour":                                      "--help",
 		"fid in in/sub --features tuned":                      "two images",
 		"fid in bad --features tuned":                         "broken.png",

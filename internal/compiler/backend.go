@@ -31,6 +31,8 @@ type Backend struct {
 type Options struct {
 	// OneCore keeps each call to one core, for a caller that makes many calls at once.
 	OneCore bool
+	// Int16 rounds both factors of a convolution to 16-bit integers, where that is faster: see int16.go.
+	Int16 bool
 }
 
 // Over returns the layer over a Go backend.
@@ -58,6 +60,7 @@ func (b *Backend) Builder(name string) compute.Builder {
 	base := b.Backend.Builder(name)
 	built := &builder{Builder: base, backend: b}
 	built.main = &function{Function: base.Main(), builder: built, views: map[compute.Value]view{}}
+	built.main.rounded = map[compute.Value]roundedImages{}
 	return built
 }
 

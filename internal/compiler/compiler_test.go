@@ -244,6 +244,31 @@ func TestAGraphWithAnUnknownOperationRunsOnTheGoBackend(t *testing.T) {
 	checkNear(t, "atan2", got[0], evaluate(plain, dtypes.Float64, n, 1, dims, dims)[0])
 }
 
+func TestAConvolutionInSixteenBits(t *testing.T) {
+	x, kernel := []int{2, 9, 8, 64}, []int{3, 3, 64, 50}
+	n := func(in []*graph.Node) []*graph.Node {
+		relu := graph.MaxScalar(in[0], 0)
+		// A flat image under weights of one sign makes the largest sums that there can be.
+		flat := graph.MaxScalar(in[0], 100)
+		return []*graph.Node{
+			graph.Convolve(relu, in[1]).PadSame().Strides(2).Done(),
+			graph.Convolve(flat, graph.Neg(graph.Abs(in[1]))).Strides(2).Done(),
+		}
+	}
+	got := evaluate(Over(plain, Options{Int16: true}), dtypes.Float32, n, 1, x, kernel)
+	for output, want := range evaluate(plain, dtypes.Float64, n, 1, x, kernel) {
+		missed, total := 0.0, 0.0
+		for i, y := range want {
+			missed += math.Abs(float64(got[output][i] - y))
+			total += math.Abs(float64(y))
+		}
+		// Floats would miss by under 1e-6.
+		if share := missed / total; share < 5e-6 || share > 1e-3 {
+			t.Errorf("rounding moves output %d by %.2g of its size", output, share)
+		}
+	}
+}
+
 // layer is a convolution, a sum and a deep product, each large enough to be shared among cores.
 func layer(in []*graph.Node) []*graph.Node {
 	y := graph.Sigmoid(graph.Convolve(in[0], in[1]).PadSame().Done())

@@ -13,21 +13,28 @@ type convolution struct {
 	sides            [2]int // of the result
 }
 
+func (c convolution) isPlain() bool { return c.steps == [2]int{1, 1} && c.dilations == [2]int{1, 1} }
+
+// winograd returns that algorithm, and reports whether it applies and saves work.
+func (c convolution) winograd() (*winograd, bool) {
+	w, saves := newWinograd(c.images, [2]int(c.kernel.dims[:2]), c.sides, c.kernel.dims[3])
+	return w, saves && c.isPlain()
+}
+
 // lower returns [batch, height, width, outputs].
 func (c convolution) lower() view {
-	plain := c.steps == [2]int{1, 1} && c.dilations == [2]int{1, 1}
 	// A kernel's gradient comes as a convolution with the batch and the channels exchanged, whose
 	// kernel is the gradient of a layer's result. Its own result is as small as the layer's kernel.
 	if c.kernel.dims[0]*c.kernel.dims[1] > c.sides[0]*c.sides[1] && c.images.strides[0] < c.images.strides[3] {
 		images, adjoint := c.images.transposed(3, 1, 2, 0), c.kernel.transposed(2, 0, 1, 3)
 		w, saves := newWinograd(images, c.sides, [2]int(adjoint.dims[1:3]), adjoint.dims[3])
-		if plain && saves {
+		if c.isPlain() && saves {
 			return w.kernelGradient(w.padded(images, c.borders), adjoint).transposed(2, 0, 1, 3)
 		}
 		c.images = paddedImages(images, c.borders).transposed(3, 1, 2, 0)
 		return multiplied(c.windows(1, 2, 0), c.weights()).transposed(2, 0, 1, 3)
 	}
-	if w, saves := newWinograd(c.images, [2]int(c.kernel.dims[:2]), c.sides, c.kernel.dims[3]); plain && saves {
+	if w, saves := c.winograd(); saves {
 		return w.convolve(w.padded(c.images, c.borders), c.kernel)
 	}
 	c.images = paddedImages(c.images, c.borders)

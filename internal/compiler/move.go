@@ -71,7 +71,9 @@ func assembled(pieces []piece, dims, order []int) view {
 			t.share(m.size(), memoryWork, func(first, last int, _ *scratch) { m.move(out, in[i], first, last, 0) })
 		}
 	}
-	return computed(pick(dims, order), run, inputs...).transposed(inverse(order)...)
+	result := computed(pick(dims, order), run, inputs...)
+	result.node.nonNegative = !slices.ContainsFunc(inputs, func(v view) bool { return !v.isNonNegative() })
+	return result.transposed(inverse(order)...)
 }
 
 func concatenated(parts []view, axis int, dims []int) view {

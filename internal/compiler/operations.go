@@ -156,6 +156,12 @@ func (f *function) ConvGeneral(
 			dilations: [2]int{orOne(kernelDilations, 0), orOne(kernelDilations, 1)},
 			sides:     [2]int(pick(dims, axes.OutputSpatial)),
 		}
+		if f.builder.backend.options.Int16 && c.shouldRound() {
+			if _, known := f.rounded[x]; !known {
+				f.rounded[x] = roundImages(c.images)
+			}
+			return c.inIntegers(f.rounded[x]).transposed(inverse(outputOrder)...)
+		}
 		return c.lower().transposed(inverse(outputOrder)...)
 	}, x, kernel)
 }

@@ -35,6 +35,7 @@ func pointwise(op vector.Op, operands ...view) view {
 	}
 	result := newNode(pick(needed, order), inputs...)
 	result.node.op = op
+	result.node.nonNegative = op == vector.Max && slices.ContainsFunc(inputs, view.isNonNegative)
 	return result.transposed(inverse(order)...).expanded(dims)
 }
 

@@ -11,6 +11,8 @@ import (
 type stack struct {
 	view
 	batchAxes, depthAxes int
+	// pairs says that each word has two numbers of the depth: see [vector.Panel].
+	pairs bool
 }
 
 // stackOf arranges v as a stack.
@@ -182,6 +184,7 @@ type multiplier struct {
 	stretches      []stretch
 	right          panels
 	rowsPerTask    int
+	pairs          bool
 }
 
 // stretch is a part of the depth that is short enough for its rows of a panel to stay in the cache.
@@ -194,7 +197,7 @@ func newMultiplier(a stack, right panels) *multiplier {
 	const mostRows, mostDepth = 96, 512
 	rows := a.free()
 	rows.offset = a.offset
-	m := &multiplier{matrices: a.batch().offsets(), rows: withSpareRows(rows.offsets()), right: right}
+	m := &multiplier{matrices: a.batch().offsets(), rows: withSpareRows(rows.offsets()), right: right, pairs: a.pairs}
 	m.rowsPerTask = evenPart(len(m.rows), mostRows)
 
 	depth := merged(a.depth())[0]
@@ -232,7 +235,7 @@ func (m *multiplier) run(t *team, out []float32, in [][]float32) {
 			row := block * m.rowsPerTask
 			column, _ := m.right.columnsOf(panel)
 			product := vector.Panel{
-				A: in[0], Origin: int(m.matrices[matrix]), Step: m.step,
+				A: in[0], Origin: int(m.matrices[matrix]), Step: m.step, Pairs: m.pairs,
 				Rows: m.rows[row:min(row+m.rowsPerTask, len(m.rows))],
 				C:    out[(matrix*len(m.rows)+row)*columns+column:], CStride: columns,
 			}

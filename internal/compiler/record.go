@@ -18,6 +18,7 @@ type function struct {
 	builder *builder
 
 	views      map[compute.Value]view
+	rounded    map[compute.Value]roundedImages // so that layers with one input round it once
 	parameters []*node
 	outputs    []*node
 	signature
@@ -94,6 +95,7 @@ func (f *function) Constant(flat any, dims ...int) (compute.Value, error) {
 		}
 	} else {
 		copyFlat(flatOf(v.node.data, shape), flat)
+		v.node.nonNegative = isFloat(shape) && shape.IsScalar() && v.node.data[0] >= 0
 	}
 	f.views[value] = v
 	return value, nil

@@ -22,6 +22,8 @@ type node struct {
 	op     vector.Op
 	// bytes says that its elements are uint8.
 	bytes bool
+	// nonNegative says that no element is below 0, whatever the parameters are.
+	nonNegative bool
 
 	// constant says that it does not depend on the parameters. data has its elements, once they are known.
 	constant bool
@@ -58,6 +60,7 @@ func literal(values []float32, dims ...int) view {
 	v := newNode(dims)
 	v.node.data = make([]float32, v.node.words)
 	copy(v.node.data, values)
+	v.node.nonNegative = slices.Min(values) >= 0
 	return v
 }
 
@@ -204,6 +207,8 @@ func (l layout) memoryOrder() []int {
 	})
 	return order
 }
+
+func (v view) isNonNegative() bool { return v.node.nonNegative }
 
 // isWhole reports whether v is all of its node, in order.
 func (v view) isWhole() bool { return v.size() == v.node.size && v.offset == 0 && v.isContiguous() }

@@ -19,6 +19,16 @@ func Widen(out []float32, bytes []uint8) {
 	fastWiden(out, bytes)
 }
 
+// Narrow converts floats to the nearest integers, after scaling them. Those must fit 16 bits,
+// and there is a multiple of [Width] of them.
+func Narrow(out []int16, in []float32, scale float32) {
+	if !Fast {
+		portableNarrow(out, in, scale)
+		return
+	}
+	fastNarrow(out, in, scale)
+}
+
 // Copy copies a matrix with the given number of columns.
 func Copy(to, from *Rows, columns int) {
 	// The fast version writes whole rows, from rows or from one number each.
@@ -40,7 +50,7 @@ func Fold(op Op, out, in []float32, rows, stride int) {
 
 // Multiply computes the panel.
 func (p *Panel) Multiply() {
-	if !Fast {
+	if !Fast || p.Pairs && !FastPairs {
 		p.portableMultiply()
 		return
 	}

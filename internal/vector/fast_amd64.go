@@ -6,8 +6,8 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-// Fast says that the AVX-512 versions run.
-var Fast = cpu.X86.HasAVX512F
+// Fast says that the AVX-512 versions run, and FastPairs that a [Panel] of pairs has one too.
+var Fast, FastPairs = cpu.X86.HasAVX512F, cpu.X86.HasAVX512VNNI
 
 // The assembly checks no index, so the functions here check the ends of what it will touch.
 
@@ -36,6 +36,10 @@ func (p Program) fastRun(first, last int) {
 }
 
 func fastWiden(out []float32, bytes []uint8) { widen(&out[0], &bytes[:len(out)][0], len(out)) }
+
+func fastNarrow(out []int16, in []float32, scale float32) {
+	narrow(&out[0], &in[:len(out)][0], len(out), scale)
+}
 
 func fastCopy(to, from *Rows, columns int) {
 	last := len(to.Starts) - 1
@@ -79,6 +83,9 @@ func run(p Program, first, last int, c *constants)
 
 //go:noescape
 func widen(out *float32, bytes *uint8, n int)
+
+//go:noescape
+func narrow(out *int16, in *float32, n int, scale float32)
 
 //go:noescape
 func fold(isSum bool, out, in *float32, rows, stride int, mask uint16)

@@ -2,13 +2,14 @@
 
 package vector
 
-// Fast says that the AVX-512 versions run.
-const Fast = false
+// Fast says that the AVX-512 versions run, and FastPairs that a [Panel] of pairs has one too.
+const Fast, FastPairs = false, false
 
 // None of these is called.
 
 func (Program) fastRun(int, int)                                        {}
 func fastWiden([]float32, []uint8)                                      {}
+func fastNarrow([]int16, []float32, float32)                            {}
 func fastCopy(*Rows, *Rows, int)                                        {}
 func fastFold(Op, []float32, []float32, int, int)                       {}
 func (*Panel) fastMultiply()                                            {}

@@ -41,22 +41,31 @@ run:
 	MOVQ    Panel_Runs(DI), AX
 	MOVLQSX (AX)(CX*4), AX
 	MOVQ    Panel_RunLength(DI), CX
+	CMPB    Panel_Pairs(DI), $0
+	JNE     pairs
 	PCALIGN $32
 
-step:
-	LOAD_B
-	PREFETCHT1 (SI)(DX*1)
-	EACH_ROW(MULTIPLY)
-	ADDQ Panel_Step(DI), AX
-	ADDQ BX, SI
-	DECQ CX
-	JNZ  step
+floats:
+	STEP(MULTIPLY_FLOATS)
+	JNZ     floats
+	JMP     ran
+	PCALIGN $32
 
+pairs:
+	STEP(MULTIPLY_PAIRS)
+	JNZ pairs
+
+ran:
 	MOVQ run-32(SP), CX
 	INCQ CX
 	CMPQ CX, (Panel_Runs+8)(DI)
 	JLT  run
 
+	CMPB Panel_Pairs(DI), $0
+	JEQ  summed
+	EACH_ROW(TO_FLOATS)
+
+summed:
 	// SI now walks down C, BX is its stride, and CX counts the rows that are left.
 	MOVQ Panel_CStride(DI), BX
 	SHLQ $2, BX

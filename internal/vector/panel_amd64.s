@@ -23,6 +23,23 @@
 	VPXORD sum1, sum1, sum1 \
 	VPXORD sum2, sum2, sum2
 
+// STEP adds the products of one number of the depth, and counts it off.
+#define STEP(MULTIPLY_ROW) \
+	LOAD_B                        \
+	PREFETCHT1 (SI)(DX*1)         \
+	EACH_ROW(MULTIPLY_ROW)        \
+	ADDQ       Panel_Step(DI), AX \
+	ADDQ       BX, SI             \
+	DECQ       CX
+
+#define MULTIPLY_FLOATS(row, sum0, sum1, sum2) MULTIPLY(VFMADD231PS, row, sum0, sum1, sum2)
+#define MULTIPLY_PAIRS(row, sum0, sum1, sum2) MULTIPLY(VPDPWSSD, row, sum0, sum1, sum2)
+
+#define TO_FLOATS(row, sum0, sum1, sum2) \
+	VCVTDQ2PS sum0, sum0 \
+	VCVTDQ2PS sum1, sum1 \
+	VCVTDQ2PS sum2, sum2
+
 #define ADD_OLD_ROW(row, sum0, sum1, sum2) \
 	ADD_OLD(sum0, sum1, sum2) \
 	ADDQ BX, SI               \
@@ -40,11 +57,11 @@
 	VMOVUPS   64(SI), Z25 \
 	VMOVUPS.Z 128(SI), K1, Z26
 
-#define MULTIPLY(row, sum0, sum1, sum2) \
+#define MULTIPLY(ADD_PRODUCT, row, sum0, sum1, sum2) \
 	VBROADCASTSS (row)(AX*4), Z27 \
-	VFMADD231PS  Z24, Z27, sum0   \
-	VFMADD231PS  Z25, Z27, sum1   \
-	VFMADD231PS  Z26, Z27, sum2
+	ADD_PRODUCT  Z24, Z27, sum0   \
+	ADD_PRODUCT  Z25, Z27, sum1   \
+	ADD_PRODUCT  Z26, Z27, sum2
 
 #define ADD_OLD(sum0, sum1, sum2) \
 	VADDPS (SI), sum0, sum0   \
@@ -72,10 +89,10 @@ TEXT ·multiply48(SB), NOSPLIT, $32-10
 	VMOVUPS   (SI), Z24 \
 	VMOVUPS.Z 64(SI), K1, Z25
 
-#define MULTIPLY(row, sum0, sum1, sum2) \
+#define MULTIPLY(ADD_PRODUCT, row, sum0, sum1, sum2) \
 	VBROADCASTSS (row)(AX*4), Z27 \
-	VFMADD231PS  Z24, Z27, sum0   \
-	VFMADD231PS  Z25, Z27, sum1
+	ADD_PRODUCT  Z24, Z27, sum0   \
+	ADD_PRODUCT  Z25, Z27, sum1
 
 #define ADD_OLD(sum0, sum1, sum2) \
 	VADDPS (SI), sum0, sum0 \
@@ -98,7 +115,11 @@ TEXT ·multiply32(SB), NOSPLIT, $32-10
 #undef STORE
 
 #define LOAD_B VMOVUPS.Z (SI), K1, Z24
-#define MULTIPLY(row, sum0, sum1, sum2) VFMADD231PS.BCST (row)(AX*4), Z24, sum0
+
+#define MULTIPLY(ADD_PRODUCT, row, sum0, sum1, sum2) \
+	VBROADCASTSS (row)(AX*4), Z27 \
+	ADD_PRODUCT  Z24, Z27, sum0
+
 #define ADD_OLD(sum0, sum1, sum2) VADDPS (SI), sum0, K1, sum0
 #define STORE(sum0, sum1, sum2) VMOVUPS sum0, K1, (SI)
 

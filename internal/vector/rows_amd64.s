@@ -72,6 +72,23 @@ next:
 	VZEROUPPER
 	RET
 
+// func narrow(out *int16, in *float32, n int, scale float32)
+TEXT ·narrow(SB), NOSPLIT, $0-28
+	MOVQ         out+0(FP), DI
+	MOVQ         in+8(FP), SI
+	VBROADCASTSS scale+24(FP), Z1
+	XORQ         AX, AX
+
+next:
+	VMULPS    (SI)(AX*4), Z1, Z0
+	VCVTPS2DQ Z0, Z0
+	VPMOVSDW  Z0, (DI)(AX*2)
+	ADDQ      $16, AX
+	CMPQ      AX, n+16(FP)
+	JLT       next
+	VZEROUPPER
+	RET
+
 // func fold(isSum bool, out, in *float32, rows, stride int, mask uint16)
 TEXT ·fold(SB), NOSPLIT, $0-42
 	MOVBQZX   isSum+0(FP), BX

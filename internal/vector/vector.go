@@ -7,6 +7,8 @@
 // Read vector.go and program.go first: they have the portable twins.
 package vector
 
+import "math"
+
 // Width is the number of floats in a vector.
 const Width = 16
 
@@ -14,6 +16,13 @@ const Width = 16
 func portableWiden(out []float32, bytes []uint8) {
 	for i := range out {
 		out[i] = float32(bytes[i])
+	}
+}
+
+// portableNarrow converts floats to the nearest integers, after scaling them. Those must fit 16 bits.
+func portableNarrow(out []int16, in []float32, scale float32) {
+	for i := range out {
+		out[i] = int16(math.RoundToEven(float64(in[i] * scale)))
 	}
 }
 
@@ -76,17 +85,26 @@ type Panel struct {
 	Columns int
 	// Accumulate adds the product to C.
 	Accumulate bool
+	// Pairs says that each word of A and B holds two int16, for two numbers of the depth.
+	// Their products are summed in 32 bits, and C has floats as ever.
+	Pairs bool
 }
 
 func (p *Panel) portableMultiply() {
 	for i, row := range p.Rows {
 		var sums [PanelWidth]float32
+		var wholeSums [PanelWidth]int32
 		depth := 0
 		for _, run := range p.Runs {
 			for k := range p.RunLength {
 				a := p.A[p.Origin+int(row+run)+k*p.Step]
 				for j, b := range p.B[depth*p.BStride:][:p.Columns] {
-					sums[j] += a * b
+					if p.Pairs {
+						wholeSums[j] += dotOfPairs(math.Float32bits(a), math.Float32bits(b))
+						sums[j] = float32(wholeSums[j])
+					} else {
+						sums[j] += a * b
+					}
 				}
 				depth++
 			}
@@ -99,6 +117,10 @@ func (p *Panel) portableMultiply() {
 			c[j] += sums[j]
 		}
 	}
+}
+
+func dotOfPairs(a, b uint32) int32 {
+	return int32(int16(a))*int32(int16(b)) + int32(int16(a>>16))*int32(int16(b>>16))
 }
 
 // MostMixed is the largest number of rows or columns of a [Mixer].

@@ -72,7 +72,7 @@ func TestEachOperationMatchesItsTwin(t *testing.T) {
 	}
 }
 
-func TestWidenMatchesItsTwin(t *testing.T) {
+func TestWidenAndNarrowMatchTheirTwins(t *testing.T) {
 	needFast(t)
 	bytes := make([]uint8, 256)
 	for i := range bytes {
@@ -82,6 +82,12 @@ func TestWidenMatchesItsTwin(t *testing.T) {
 	Widen(got, bytes)
 	portableWiden(want, bytes)
 	checkAll(t, got, want, 0, "bytes")
+	narrowed, twin := make([]int16, len(bytes)), make([]int16, len(bytes))
+	Narrow(narrowed, got, -100.25)
+	portableNarrow(twin, got, -100.25)
+	if !slices.Equal(narrowed, twin) {
+		t.Errorf("narrowing gives %v, and its twin %v", narrowed, twin)
+	}
 }
 
 // In the tests below, the outputs start full, so that a number written out of place shows.
@@ -126,6 +132,7 @@ func TestAPanelMatchesItsTwin(t *testing.T) {
 			Origin: rng.IntN(9), C: normal(rng, 1200), CStride: 49, Columns: 1 + rng.IntN(PanelWidth),
 			Accumulate: rng.IntN(2) == 0,
 		}
+		got.Pairs = rng.IntN(2) == 0 // the floats' bits then serve as integers
 		want := got
 		want.C = slices.Clone(got.C)
 		got.Multiply()

@@ -48,6 +48,10 @@ const (
 	Go   Name = "go"  // GoMLX's Go kernels, which need no plugin
 )
 
+// Int16 is [Go] with the factors of a trained network's convolutions rounded to 16 bits.
+// Only the extractor "inception-int16" runs on it: it cannot be chosen for a study or a model.
+const Int16 Name = "go-int16"
+
 // HasGPU reports whether this process has an NVIDIA GPU whose card and driver can run [CUDA].
 func HasGPU() bool {
 	_, err := cuda.Find()
@@ -137,6 +141,9 @@ func (n Name) Open(ctx context.Context) (compute.Backend, error) {
 // OpenConcurrent is [Name.Open] for a caller that makes many calls at once.
 // The Go backend then runs each call on one core, so that its result does not depend on the other calls.
 func (n Name) OpenConcurrent(ctx context.Context) (compute.Backend, error) {
+	if n == Int16 {
+		return int16Go()
+	}
 	if resolved, _ := n.Resolve(); resolved == Go {
 		ExplainDefault(ctx)
 		return concurrentGo()
@@ -150,6 +157,13 @@ const goOptions = "no_probe,activation_arena=false"
 
 var concurrentGo = sync.OnceValues(func() (compute.Backend, error) {
 	return openGo(goOptions+",intra_call_parallelism=1", compiler.Options{OneCore: true})
+})
+
+var int16Go = sync.OnceValues(func() (compute.Backend, error) {
+	if !vector.FastPairs {
+		return nil, errors.New("convolutions in 16 bits need a CPU with AVX-512 VNNI: use the features inception")
+	}
+	return openGo(goOptions+",intra_call_parallelism=1", compiler.Options{OneCore: true, Int16: true})
 })
 
 // openGo returns GoMLX's Go backend, under cfrlab's own compiler if the CPU has AVX-512.

@@ -21,6 +21,7 @@ const (
 	tunedName          = "tuned"
 	inceptionName      = "inception"
 	tunedInceptionName = "inception-tuned"
+	int16InceptionName = "inception-int16"
 	dinov2Name         = "dinov2"
 	resnetName         = "resnet18"
 	earlyResNetName    = "resnet18-early"
@@ -28,7 +29,9 @@ const (
 
 // Names lists the built-in extractors.
 func Names() []string {
-	return []string{tunedName, inceptionName, tunedInceptionName, dinov2Name, resnetName, earlyResNetName}
+	return []string{
+		tunedName, inceptionName, tunedInceptionName, int16InceptionName, dinov2Name, resnetName, earlyResNetName,
+	}
 }
 
 // Choice names a built-in extractor.
@@ -115,6 +118,8 @@ func (c Choice) open(ctx context.Context, set dataset.Set, o opening) (Extractor
 		return openInception(ctx, c.Weights, o)
 	case tunedInceptionName:
 		return tuneInception(ctx, c.Weights, set, o)
+	case int16InceptionName:
+		return openInt16Inception(ctx, c.Weights, o)
 	case dinov2Name:
 		return openDINOv2(ctx, c.Weights, o)
 	case resnetName:

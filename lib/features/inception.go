@@ -46,6 +46,22 @@ func openInception(ctx context.Context, weights string, o opening) (*Inception, 
 	return e, nil
 }
 
+// openInt16Inception returns the network with its convolutions in 16 bits. It runs on the CPU, whatever the backend.
+func openInt16Inception(ctx context.Context, weights string, o opening) (*Inception, error) {
+	if _, err := backend.Int16.OpenConcurrent(ctx); err != nil {
+		return nil, err
+	}
+	e, load, err := findInception(ctx, weights, o)
+	if err != nil {
+		return nil, err
+	}
+	e.name = int16InceptionName
+	e.key = int16InceptionName + " 1 " + e.source.SHA256
+	e.backend = backend.Int16
+	e.setNetwork(load)
+	return e, nil
+}
+
 // findInception returns an extractor that has no network yet.
 func findInception(ctx context.Context, weights string, o opening) (*Inception, inceptionLoader, error) {
 	on, err := o.backend.Resolve()
@@ -151,7 +167,7 @@ func tuningPhase(load inceptionLoader, layer labelLayer) engine.Phase {
 	}
 }
 
-// Name is "inception" or "inception-tuned".
+// Name is "inception", "inception-tuned" or "inception-int16".
 func (e *Inception) Name() string { return e.name }
 
 // Key identifies the weights and the backend.

@@ -11,6 +11,7 @@ import (
 	"cfrlab/lib/backend"
 	"cfrlab/lib/causal"
 	"cfrlab/lib/dataset"
+	"cfrlab/lib/neural"
 )
 
 // Differentiable is a [Generator] whose gradient can be followed, which an attack needs.
@@ -27,6 +28,8 @@ type Computation struct {
 	Build func(s *model.Scope, images *graph.Node, do causal.Do) *graph.Node
 	// DoInputs returns the values of the two nodes of Build's do, for a batch under one intervention.
 	DoInputs func(rows int, do dataset.Do) (set, value *tensors.Tensor, err error)
+	// Loss gives the terms that the model was trained on. It is nil for a model that was trained elsewhere.
+	Loss func(s *model.Scope, batch neural.Batch) []neural.Term
 	// Sampler is the model's network if that samples η, and otherwise nil.
 	Sampler Sampler
 }
@@ -51,7 +54,7 @@ func (c Config) Attackable() error {
 // Computation implements [Differentiable].
 func (m *Model) Computation() (Computation, error) {
 	network := m.recipe.network
-	c := Computation{Backend: m.Backend, Weights: m.Weights}
+	c := Computation{Backend: m.Backend, Weights: m.Weights, Loss: network.Loss}
 	c.Sampler, _ = network.(Sampler)
 	c.Build = func(s *model.Scope, images *graph.Node, do causal.Do) *graph.Node {
 		if m.Config.Data.Info().Grey { // so that the gradient, and with it an attack, is grey too
