@@ -158,6 +158,10 @@ func (k *kernel) work(ctx context.Context) error {
 	if err := k.gonb.connect(ctx); err != nil {
 		return err
 	}
+	// Cells build offline, where the go get that GoNB runs before each of them only takes time.
+	if err := k.gonb.runUnseen("%noautoget"); err != nil {
+		return err
+	}
 	if err := k.gonb.traceInitialisers(); err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -20,11 +21,19 @@ const toolchain = "go1.27.3"
 var goSettings = []string{
 	"GOTOOLCHAIN=" + toolchain,
 	"GOEXPERIMENT=simd",
-	// -w leaves out debugging tables, which saves a third of a cell's time.
 	// The tag and -checklinkname let widgets outlast their cell: see background.go in internal/live.
-	"GOFLAGS='-ldflags=-w -checklinkname=0' -tags=cell -buildvcs=false",
+	"GOFLAGS='-ldflags=" + fastLinking() + " -checklinkname=0' -tags=cell -buildvcs=false",
 	"GOWORK=",
 	"CGO_ENABLED=1",
+}
+
+// fastLinking returns flags for the linker, which takes most of a cell's time. They leave out the debugging tables,
+// and where that has been tested, the C compiler's linker.
+func fastLinking() string {
+	if runtime.GOOS == "linux" && runtime.GOARCH == "amd64" {
+		return "-s -w -linkmode=internal"
+	}
+	return "-s -w"
 }
 
 // gopls needs other versions of golang.org/x/tools than the library does, so it is built in a module of its own.
