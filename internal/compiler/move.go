@@ -8,45 +8,58 @@ import (
 	"cfrlab/internal/vector"
 )
 
-// mover copies the elements of a tensor from one layout to another, as a matrix whose rows are the last axis.
+// mover copies the elements of a tensor from one layout to another, as rows along the last axis.
 type mover struct {
-	to, from vector.Rows // without their arrays
-	columns  int
+	all vector.Rows // without the arrays
+	// The target's rows are evenly spaced within each matrix. matrices has where each starts.
+	matrices      []int32
+	rowsPerMatrix int
 }
 
 func newMover(to, from layout) *mover {
 	both := merged(to, from)
-	last := both[0].rank() - 1
-	asRows := func(l layout) vector.Rows {
-		return vector.Rows{Origin: l.offset, Starts: l.axes(0, last).offsets(), Step: l.strides[last]}
+	to, from = both[0], both[1]
+	last := to.rank() - 1
+	rows := merged(to.axes(0, last))[0]
+	matrices := rows.axes(0, rows.rank()-1)
+	matrices.offset = to.offset
+	return &mover{
+		all: vector.Rows{
+			ToStride: rows.strides[matrices.rank()], ToStep: to.strides[last], Columns: to.dims[last],
+			Starts: from.axes(0, last).offsets(), FromOrigin: from.offset, FromStep: from.strides[last],
+		},
+		matrices: matrices.offsets(), rowsPerMatrix: rows.dims[matrices.rank()],
 	}
-	return &mover{to: asRows(both[0]), from: asRows(both[1]), columns: both[0].dims[last]}
 }
 
-func (m *mover) size() int { return len(m.to.Starts) * m.columns }
+func (m *mover) size() int { return len(m.all.Starts) * m.all.Columns }
 
 // move copies the elements from first up to, but without, last. out starts at the place start of its layout.
 func (m *mover) move(out, in []float32, first, last, start int) {
-	for first < last {
-		// Copy a part of a row, or else all the whole rows.
-		row, column := first/m.columns, first%m.columns
-		rows, columns := 1, min(m.columns-column, last-first)
-		if columns == m.columns {
-			rows = (last - first) / columns
+	part, width := m.all, m.all.Columns
+	part.From = in
+	row, column := first/width, first%width
+	matrix, inMatrix := row/m.rowsPerMatrix, row%m.rowsPerMatrix
+	for left := last - first; left > 0; column = 0 {
+		// Copy a part of a row, or else all the whole rows of this matrix.
+		rows, columns := 1, min(width-column, left)
+		if columns == width {
+			rows = min(left/width, m.rowsPerMatrix-inMatrix)
 		}
-		to, from := partOf(m.to, out, row, rows, column), partOf(m.from, in, row, rows, column)
-		to.Origin -= start
-		vector.Copy(&to, &from, columns)
-		first += rows * columns
-	}
-}
+		part.To = out[int(m.matrices[matrix])+inMatrix*part.ToStride+column*part.ToStep-start:]
+		part.Starts = m.all.Starts[row : row+rows]
+		part.FromOrigin = m.all.FromOrigin + column*part.FromStep
+		part.Columns = columns
+		part.Copy()
 
-// partOf returns some rows of a matrix in an array, from the given column on.
-func partOf(matrix vector.Rows, array []float32, row, rows, column int) vector.Rows {
-	matrix.Array = array
-	matrix.Starts = matrix.Starts[row : row+rows]
-	matrix.Origin += column * matrix.Step
-	return matrix
+		left -= rows * columns
+		row += rows
+		inMatrix += rows
+		if inMatrix == m.rowsPerMatrix {
+			matrix++
+			inMatrix = 0
+		}
+	}
 }
 
 // piece is a part of a tensor that is being put together.

@@ -57,9 +57,10 @@ func (p *pass) run(t *team, out, in [][]float32) error {
 	t.share(ceilDiv(p.words, ringWords), work, func(first, last int, s *scratch) {
 		memory := s.take(p.scratchWords)
 		for _, n := range p.numbers {
-			to := vector.Rows{Array: memory, Origin: n.to.index, Starts: atOrigin, Step: 1}
-			from := vector.Rows{Array: in[n.input], Origin: n.offset, Starts: atOrigin}
-			vector.Copy(&to, &from, vector.Block)
+			fill := vector.Rows{From: in[n.input], FromOrigin: n.offset, Starts: atOrigin, ToStep: 1}
+			fill.To = memory[n.to.index:]
+			fill.Columns = vector.Block
+			fill.Copy()
 		}
 		s.program = p.bind(s.program[:0], out, in, memory)
 		start, end := first*ringWords, min(last*ringWords, p.words)

@@ -29,14 +29,14 @@ func Narrow(out []int16, in []float32, scale float32) {
 	fastNarrow(out, in, scale)
 }
 
-// Copy copies a matrix with the given number of columns.
-func Copy(to, from *Rows, columns int) {
+// Copy copies the matrix.
+func (r *Rows) Copy() {
 	// The fast version writes whole rows, from rows or from one number each.
-	if !Fast || to.Step != 1 || from.Step != 0 && from.Step != 1 {
-		portableCopy(to, from, columns)
+	if !Fast || r.ToStep != 1 || r.FromStep != 0 && r.FromStep != 1 {
+		r.portableCopy()
 		return
 	}
-	fastCopy(to, from, columns)
+	r.fastCopy()
 }
 
 // Fold sets out to the sum or the maximum of some rows, which lie stride apart. op is [Add] or [Max].

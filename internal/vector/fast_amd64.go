@@ -41,11 +41,11 @@ func fastNarrow(out []int16, in []float32, scale float32) {
 	narrow(&out[0], &in[:len(out)][0], len(out), scale)
 }
 
-func fastCopy(to, from *Rows, columns int) {
-	last := len(to.Starts) - 1
-	_ = to.Array[to.Origin+int(to.Starts[last])+columns-1]
-	_ = from.Array[from.Origin+int(from.Starts[last])+(columns-1)*from.Step]
-	copyRows(to, from, columns, lastLanes(columns))
+func (r *Rows) fastCopy() {
+	last := len(r.Starts) - 1
+	_ = r.To[last*r.ToStride+r.Columns-1]
+	_ = r.From[r.FromOrigin+int(r.Starts[last])+(r.Columns-1)*r.FromStep]
+	copyRows(r, lastLanes(r.Columns))
 }
 
 func fastFold(op Op, out, in []float32, rows, stride int) {
@@ -91,7 +91,7 @@ func narrow(out *int16, in *float32, n int, scale float32)
 func fold(isSum bool, out, in *float32, rows, stride int, mask uint16)
 
 //go:noescape
-func copyRows(to, from *Rows, columns int, mask uint16)
+func copyRows(r *Rows, mask uint16)
 
 //go:noescape
 func multiply48(p *Panel, mask uint16)

@@ -10,7 +10,7 @@ const Fast, FastPairs = false, false
 func (Program) fastRun(int, int)                                        {}
 func fastWiden([]float32, []uint8)                                      {}
 func fastNarrow([]int16, []float32, float32)                            {}
-func fastCopy(*Rows, *Rows, int)                                        {}
+func (*Rows) fastCopy()                                                 {}
 func fastFold(Op, []float32, []float32, int, int)                       {}
 func (*Panel) fastMultiply()                                            {}
 func (*Mixer) fastMix([]float32, Spacing, []float32, Spacing, int, int) {}

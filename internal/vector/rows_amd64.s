@@ -1,33 +1,31 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// ORIGIN sets a register to the address of the origin of the Rows that AX points to.
-#define ORIGIN(register) \
-	MOVQ Rows_Array(AX), register \
-	MOVQ Rows_Origin(AX), BX      \
-	LEAQ (register)(BX*4), register
+// Rows jump about, which the CPU cannot foresee, but they drift forwards. So what lies this far on is prefetched.
+#define AHEAD 16384
 
-// func copyRows(to, from *Rows, columns int, mask uint16)
-TEXT ·copyRows(SB), NOSPLIT, $0-26
-	MOVQ  to+0(FP), AX
-	ORIGIN(R8)
-	MOVQ  Rows_Starts(AX), R10
-	MOVQ  (Rows_Starts+8)(AX), R12
-	MOVQ  from+8(FP), AX
-	ORIGIN(R9)
+// func copyRows(r *Rows, mask uint16)
+TEXT ·copyRows(SB), NOSPLIT, $0-10
+	MOVQ  r+0(FP), AX
+	MOVQ  Rows_To(AX), R8
+	MOVQ  Rows_ToStride(AX), R10
+	MOVQ  Rows_From(AX), R9
+	MOVQ  Rows_FromOrigin(AX), BX
+	LEAQ  (R9)(BX*4), R9
 	MOVQ  Rows_Starts(AX), R11
-	MOVQ  Rows_Step(AX), R13
-	KMOVW mask+24(FP), K1
+	MOVQ  (Rows_Starts+8)(AX), R12
+	MOVQ  Rows_FromStep(AX), R13
+	MOVQ  Rows_Columns(AX), BX
+	KMOVW mask+8(FP), K1
 	XORQ  DX, DX
 
 row:
-	MOVLQSX (R10)(DX*4), DI
-	LEAQ    (R8)(DI*4), DI
-	MOVLQSX (R11)(DX*4), SI
-	LEAQ    (R9)(SI*4), SI
-	MOVQ    columns+16(FP), CX
-	TESTQ   R13, R13
-	JNZ     copy
+	MOVQ         R8, DI
+	MOVLQSX      (R11)(DX*4), SI
+	LEAQ         (R9)(SI*4), SI
+	MOVQ         BX, CX
+	TESTQ        R13, R13
+	JNZ          copy
 	VBROADCASTSS (SI), Z0
 
 fill:
@@ -44,12 +42,14 @@ whole:
 	ADDQ    $64, DI
 
 copy:
-	SUBQ      $16, CX
-	JGT       whole
-	VMOVUPS.Z (SI), K1, Z0
+	PREFETCHT1 AHEAD(SI)
+	SUBQ       $16, CX
+	JGT        whole
+	VMOVUPS.Z  (SI), K1, Z0
 
 last:
 	VMOVUPS Z0, K1, (DI)
+	LEAQ    (R8)(R10*4), R8
 	INCQ    DX
 	CMPQ    DX, R12
 	JLT     row

@@ -26,21 +26,26 @@ func portableNarrow(out []int16, in []float32, scale float32) {
 	}
 }
 
-// Rows places a matrix in an array: its number (i, j) is Array[Origin + Starts[i] + j·Step].
+// Rows describes a copy of a matrix. Its number (i, j) goes
+// from From[FromOrigin + Starts[i] + j·FromStep] to To[i·ToStride + j·ToStep].
+// Only the source has a table: a store whose address must first be loaded holds up the loads after it.
 type Rows struct {
-	Array  []float32
-	Origin int
-	Starts []int32
-	Step   int
+	To               []float32
+	ToStride, ToStep int
+
+	From                 []float32
+	Starts               []int32
+	FromOrigin, FromStep int
+
+	Columns int
 }
 
-// portableCopy copies a matrix with the given number of columns.
-func portableCopy(to, from *Rows, columns int) {
-	out, in, toStep, fromStep := to.Array, from.Array, to.Step, from.Step
-	for i, start := range to.Starts {
-		target, source := to.Origin+int(start), from.Origin+int(from.Starts[i])
-		for range columns {
-			out[target] = in[source]
+func (r *Rows) portableCopy() {
+	to, from, toStep, fromStep := r.To, r.From, r.ToStep, r.FromStep
+	for i, start := range r.Starts {
+		target, source := i*r.ToStride, r.FromOrigin+int(start)
+		for range r.Columns {
+			to[target] = from[source]
 			target += toStep
 			source += fromStep
 		}

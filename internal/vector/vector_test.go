@@ -99,15 +99,14 @@ func TestCopyAndFoldMatchTheirTwins(t *testing.T) {
 		stride := columns + rng.IntN(3)
 		in, got := normal(rng, 1100), normal(rng, 500)
 		want := slices.Clone(got)
-		to, from := Rows{Array: got, Origin: 2, Step: 1}, Rows{Array: in, Origin: 500, Step: rng.IntN(2)}
-		for i := range rows {
-			to.Starts = append(to.Starts, int32(i*stride))
-			from.Starts = append(from.Starts, rng.Int32N(1000)-500)
+		r := Rows{To: got, ToStride: stride, ToStep: 1, From: in, FromOrigin: 500, FromStep: rng.IntN(2), Columns: columns}
+		for range rows {
+			r.Starts = append(r.Starts, rng.Int32N(1000)-500)
 		}
-		Copy(&to, &from, columns)
-		to.Array = want
-		portableCopy(&to, &from, columns)
-		checkAll(t, got, want, 0, from.Starts)
+		r.Copy()
+		r.To = want
+		r.portableCopy()
+		checkAll(t, got, want, 0, r.Starts)
 		for _, op := range []Op{Add, Max} {
 			Fold(op, got[:columns], in, rows, stride)
 			portableFold(op, want[:columns], in, rows, stride)
