@@ -28,7 +28,7 @@ func SelfTest(ctx context.Context, name backend.Name) (string, error) {
 		return "", err
 	}
 	if name == backend.Go && !backend.SIMD {
-		return "trains, but 40 times slower than it could: build cfrlab with GOEXPERIMENT=simd", nil
+		return "trains, but lacks the vector kernels: build cfrlab with GOEXPERIMENT=simd", nil
 	}
 	if name == backend.Go {
 		return "trains correctly", nil

@@ -71,6 +71,9 @@ func TestEveryModelCompiles(t *testing.T) {
 
 func TestEveryExtractorCompiles(t *testing.T) {
 	for _, name := range features.Names() {
+		if name == "inception-int16" {
+			continue // it always runs on the CPU
+		}
 		c := study.Config{Train: models.Config{Data: pendulum.Default()}, Extractor: features.Choice{Name: name}}
 		t.Run(name, func(t *testing.T) { compile(t, c) })
 	}

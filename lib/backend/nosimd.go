@@ -2,5 +2,5 @@
 
 package backend
 
-// SIMD says whether this build has GOEXPERIMENT=simd, without which [Go] is 40 times slower.
+// SIMD says whether this build has GOEXPERIMENT=simd, without which [Go] needs AVX-512 to be fast.
 const SIMD = false
