@@ -16,8 +16,12 @@ def module(name: str, folder: Path) -> runtime.Features:
     """name is cfrlab's."""
     if name.startswith("inception"):
         inception = fid.network((folder / "weights").read_text())
-        precision = next(inception.parameters())
-        return runtime.Features(inception, lambda x: inception(x.to(precision.dtype))[0].float())
+
+        def pooled(images: torch.Tensor) -> torch.Tensor:
+            precision = next(inception.parameters()).dtype  # the caller may have changed it
+            return inception(images.to(precision))[0].float()
+
+        return runtime.Features(inception, pooled)
     if name == "dinov2":
         import transformers
 

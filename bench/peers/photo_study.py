@@ -32,7 +32,8 @@ class Study:
             rows = self.extract(self.draw(torch.from_numpy(batch)).numpy())
             return rows.reshape(photo.VARIABLES + 1, PER_CALL, -1).swapaxes(0, 1)
 
-        return torch.from_numpy(runtime.side_by_side(of_batch, images, PER_CALL, runtime.CORES)).transpose(0, 1).double()
+        by_image = runtime.side_by_side(of_batch, images, PER_CALL, runtime.CORES)
+        return torch.from_numpy(by_image).transpose(0, 1).double()
 
     def distances(self, cells: Iterable[np.ndarray]) -> Tensor:
         torch.set_num_threads(1)
