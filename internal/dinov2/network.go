@@ -48,11 +48,21 @@ func (size Size) Build(s *model.Scope, images *graph.Node) *graph.Node {
 	x := size.embed(s, pretrained.Normalise(images))
 	for index := range size.Layers {
 		layer := s.At("layer%d", index)
-		x = graph.Add(x, size.attention(layer, layerNorm(layer.At("norm1"), x)))
+		context := layerNorm(layer.At("norm1"), x)
+		queries := context
+		if index == size.Layers-1 {
+			// Only the class token is read after this layer, so the other tokens need no update.
+			x = classTokenOf(x)
+			queries = classTokenOf(context)
+		}
+		x = graph.Add(x, size.attention(layer, queries, context))
 		x = graph.Add(x, size.mlp(layer, layerNorm(layer.At("norm2"), x)))
 	}
-	classToken := graph.Slice(x, graph.AxisRange(), graph.AxisRange(0, 1))
-	return graph.Reshape(layerNorm(s.At("norm"), classToken), -1, size.Width)
+	return graph.Reshape(layerNorm(s.At("norm"), x), -1, size.Width)
+}
+
+func classTokenOf(x *graph.Node) *graph.Node {
+	return graph.Slice(x, graph.AxisRange(), graph.AxisRange(0, 1))
 }
 
 // embed returns [batch, tokens, width]: the class token and a projection of each patch, plus their positions.
@@ -67,15 +77,17 @@ func (size Size) embed(s *model.Scope, images *graph.Node) *graph.Node {
 	return graph.Add(graph.Concatenate([]*graph.Node{classToken, projected}, 1), positions)
 }
 
-func (size Size) attention(s *model.Scope, x *graph.Node) *graph.Node {
-	batch := x.Shape().Dim(0)
-	heads := func(name string) *graph.Node {
+// attention returns what each token of queries reads from all the tokens of context.
+func (size Size) attention(s *model.Scope, queries, context *graph.Node) *graph.Node {
+	batch := context.Shape().Dim(0)
+	heads := func(name string, x *graph.Node) *graph.Node {
 		projected := linear(s.At("%s", name), x, size.Width)
-		return graph.Reshape(projected, batch, tokens, size.Width/headWidth, headWidth)
+		return graph.Reshape(projected, batch, -1, size.Width/headWidth, headWidth)
 	}
+	query, key, value := heads("query", queries), heads("key", context), heads("value", context)
 	layout := compute.AttentionAxesLayoutBSHD // batch, sequence, heads, dimensions
-	attended := nn.FusedScaledDotProductAttention(heads("query"), heads("key"), heads("value"), layout)
-	return linear(s.At("output"), graph.Reshape(attended, batch, tokens, size.Width), size.Width)
+	attended := nn.FusedScaledDotProductAttention(query, key, value, layout)
+	return linear(s.At("output"), graph.Reshape(attended, batch, -1, size.Width), size.Width)
 }
 
 func (size Size) mlp(s *model.Scope, x *graph.Node) *graph.Node {
