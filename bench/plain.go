@@ -2,10 +2,13 @@ package main
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"time"
 
 	"github.com/gomlx/gomlx/core/tensors"
@@ -13,10 +16,12 @@ import (
 
 	"cfrlab/datasets/pendulum"
 	"cfrlab/internal/engine"
+	"cfrlab/internal/npy"
 	"cfrlab/internal/seed"
 	"cfrlab/lib/backend"
 	"cfrlab/lib/corrupt"
 	"cfrlab/lib/dataset"
+	"cfrlab/lib/features"
 	"cfrlab/lib/frechet"
 	"cfrlab/lib/margin"
 	"cfrlab/lib/picture"
@@ -133,24 +138,42 @@ func corruptFiles(dir string, n int, _ backend.Name) outcome {
 
 // frechetDistance times the distance between two sets of n random feature vectors. Its output is the distance.
 func frechetDistance(dir string, n int, _ backend.Name) outcome {
-	const dimensions = 2048
-	// Like InceptionV3's features, these are never negative, and the dimensions differ in scale.
-	randomFeatures := func(name string, shift float64) [][]float64 {
-		rng := seed.Rand(0, name)
-		values := make([]float64, n*dimensions)
-		for i := range values {
-			column := i % dimensions
-			values[i] = max(0, rng.NormFloat64()+shift) / float64(1+column%7)
-		}
-		save(dir, name, tensors.FromFlatDataAndDimensions(values, n, dimensions))
-		return slices.Collect(slices.Chunk(values, dimensions))
-	}
-	a := randomFeatures("a", 0)
-	b := randomFeatures("b", 0.2)
+	a := must(features.ReadNPY(saveFeatures[float64](dir, "a", n, 0)))
+	b := must(features.ReadNPY(saveFeatures[float64](dir, "b", n, 0.2)))
 	return outcome{
 		Values:  []float64{must(frechet.Distance(a, b))},
 		Seconds: timed(func() { must(frechet.Distance(a, b)) }),
 	}
+}
+
+// distanceOfFiles times the command on two files of n features in float32.
+func distanceOfFiles(dir string, n int, _ backend.Name) outcome {
+	a := saveFeatures[float32](dir, "a", n, 0)
+	b := saveFeatures[float32](dir, "b", n, 0.2)
+	var printed struct{ Distance float64 }
+	elapsed := timed(func() {
+		output := must(exec.Command("bin/cfrlab", "fid", "--json", a, b).Output())
+		must(0, json.Unmarshal(output, &printed))
+	})
+	return outcome{Values: []float64{printed.Distance}, Seconds: elapsed}
+}
+
+// saveFeatures writes n rows of random features, and returns the file's path.
+// Like InceptionV3's, they are never negative, and the dimensions differ in scale.
+func saveFeatures[T float32 | float64](dir, name string, n int, shift float64) string {
+	const dimensions = 2048
+	file := must(os.Create(filepath.Join(dir, name+".npy")))
+	writer := must(npy.NewWriter[T](file, n, dimensions))
+	rng := seed.Rand(0, name)
+	row := make([]T, dimensions)
+	for range n {
+		for column := range row {
+			row[column] = T(max(0, rng.NormFloat64()+shift) / float64(1+column%7))
+		}
+		must(0, writer.Write(row))
+	}
+	must(0, errors.Join(writer.Close(), file.Close()))
+	return file.Name()
 }
 
 // render times the drawing of one Pendulum image, as the mean over n. Its outputs are the pixels of the first.

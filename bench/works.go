@@ -158,8 +158,8 @@ func plainWorks() []work {
 		}
 	}
 	standard := work{
-		title:     "Fréchet distance, N = 50,000",
-		ours:      frechetDistance,
+		title:     "`cfrlab fid` on two files of 50,000 × 2,048",
+		ours:      distanceOfFiles,
 		size:      50_000,
 		backends:  noBackend,
 		peers:     []peer{{name: "NumPy, by Cholesky's factor", function: "numpy_distance", target: 2}},

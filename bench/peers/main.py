@@ -105,13 +105,13 @@ def torchmetrics_distance(folder: Path, _: str) -> Outcome:
 
 def numpy_distance(folder: Path, _: str) -> Outcome:
     """The fastest way known in Python. It fails on a singular covariance, as the other peers and cfrlab do not."""
-    a, b = (np.load(folder / name) for name in ("a.npy", "b.npy"))
 
     def distance() -> float:
+        a, b = (np.load(folder / name) for name in ("a.npy", "b.npy"))
         first, second = np.cov(a, rowvar=False), np.cov(b, rowvar=False)
         root = np.linalg.cholesky(first)
         eigenvalues = np.linalg.eigvalsh(root.T @ second @ root)
-        gap = a.mean(0) - b.mean(0)
+        gap = a.mean(0, np.float64) - b.mean(0, np.float64)
         return float(gap @ gap + first.trace() + second.trace() - 2 * np.sqrt(eigenvalues.clip(0)).sum())
 
     return {"values": [distance()], "seconds": timed(distance)}

@@ -10,8 +10,14 @@ import (
 const (
 	// strip is the number of columns that are packed side by side: three of the widest vectors.
 	strip = 3 * lanes
+	// height is the number of rows of a product that the kernel sums at once.
+	height = 8
 	// depth is the number of rows that are packed at once. A strip of them stays in a core's own cache.
 	depth = 512
+	// band is the number of strips that stay there while all the others pass by.
+	band = 4
+	// packedAtOnce is a number of rows whose parts in a strip fill whole cache lines, and are read in order.
+	packedAtOnce = 8
 )
 
 // packings keeps the buffers of [AddGram], which a stream calls hundreds of times.
@@ -28,10 +34,18 @@ func AddGram(sum, a []float64, d int, scale float64) {
 	for rows := range slices.Chunk(a, depth*d) {
 		size := strip * len(rows) / d
 		packedStrip := func(s int) []float64 { return packed[s*size : (s+1)*size] }
-		inParallel(strips, func(s int) { pack(packedStrip(s), rows, d, s*strip) })
-		inParallel(strips, func(s int) {
-			for other := s; other < strips; other++ {
-				addStripProduct(sum[s*strip*d:], d, other*strip, packedStrip(s), packedStrip(other), scale)
+		inParallel(roundUp(len(rows)/d, packedAtOnce)/packedAtOnce, func(k int) {
+			first := k * packedAtOnce
+			some := rows[first*d : min((first+packedAtOnce)*d, len(rows))]
+			for s := range strips {
+				pack(packedStrip(s)[first*strip:], some, d, s*strip)
+			}
+		})
+		inParallel(roundUp(strips, band)/band, func(b int) {
+			for other := b * band; other < strips; other++ {
+				for s := b * band; s < min((b+1)*band, other+1); s++ {
+					addStripProduct(sum[s*strip*d:], d, other*strip, packedStrip(s), packedStrip(other), scale)
+				}
 			}
 		})
 	}
@@ -50,10 +64,11 @@ func pack(to, rows []float64, d, firstColumn int) {
 func addStripProduct(sum []float64, d, column int, x, y []float64, scale float64) {
 	rows := min(strip, len(sum)/d)
 	columns := min(strip, d-column)
-	var product [tile][strip]float64
-	for first := 0; first < rows; first += tile {
+	var product [height][strip]float64
+	for first := 0; first < rows; first += height {
+		prefetchRows(&sum[first*d+column], d) // they arrive while the product is summed
 		outerProducts(&product, x, y, first)
-		for i := range min(tile, rows-first) {
+		for i := range min(height, rows-first) {
 			floats.AddScaled(sum[(first+i)*d+column:][:columns], scale, product[i][:columns])
 		}
 	}

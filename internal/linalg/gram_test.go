@@ -33,8 +33,8 @@ func TestTheKernelGivesWhatItsPortableTwinDoes(t *testing.T) {
 	for range 50 {
 		rows := 1 + rng.IntN(depth)
 		x, y := normalValues(rng, rows*strip), normalValues(rng, rows*strip)
-		first := tile * rng.IntN(strip/tile)
-		var got, want [tile][strip]float64
+		first := height * rng.IntN(strip/height)
+		var got, want [height][strip]float64
 		outerProducts(&got, x, y, first)
 		portableOuterProducts(&want, x, y, first)
 		for i := range got {
@@ -46,7 +46,7 @@ func TestTheKernelGivesWhatItsPortableTwinDoes(t *testing.T) {
 func TestGramAgainstGonum(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	for range 30 {
-		d := 1 + rng.IntN(80)
+		d := 1 + rng.IntN(250)
 		a := normalValues(rng, d*(1+rng.IntN(600)))
 		before := normalValues(rng, d*d)
 		sum := slices.Clone(before)

@@ -15,8 +15,8 @@ func dots(x, y *[tile][]float64, n int) (sums [tile][tile]float64) {
 	return sums
 }
 
-func portableOuterProducts(product *[tile][strip]float64, x, y []float64, first int) {
-	*product = [tile][strip]float64{}
+func portableOuterProducts(product *[height][strip]float64, x, y []float64, first int) {
+	*product = [height][strip]float64{}
 	for k := 0; k < len(y); k += strip {
 		for i := range product {
 			floats.AddScaled(product[i][:], x[k+first+i], y[k:k+strip])

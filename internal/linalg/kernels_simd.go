@@ -42,9 +42,15 @@ func dots(x, y *[tile][]float64, n int) (sums [tile][tile]float64) {
 	return sums
 }
 
-// portableOuterProducts sets product to XᵀY, for four columns of the packed strip x and all of the packed strip y.
+// portableOuterProducts sets product to XᵀY, for some columns of the packed strip x and all of the packed strip y.
 // Each entry is summed row by row, so its bits do not depend on the width of the vectors.
-func portableOuterProducts(product *[tile][strip]float64, x, y []float64, first int) {
+func portableOuterProducts(product *[height][strip]float64, x, y []float64, first int) {
+	for row := 0; row < height; row += tile {
+		fourOuterProducts((*[tile][strip]float64)(product[row:]), x, y, first+row)
+	}
+}
+
+func fourOuterProducts(product *[tile][strip]float64, x, y []float64, first int) {
 	var zero simd.Float64s
 	width := zero.Len()
 	for column := 0; column < strip; column += 3 * width {

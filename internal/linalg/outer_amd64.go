@@ -4,7 +4,7 @@ import "golang.org/x/sys/cpu"
 
 // outerProducts is [portableOuterProducts], in assembly where the CPU has AVX-512.
 // The compiler's version spends most of its instructions on moving sums between registers.
-func outerProducts(product *[tile][strip]float64, x, y []float64, first int) {
+func outerProducts(product *[height][strip]float64, x, y []float64, first int) {
 	if !cpu.X86.HasAVX512F {
 		portableOuterProducts(product, x, y, first)
 		return
@@ -13,4 +13,9 @@ func outerProducts(product *[tile][strip]float64, x, y []float64, first int) {
 }
 
 //go:noescape
-func outerProductsAVX512(product *[tile][strip]float64, x, y *float64, rows int)
+func outerProductsAVX512(product *[height][strip]float64, x, y *float64, rows int)
+
+// prefetchRows asks the cache for a strip of [height] rows. It changes nothing, and any address is safe.
+//
+//go:noescape
+func prefetchRows(first *float64, stride int)

@@ -2,6 +2,8 @@
 
 package linalg
 
-func outerProducts(product *[tile][strip]float64, x, y []float64, first int) {
+func outerProducts(product *[height][strip]float64, x, y []float64, first int) {
 	portableOuterProducts(product, x, y, first)
 }
+
+func prefetchRows(*float64, int) {}

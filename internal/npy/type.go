@@ -109,11 +109,15 @@ func decode[T Number](t Type, data []byte) []T {
 		}
 		return values
 	}
+	if t.Kind == Float && t.Size == 4 {
+		for i := range values {
+			values[i] = T(math.Float32frombits(binary.LittleEndian.Uint32(data[4*i : 4*i+4])))
+		}
+		return values
+	}
 	for i := range values {
 		bits := littleEndian(data[i*t.Size:], t.Size)
 		switch {
-		case t.Kind == Float && t.Size == 4:
-			values[i] = T(math.Float32frombits(uint32(bits)))
 		case t.Kind == Float:
 			values[i] = T(math.Float64frombits(bits))
 		case t.Kind == Signed:

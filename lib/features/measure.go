@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"cfrlab/internal/names"
+	"cfrlab/internal/parallel"
 	"cfrlab/internal/seed"
 	"cfrlab/lib/frechet"
 	"cfrlab/lib/metric"
@@ -160,16 +161,16 @@ func (r *blockReader) gaussian() (*frechet.Gaussian, error) {
 // measure fills in the results of a comparison. It holds one block of each input at a time.
 func (r request) measure(ctx context.Context, c *Comparison, a, b *input) error {
 	blocks := blockCount(a, b)
-	first, second := newBlockReader(a, blocks), newBlockReader(b, blocks)
+	readers := []*blockReader{newBlockReader(a, blocks), newBlockReader(b, blocks)}
 	var kids []float64
 	paired := 0.0
 	task := progress.Start(ctx, "comparing the features", 0, blocks)
 	for k := range blocks {
-		rowsA, errA := first.read(k)
-		rowsB, errB := second.read(k)
-		if err := cmp.Or(errA, errB, ctx.Err()); err != nil {
+		rows, err := parallel.Map(ctx, len(readers), func(i int) ([][]float64, error) { return readers[i].read(k) })
+		if err != nil {
 			return err
 		}
+		rowsA, rowsB := rows[0], rows[1]
 		if r.kid && min(len(rowsA), len(rowsB)) > 1 {
 			kids = append(kids, metric.IndependentKID(rowsA, rowsB))
 		}
@@ -191,11 +192,10 @@ func (r request) measure(ctx context.Context, c *Comparison, a, b *input) error 
 		}
 		c.Overlap = &overlap
 	}
-	gaussianA, errA := first.gaussian()
-	gaussianB, errB := second.gaussian()
-	err := cmp.Or(errA, errB)
-	if err == nil {
-		c.Distance, err = gaussianA.Distance(gaussianB)
+	fits, err := parallel.Map(ctx, len(readers), func(i int) (*frechet.Gaussian, error) { return readers[i].gaussian() })
+	if err != nil {
+		return err
 	}
+	c.Distance, err = fits[0].Distance(fits[1])
 	return err
 }

@@ -13,8 +13,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// maxMagnitude is the largest sum of a row's absolute values. Its square is far from overflow.
-const maxMagnitude = 1e100
+// maxSquaredNorm is the largest sum of a row's squares. Any number of such rows is far from overflow.
+const maxSquaredNorm = 1e200
 
 // partRows is a number of rows that stay in the cache while they are centred and multiplied.
 const partRows = 511 // and one more row holds the gap between two parts' means
@@ -31,7 +31,7 @@ func CheckRow(index int, row []float64) error {
 	return nil
 }
 
-func finite(values []float64) bool { return floats.Norm(values, 1) < maxMagnitude }
+func finite(values []float64) bool { return floats.Dot(values, values) < maxSquaredNorm }
 
 // Stream is [Fit] for features that come in parts. Its memory does not grow with their number.
 //
@@ -100,11 +100,13 @@ func (s *Stream) meanOf(features [][]float64) ([]float64, error) {
 // flush moves the recent rows into the matrix of the earlier ones.
 func (s *Stream) flush() {
 	d := len(s.mean)
+	rows := s.recent
+	s.recent = rows[:0]
 	if s.earlier == nil {
 		s.earlier = make([]float64, d*d)
+		s.recent = nil // it will never be so long again
 	}
-	linalg.AddGram(s.earlier, s.recent, d, 1)
-	s.recent = s.recent[:0]
+	linalg.AddGram(s.earlier, rows, d, 1)
 }
 
 // Gaussian returns the mean and covariance of all that was added, and empties the stream.
