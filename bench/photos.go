@@ -81,6 +81,7 @@ func defaultStudy(dir string, _ int, on backend.Name) outcome {
 }
 
 func timeStudy(dir string, on backend.Name, flags ...string) float64 {
-	args := append([]string{"study", "--out", filepath.Join(dir, "study-"+string(on)), "--backend", string(on)}, flags...)
+	out := filepath.Join(dir, "study-"+string(on))
+	args := append([]string{"study", "--out", out, "--backend", string(on)}, flags...)
 	return seconds(func() { must(exec.Command("bin/cfrlab", args...).Output()) })
 }

@@ -81,12 +81,13 @@ func modelWorks(backends []backend.Name) []work {
 		peers:     []peer{{name: "`torch.compile`, channels last", function: "photo_step", target: 1.2}},
 		tolerance: 1e-4,
 	}
+	fastest := peer{name: "`torch.compile`, ONNX Runtime, imagecorruptions", function: "photo_study", target: 2}
 	study := work{
 		title:     "a `photo` study from files, 800 steps and N = 100",
 		ours:      photoStudy,
 		size:      5,
 		backends:  backends[:1],
-		peers:     []peer{{name: "`torch.compile`, ONNX Runtime, imagecorruptions", function: "photo_study", target: 2}},
+		peers:     []peer{fastest},
 		tolerance: 0.05,
 	}
 	steps := stepWorks(backends, peer{name: "`torch.compile`", function: "compiled_training_step", target: 2})

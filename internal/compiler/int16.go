@@ -41,7 +41,8 @@ func roundImages(images view) roundedImages {
 func roundKernel(kernel view) (words, level view) {
 	height, width, inputs, outputs := kernel.dims[0], kernel.dims[1], kernel.dims[2], kernel.dims[3]
 	perOutput := func(op vector.Op, v view) view { return reduced(op, v, 0, 1, 2).reshaped(1, 1, 1, outputs) }
-	// No image is negative, so a sum is largest if only the weights of one sign count. Rounding adds half a level to each.
+	// No image is negative, so a sum is largest if only the weights of one sign count.
+	// Rounding adds half a level to each.
 	sumOfPositive := func(v view) view { return perOutput(vector.Add, pointwise(vector.Max, v, scalar(0))) }
 	largestSum := pointwise(vector.Max, sumOfPositive(kernel), sumOfPositive(negated(kernel)))
 	levelsOfSum := float32(math.MaxInt32/imageLevels - height*width*inputs)

@@ -88,7 +88,8 @@ func (p *pass) run(t *team, out, in [][]float32) error {
 func (p *pass) bind(program vector.Program, out, in [][]float32, memory []float32) vector.Program {
 	for _, next := range p.instructions {
 		bound := vector.Instruction{Op: next.op, Mask: -1}
-		switch index := next.operand.index; next.operand.place {
+		index := next.operand.index
+		switch next.operand.place {
 		case inBlock:
 			bound.Operand, bound.Mask = memory[index:], 0
 		case inRing:
@@ -244,7 +245,8 @@ func (b *passBuilder) gathered(g gather) operand {
 	return g.to
 }
 
-// mayOverwrite reports whether the pass reads an input only in order, and each block before it stores that of an output.
+// mayOverwrite reports whether the pass reads an input only in order,
+// and each block before it stores that of an output.
 func (b *passBuilder) mayOverwrite(output, input int) bool {
 	if slices.ContainsFunc(b.gathers, func(g gather) bool { return g.input == input }) ||
 		slices.ContainsFunc(b.numbers, func(n number) bool { return n.input == input }) {

@@ -117,10 +117,10 @@ func decode[T Number](t Type, data []byte) []T {
 	}
 	for i := range values {
 		bits := littleEndian(data[i*t.Size:], t.Size)
-		switch {
-		case t.Kind == Float:
+		switch t.Kind {
+		case Float:
 			values[i] = T(math.Float64frombits(bits))
-		case t.Kind == Signed:
+		case Signed:
 			unused := 64 - 8*t.Size
 			values[i] = T(int64(bits<<unused) >> unused) // the shift back copies the sign bit
 		default:

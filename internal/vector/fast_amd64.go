@@ -6,8 +6,11 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-// Fast says that the AVX-512 versions run, and FastPairs that a [Panel] of pairs has one too.
-var Fast, FastPairs = cpu.X86.HasAVX512F, cpu.X86.HasAVX512VNNI
+// Fast says that the AVX-512 versions run.
+var Fast = cpu.X86.HasAVX512F
+
+// FastPairs says that a [Panel] of pairs has one too.
+var FastPairs = cpu.X86.HasAVX512VNNI
 
 // The assembly checks no index, so the functions here check the ends of what it will touch.
 
@@ -59,7 +62,8 @@ func (p *Panel) fastMultiply() {
 	_ = p.B[(len(p.Runs)*p.RunLength-1)*p.BStride+p.Columns-1]
 	_ = p.C[(len(p.Rows)-1)*p.CStride+p.Columns-1]
 	_ = p.Rows[:(len(p.Rows)+PanelRows-1)/PanelRows*PanelRows]
-	switch mask := lastLanes(p.Columns); {
+	mask := lastLanes(p.Columns)
+	switch {
 	case p.Columns > 2*Width:
 		multiply48(p, mask)
 	case p.Columns > Width:

@@ -99,7 +99,8 @@ func TestCopyAndFoldMatchTheirTwins(t *testing.T) {
 		stride := columns + rng.IntN(3)
 		in, got := normal(rng, 1100), normal(rng, 500)
 		want := slices.Clone(got)
-		r := Rows{To: got, ToStride: stride, ToStep: 1, From: in, FromOrigin: 500, FromStep: rng.IntN(2), Columns: columns}
+		r := Rows{To: got, ToStride: stride, ToStep: 1, From: in, FromOrigin: 500, Columns: columns}
+		r.FromStep = rng.IntN(2)
 		for range rows {
 			r.Starts = append(r.Starts, rng.Int32N(1000)-500)
 		}

@@ -192,7 +192,8 @@ func (r request) measure(ctx context.Context, c *Comparison, a, b *input) error 
 		}
 		c.Overlap = &overlap
 	}
-	fits, err := parallel.Map(ctx, len(readers), func(i int) (*frechet.Gaussian, error) { return readers[i].gaussian() })
+	fit := func(i int) (*frechet.Gaussian, error) { return readers[i].gaussian() }
+	fits, err := parallel.Map(ctx, len(readers), fit)
 	if err != nil {
 		return err
 	}

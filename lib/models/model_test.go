@@ -52,15 +52,15 @@ func TestTheKeyFollowsTheStructureOfTheGraph(t *testing.T) {
 
 func TestBadConfigs(t *testing.T) {
 	for phrase, c := range map[string]models.Config{
-		"needs Data":        {},
-		"own, general":      {Data: toy.Set{}, Layer: "deep"},
-		"discovered":        {Data: toy.Set{}, Edges: "guessed"},
-		"scmvae, causalvae": {Data: toy.Set{}, Model: "gan"},
-		"quick":             {Data: toy.Set{}, Profile: "huge"},
-		"cuda, cuda-tf32, cpu, go":     {Data: toy.Set{}, Backend: "tpu"},
-		"a, b, c":           {Data: toy.Set{}, Graph: testkit.Must(dag.Parse("a -> z"))},
-		"learning rate":     {Data: toy.Set{}, Rate: math.NaN()},
-		"steps":             {Data: toy.Set{}, Steps: -1},
+		"needs Data":               {},
+		"own, general":             {Data: toy.Set{}, Layer: "deep"},
+		"discovered":               {Data: toy.Set{}, Edges: "guessed"},
+		"scmvae, causalvae":        {Data: toy.Set{}, Model: "gan"},
+		"quick":                    {Data: toy.Set{}, Profile: "huge"},
+		"cuda, cuda-tf32, cpu, go": {Data: toy.Set{}, Backend: "tpu"},
+		"a, b, c":                  {Data: toy.Set{}, Graph: testkit.Must(dag.Parse("a -> z"))},
+		"learning rate":            {Data: toy.Set{}, Rate: math.NaN()},
+		"steps":                    {Data: toy.Set{}, Steps: -1},
 	} {
 		_, err := models.Train(t.Context(), c)
 		testkit.Fails(t, err, phrase)
