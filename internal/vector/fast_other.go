@@ -2,8 +2,11 @@
 
 package vector
 
-// Fast says that the AVX-512 versions run, and FastPairs that a [Panel] of pairs has one too.
-const Fast, FastPairs = false, false
+// Only x86-64 has the fast versions: see fast_amd64.go.
+const (
+	Fast      = false
+	FastPairs = false
+)
 
 // None of these is called.
 
