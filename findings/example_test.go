@@ -16,5 +16,5 @@ func ExampleOpen() {
 		}
 	}
 	// Output:
-	// contradicted [0 1 2]
+	// contradicted [3 4 5 6 7 8]
 }

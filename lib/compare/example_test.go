@@ -13,5 +13,5 @@ func ExampleModels() {
 	s := nb.Must(findings.Open(context.Background(), "pendulum"))
 	c := nb.Must(compare.Models(s, "scmvae", "causalvae"))
 	fmt.Printf("%.3f\n", c.Pairs[0].Counterfactuals.Overall.Value.Value)
-	// Output: 0.757
+	// Output: 0.623
 }

@@ -89,9 +89,6 @@ func namesOf(roles ...role) (names []string) {
 // Names lists the built-in models: the causal ones, their plain twins, and the twins with labels but no edges.
 func Names() []string { return namesOf(causalModel, plainTwin, supervisedTwin) }
 
-// CausalAndPlain lists the causal models and their plain twins, which are the models that the papers compare.
-func CausalAndPlain() []string { return namesOf(causalModel, plainTwin) }
-
 // PlainTwin names the plain twin of the model of a resolved c. It is empty unless that is a built-in causal model.
 func (c Config) PlainTwin() string {
 	if k := c.kind(); k.family != nil && k.role == causalModel {
