@@ -97,7 +97,7 @@ bench: build
 microbench:
 	$(GO) test -tags browser -run '^$$' -bench . -p 1 -timeout 30m ./...
 
-# Measures docs/findings.md again, in about three hours on two cores. MORPHOMNIST and YALEB name the folders of that data.
+# Measures docs/findings.md again, in about two hours on two cores. MORPHOMNIST and YALEB name the folders of that data.
 SEVEN := scmvae,causalvae,dear,causaldiffae,vae,bigan,diffae
 PHOTO := --seeds 3 --steps 2000 --images 100 --severity 3
 findings: build

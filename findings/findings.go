@@ -18,7 +18,9 @@ import (
 var files embed.FS
 
 // Names lists the studies.
-func Names() []string { return []string{"pendulum", "pendulum-inception", "morpho-mnist"} }
+func Names() []string {
+	return []string{"pendulum", "pendulum-inception", "morpho-mnist", "yale-b", "portraits-beard", "portraits-smile"}
+}
 
 // Open returns one of the studies.
 func Open(ctx context.Context, name string) (*results.Study, error) {
