@@ -86,8 +86,11 @@ func LoadCUDA(ctx context.Context) (plugin xlaplugin.Plugin, identity string, er
 func setCUDAFlags(pluginPath string) {
 	// The wheels put ptxas and libdevice here, whether cfrlab or pip has installed them.
 	toolkit := filepath.Join(filepath.Dir(pluginPath), "..", "..", "nvidia", "cu13")
-	// Without the first flag, XLA chooses kernels by timing them, and a rerun can give other bytes.
-	ours := fmt.Sprintf("--xla_gpu_deterministic_ops=true --xla_gpu_cuda_data_dir=%q ", toolkit)
+	ours := fmt.Sprintf("--xla_gpu_cuda_data_dir=%q ", toolkit)
+	// Without this, XLA chooses kernels by timing them, and a rerun can give other bytes.
+	ours += "--xla_gpu_deterministic_ops=true "
+	// Matrix products go to cuBLAS. Triton, which XLA would use on an H100, cannot compile one of the paper GANs'.
+	ours += "--xla_gpu_enable_triton_gemm=false "
 	if flags := os.Getenv("XLA_FLAGS"); !strings.HasPrefix(flags, ours) {
 		_ = os.Setenv("XLA_FLAGS", ours+flags) // it fails only on a bad name
 	}
