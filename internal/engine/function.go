@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
+	"weak"
 
 	"cfrlab/internal/advice"
 
@@ -20,7 +22,7 @@ import (
 )
 
 // Function is one computation of a trained network. It is compiled on first
-// use, so work that the store already holds never loads a backend.
+// use, so work that the store already holds never loads a backend. Its programs are freed with it.
 type Function struct {
 	backend backend.Name
 	weights params.Weights
@@ -60,6 +62,7 @@ func (f *Function) Call(ctx context.Context, inputs ...*tensors.Tensor) (*tensor
 // CallAll is [Function.Call] for several results.
 func (f *Function) CallAll(ctx context.Context, inputs ...*tensors.Tensor) (results []*tensors.Tensor, err error) {
 	defer recoverAs(&err)
+	defer runtime.KeepAlive(f) // its cleanup must wait for the call
 	exec, err := f.compiled(ctx)
 	if err != nil {
 		return nil, err
@@ -92,14 +95,18 @@ func (f *Function) compiled(ctx context.Context) (*model.Exec, error) {
 		if err != nil {
 			return nil, err
 		}
+		// GoMLX keeps an Exec and its weights until Finalize, so a cleanup calls that once f is dropped.
+		// The Exec must then not hold f, nor f.build, which may lead back to f through its model.
+		self := weak.Make(f)
 		build := func(root *model.Scope, inputs []*graph.Node) []*graph.Node {
-			return f.build(root.At(params.Scope), inputs)
+			return self.Value().build(root.At(params.Scope), inputs)
 		}
 		f.exec, err = model.NewExec(device, f.weights.Store(), build)
 		if err != nil {
 			return nil, err
 		}
 		f.exec.DonateStore() // the Go backend then packs the weights once, not in every call
+		runtime.AddCleanup(f, (*model.Exec).Finalize, f.exec)
 	}
 	return f.exec, ctx.Err()
 }
