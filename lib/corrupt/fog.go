@@ -72,23 +72,32 @@ func (w *work) diamondSquare(width, height int, decay float32) plane {
 	width, height = cloudSize(width, height)
 	cloud := w.plane(width, height, 1)
 	clear(cloud.values)
-	at := func(y, x int) *float32 { return &cloud.values[(y&(height-1))*width+x&(width-1)] }
 	amplitude := float32(1)
 	for step := max(width, height); step >= 2; step /= 2 {
-		// Each point of a grid becomes the mean of its neighbours at ±(dy, dx) and ±(dx, −dy), plus uniform noise.
-		fill := func(top, left, dy, dx int) {
-			for y := top; y < top+height; y += step {
-				for x := left; x < left+width; x += step {
-					sum := *at(y+dy, x+dx) + *at(y-dy, x-dx) + *at(y+dx, x-dy) + *at(y-dx, x+dy)
-					*at(y, x) = sum/4 + amplitude*float32(int32(w.source.Uint64()))/(1<<31)
-				}
-			}
-		}
 		half := step / 2
-		fill(half, half, half, half) // the centres of the squares
-		fill(0, half, 0, half)       // the middles of their top sides
-		fill(half, 0, 0, half)       // and of their left sides
+		w.fillCloud(cloud, cloudGrid{step: step, top: half, left: half, dy: half}, amplitude) // the centres of the squares
+		w.fillCloud(cloud, cloudGrid{step: step, left: half}, amplitude)                      // the middles of their tops
+		w.fillCloud(cloud, cloudGrid{step: step, top: half}, amplitude)                       // and of their left sides
 		amplitude /= decay * decay
 	}
 	return cloud
+}
+
+// cloudGrid is the points of a cloud that lie whole steps from (top, left).
+// With dx half a step, a point's neighbours are at ±(dy, dx) and ±(dx, −dy).
+type cloudGrid struct{ step, top, left, dy int }
+
+// fillCloud makes each point of a grid the mean of its neighbours, plus uniform noise.
+func (w *work) fillCloud(cloud plane, grid cloudGrid, amplitude float32) {
+	width, height := cloud.width, cloud.height
+	dy, dx := grid.dy, grid.step/2
+	row := func(y int) []float32 { return cloud.row(y & (height - 1)) }
+	wrap := func(x int) int { return x & (width - 1) }
+	for y := grid.top; y < grid.top+height; y += grid.step {
+		own, right, left, below, above := row(y), row(y+dy), row(y-dy), row(y+dx), row(y-dx)
+		for x := grid.left; x < grid.left+width; x += grid.step {
+			sum := right[wrap(x+dx)] + left[wrap(x-dx)] + below[wrap(x-dy)] + above[wrap(x+dy)]
+			own[wrap(x)] = sum/4 + amplitude*float32(int32(w.source.Uint64()))/(1<<31)
+		}
+	}
 }

@@ -41,7 +41,6 @@ const (
 	// leastDeviation keeps the knots apart for a latent that the clean images hardly move.
 	leastDeviation = 0.05
 	// probesPerImage sets the number of anchors: their curves cost about as much as this many cells of the grid.
-
 	probesPerImage         = 2
 	minAnchors, maxAnchors = 6, 50
 	clusteringRounds       = 10
