@@ -75,9 +75,10 @@ func (w *work) diamondSquare(width, height int, decay float32) plane {
 	amplitude := float32(1)
 	for step := max(width, height); step >= 2; step /= 2 {
 		half := step / 2
-		w.fillCloud(cloud, cloudGrid{step: step, top: half, left: half, dy: half}, amplitude) // the centres of the squares
-		w.fillCloud(cloud, cloudGrid{step: step, left: half}, amplitude)                      // the middles of their tops
-		w.fillCloud(cloud, cloudGrid{step: step, top: half}, amplitude)                       // and of their left sides
+		// Fill the centres of the squares, then the middles of their top sides, and then of their left sides.
+		w.fillCloud(cloud, cloudGrid{step: step, top: half, left: half, dy: half}, amplitude)
+		w.fillCloud(cloud, cloudGrid{step: step, left: half}, amplitude)
+		w.fillCloud(cloud, cloudGrid{step: step, top: half}, amplitude)
 		amplitude /= decay * decay
 	}
 	return cloud
