@@ -20,7 +20,7 @@ import (
 // The inputs in this file are large but within the limits. Time and memory must grow no faster than the job needs.
 var growthCaps = caps{mebibytes: 1024, cpu: 2 * time.Minute}
 
-// photoCaps are for a folder's default networks, which take over 1 GiB on images of 128×128, however few.
+// photoCaps are for a folder's default networks, which take over 1 GiB even on the smaller set below.
 var photoCaps = caps{mebibytes: 2048, cpu: growthCaps.cpu}
 
 // The images of the larger set would take 1.2 GiB, and those of the smaller a tenth of that.
